@@ -1,0 +1,1 @@
+//! tool-cost, active-time and tool-ab: measure a coding agent's tools.

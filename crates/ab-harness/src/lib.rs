@@ -1,0 +1,1 @@
+//! Runs cost-capped A/B experiments on agent tools and rules on them.

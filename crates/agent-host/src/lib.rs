@@ -1,0 +1,1 @@
+//! Configures, launches, watches and stops coding-agent CLIs.

@@ -1,0 +1,1 @@
+//! Measures what each tool's declaration adds to a model request.

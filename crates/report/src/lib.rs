@@ -1,0 +1,1 @@
+//! Renders toolgauge's results for terminals, Markdown, CSV, JSON and HTML.

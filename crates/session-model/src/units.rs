@@ -1,0 +1,190 @@
+//! Sizes, counts and times. Arithmetic saturates, because a log can hold any number.
+
+use std::iter::Sum;
+use std::ops::{Add, AddAssign, Sub};
+
+use serde::{Deserialize, Serialize, Serializer};
+
+macro_rules! quantity {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(pub u64);
+
+        impl $name {
+            /// None of it.
+            pub const ZERO: Self = Self(0);
+
+            /// This as a fraction of `whole`; unknown when `whole` is zero.
+            pub fn share_of(self, whole: Self) -> Option<f64> {
+                (whole.0 > 0).then(|| self.0 as f64 / whole.0 as f64)
+            }
+        }
+
+        impl Add for $name {
+            type Output = Self;
+            fn add(self, other: Self) -> Self {
+                Self(self.0.saturating_add(other.0))
+            }
+        }
+
+        impl AddAssign for $name {
+            fn add_assign(&mut self, other: Self) {
+                *self = *self + other;
+            }
+        }
+
+        /// Stops at zero.
+        impl Sub for $name {
+            type Output = Self;
+            fn sub(self, other: Self) -> Self {
+                Self(self.0.saturating_sub(other.0))
+            }
+        }
+
+        impl Sum for $name {
+            fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+                parts.fold(Self::ZERO, Add::add)
+            }
+        }
+    };
+}
+
+quantity! {
+    /// A size in bytes; for text, of its UTF-8.
+    Bytes
+}
+quantity! {
+    /// A number of model tokens.
+    Tokens
+}
+quantity! {
+    /// A duration in milliseconds.
+    Millis
+}
+
+impl Bytes {
+    /// The size of `text`.
+    pub fn of(text: &str) -> Self {
+        Self(text.len() as u64)
+    }
+}
+
+impl Millis {
+    /// A duration of whole seconds.
+    pub const fn from_secs(seconds: u64) -> Self {
+        Self(seconds.saturating_mul(1000))
+    }
+}
+
+/// An instant, to the millisecond. Serializes as RFC 3339 in UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(i64);
+
+impl Timestamp {
+    /// The earliest instant: the Unix epoch.
+    pub const MIN: Self = Self(0);
+    /// The latest instant: the start of the year 9999.
+    pub const MAX: Self = Self(253_370_764_800_000);
+
+    /// The instant `millis` after the Unix epoch, held within [`Self::MIN`] and [`Self::MAX`].
+    pub fn from_unix_millis(millis: i64) -> Self {
+        Self(millis.clamp(Self::MIN.0, Self::MAX.0))
+    }
+
+    /// Milliseconds since the Unix epoch.
+    pub fn unix_millis(self) -> i64 {
+        self.0
+    }
+
+    /// Reads an RFC 3339 time with an offset.
+    pub fn parse(text: &str) -> Option<Self> {
+        text.parse::<jiff::Timestamp>().ok().map(Self::from)
+    }
+}
+
+impl From<jiff::Timestamp> for Timestamp {
+    fn from(instant: jiff::Timestamp) -> Self {
+        Self::from_unix_millis(instant.as_millisecond())
+    }
+}
+
+impl From<Timestamp> for jiff::Timestamp {
+    fn from(instant: Timestamp) -> Self {
+        Self::from_millisecond(instant.0).unwrap_or(Self::MAX)
+    }
+}
+
+impl Serialize for Timestamp {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        jiff::Timestamp::from(*self).serialize(serializer)
+    }
+}
+
+/// The time from `earlier` to this; zero if `earlier` is later.
+impl Sub for Timestamp {
+    type Output = Millis;
+    fn sub(self, earlier: Self) -> Millis {
+        Millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))
+    }
+}
+
+impl Add<Millis> for Timestamp {
+    type Output = Self;
+    fn add(self, duration: Millis) -> Self {
+        Self::from_unix_millis(self.0.saturating_add_unsigned(duration.0))
+    }
+}
+
+impl Sub<Millis> for Timestamp {
+    type Output = Self;
+    fn sub(self, duration: Millis) -> Self {
+        Self::from_unix_millis(self.0.saturating_sub_unsigned(duration.0))
+    }
+}
+
+/// The tokens that a provider counted for one response, or a sum of such counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Usage {
+    /// Input that was neither read from the cache nor written to it.
+    pub input: Tokens,
+    /// Output, thinking included.
+    pub output: Tokens,
+    /// Input read from the prompt cache.
+    pub cache_read: Tokens,
+    /// Input written to the prompt cache.
+    pub cache_write: Tokens,
+}
+
+impl Usage {
+    /// All input, cached or not.
+    pub fn total_input(self) -> Tokens {
+        self.input + self.cache_read + self.cache_write
+    }
+}
+
+impl Add for Usage {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self {
+            input: self.input + other.input,
+            output: self.output + other.output,
+            cache_read: self.cache_read + other.cache_read,
+            cache_write: self.cache_write + other.cache_write,
+        }
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), Add::add)
+    }
+}

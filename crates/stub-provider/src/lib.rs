@@ -1,0 +1,1 @@
+//! A scripted loopback model provider that records what it is sent.
