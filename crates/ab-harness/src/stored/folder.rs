@@ -1,0 +1,170 @@
+//! Where things lie in a results folder, and reading it back.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::Deserialize;
+
+use super::{FORMAT, Manifest, RunRecord};
+use crate::Usd;
+
+/// The paths inside a results folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    root: PathBuf,
+}
+
+impl Layout {
+    /// The layout of the folder at `root`.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// The folder itself.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// `run.json`.
+    pub fn manifest(&self) -> PathBuf {
+        self.root.join("run.json")
+    }
+
+    /// `results.jsonl`.
+    pub fn results(&self) -> PathBuf {
+        self.root.join("results.jsonl")
+    }
+
+    /// The folder of all attempts.
+    pub fn runs(&self) -> PathBuf {
+        self.root.join("runs")
+    }
+
+    /// The folder of the attempt `id`.
+    pub fn run(&self, id: &str) -> PathBuf {
+        self.runs().join(id)
+    }
+
+    /// The folder of its logs: `stream.jsonl`, and the host's session files under `sessions/`.
+    pub fn trace(&self, id: &str) -> PathBuf {
+        self.run(id).join("trace")
+    }
+
+    /// What it changed in its workspace.
+    pub fn diff(&self, id: &str) -> PathBuf {
+        self.run(id).join("diff.patch")
+    }
+
+    /// What its checker printed.
+    pub fn checker_output(&self, id: &str) -> PathBuf {
+        self.run(id).join("checker.txt")
+    }
+}
+
+/// A results folder, read into memory.
+#[derive(Clone, Debug)]
+pub struct ResultsFolder {
+    /// Where its files lie.
+    pub layout: Layout,
+    /// Its `run.json`.
+    pub manifest: Manifest,
+    /// Every attempt, in the order they ended.
+    pub records: Vec<RunRecord>,
+    /// The number of a half-written last line of `results.jsonl`, which was passed over.
+    pub torn_line: Option<usize>,
+}
+
+/// Why a results folder could not be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// The folder has no `run.json`.
+    #[error("{} is no results folder: it has no run.json", .0.display())]
+    NoManifest(PathBuf),
+    /// A file could not be read.
+    #[error("cannot read {}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The cause.
+        source: io::Error,
+    },
+    /// A file does not hold what it should.
+    #[error("{}:{line} is damaged", path.display())]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// The line, from 1.
+        line: usize,
+        /// The cause.
+        source: serde_json::Error,
+    },
+    /// A later release wrote the folder.
+    #[error("{} has format {format}, and this release reads up to {FORMAT}: upgrade tool-ab", path.display())]
+    NewerFormat {
+        /// The manifest.
+        path: PathBuf,
+        /// Its format version.
+        format: u32,
+    },
+}
+
+impl ResultsFolder {
+    /// Reads the folder at `root`. It may still be being written.
+    pub fn open(root: impl Into<PathBuf>) -> Result<Self, ReadError> {
+        let layout = Layout::new(root);
+        let manifest = read_manifest(&layout)?;
+        let (records, torn_line) = read_records(&layout.results())?;
+        Ok(Self { layout, manifest, records, torn_line })
+    }
+
+    /// What all attempts were charged, results or not.
+    pub fn spent(&self) -> Usd {
+        self.records.iter().map(|record| record.cost).sum()
+    }
+}
+
+fn read_manifest(layout: &Layout) -> Result<Manifest, ReadError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+
+    let path = layout.manifest();
+    let text = read(&path)?.ok_or_else(|| ReadError::NoManifest(layout.root.clone()))?;
+    let damaged = |source: serde_json::Error| ReadError::Damaged {
+        path: path.clone(),
+        line: source.line(),
+        source,
+    };
+    let Versioned { format } = serde_json::from_str(&text).map_err(damaged)?;
+    if format > FORMAT {
+        return Err(ReadError::NewerFormat { path, format });
+    }
+    serde_json::from_str(&text).map_err(damaged)
+}
+
+fn read_records(path: &Path) -> Result<(Vec<RunRecord>, Option<usize>), ReadError> {
+    let text = read(path)?.unwrap_or_default();
+    let mut records = Vec::new();
+    let mut lines = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty()).peekable();
+    while let Some((line, text)) = lines.next() {
+        match serde_json::from_str(text) {
+            Ok(record) => records.push(record),
+            Err(error) if !error.is_data() && lines.peek().is_none() => {
+                return Ok((records, Some(line)));
+            }
+            Err(source) => return Err(ReadError::Damaged { path: path.to_owned(), line, source }),
+        }
+    }
+    Ok((records, None))
+}
+
+/// The file's text, or `None` if there is no such file.
+fn read(path: &Path) -> Result<Option<String>, ReadError> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(source) => Err(ReadError::Io { path: path.to_owned(), source }),
+    }
+}
