@@ -1,1 +1,3 @@
 //! Configures, launches, watches and stops coding-agent CLIs.
+
+pub mod process;
