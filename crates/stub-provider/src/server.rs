@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::future::{IntoFuture, pending};
-use std::io;
+use std::io::{self, Read};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -118,7 +118,7 @@ async fn answer(
     let Some(api) = Api::at(uri.path()).filter(|_| method == Method::POST) else {
         return StatusCode::NOT_FOUND.into_response();
     };
-    let request = match serde_json::from_slice(&body) {
+    let request = match parse(&headers, &body) {
         Ok(body) => exchange.record(api, &headers, body),
         Err(error) => return (StatusCode::BAD_REQUEST, error.to_string()).into_response(),
     };
@@ -127,6 +127,15 @@ async fn answer(
     respond(&request, &reply).unwrap_or_else(|error| {
         (StatusCode::INTERNAL_SERVER_ERROR, format!("bad script: {error}")).into_response()
     })
+}
+
+/// Clients of the ChatGPT backend compress their requests.
+fn parse(headers: &HeaderMap, body: &[u8]) -> io::Result<serde_json::Value> {
+    if headers.get(header::CONTENT_ENCODING).is_some_and(|encoding| encoding == "zstd") {
+        let text = zstd::Decoder::new(body)?.take(LARGEST_REQUEST as u64);
+        return Ok(serde_json::from_reader(io::BufReader::new(text))?);
+    }
+    Ok(serde_json::from_slice(body)?)
 }
 
 fn respond(request: &Request, reply: &Reply) -> axum::http::Result<Response> {

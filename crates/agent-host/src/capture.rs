@@ -1,0 +1,201 @@
+//! Running a host against the stub just until it sends its first request.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+use stub_provider::{Reply, Script, StubProvider};
+
+use crate::process::{self, Cancel, Event, Output, Running};
+use crate::{Agent, Ending, Error, Folders, Provider, Scratch, Setup};
+
+const PROMPT: &str = "Say hi.";
+
+/// Stands for the scratch folder in a captured request, so that no figure depends on its name.
+const SCRATCH_ALIAS: &str = "/tmp/toolgauge";
+
+/// Nothing of a capture is worth keeping, but an MCP server may have a container to stop.
+const GRACE: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(5);
+
+/// Which tools a capture makes the host declare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Those that the setup gives.
+    AsConfigured,
+    /// Also those that are excluded, deferred, or added by an extension but off by default, as far
+    /// as the host can be made to.
+    Everything,
+}
+
+/// When to give up on a host or a server.
+#[derive(Clone, Debug)]
+pub struct Patience {
+    /// How long it may take. The default is a minute.
+    pub timeout: Duration,
+    /// Stops it early.
+    pub cancel: Cancel,
+}
+
+impl Default for Patience {
+    fn default() -> Self {
+        Self { timeout: Duration::from_secs(60), cancel: Cancel::default() }
+    }
+}
+
+/// A host's first request, and what the host says about itself.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Capture {
+    /// The request's body, with the scratch folder's path replaced by a fixed one.
+    pub request: Value,
+    /// The host's version.
+    pub version: Option<String>,
+    /// The tools that the host has, declared or not. Only Pi tells.
+    pub registered: Vec<RegisteredTool>,
+}
+
+/// A tool as its host knows it.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct RegisteredTool {
+    /// Its name.
+    pub name: String,
+    /// The rules that it adds to the system prompt while it is declared.
+    pub guidelines: Vec<String>,
+    /// Whether an extension or an MCP server brought it.
+    pub added: bool,
+    /// Whether the model can reach it without a declaration, by a search or a script.
+    pub deferred: bool,
+    /// The group it belongs to, such as `mcp__files`.
+    pub namespace: Option<String>,
+}
+
+impl Agent {
+    /// Runs the host in scratch folders against a stub provider, and gives its first request.
+    /// It costs nothing, works offline and leaves no file or process behind.
+    ///
+    /// # Errors
+    /// When the host, an extension or an MCP server fails, or no request comes in time.
+    pub fn capture(
+        &self,
+        setup: &Setup,
+        scope: Scope,
+        patience: &Patience,
+    ) -> Result<Capture, Error> {
+        if let Some(missing) =
+            setup.extensions.iter().find(|path| path.is_absolute() && !path.exists())
+        {
+            return Err(Error::io("find the extension", missing)(
+                std::io::ErrorKind::NotFound.into(),
+            ));
+        }
+        let scratch = Scratch::new()?;
+        let folders = scratch.folders();
+        let stub = StubProvider::start(Script::always(Reply::new().stall()))
+            .map_err(Error::io("listen on", Path::new("127.0.0.1")))?;
+
+        let mut setup = setup.clone();
+        if scope == Scope::Everything {
+            setup.tools = Default::default();
+        }
+        self.driver.adapt_for_capture(&mut setup, scope, folders, &stub.url())?;
+        let launch = self.prepare(&setup, &Provider::Stub { url: stub.url() }, folders, PROMPT)?;
+        let process = launch.process().timeout(patience.timeout).cancel_on(&patience.cancel);
+        let output = run_until(process.grace(GRACE).spawn()?, || !stub.requests().is_empty());
+
+        let Some(request) = stub.requests().into_iter().next() else {
+            return Err(self.explain_silence(&setup, folders, &output, patience));
+        };
+        let mut capture = self.driver.inspect(&setup, folders, &output, &request)?;
+        capture.request = request.body;
+        alias_scratch(&mut capture.request, folders);
+        Ok(capture)
+    }
+
+    /// Whether [`Scope::Everything`] can show anything that [`Scope::AsConfigured`] does not.
+    pub fn may_hold_back_tools(&self, setup: &Setup) -> bool {
+        setup.tools.names().next().is_some() || self.driver.may_hold_back_tools(setup)
+    }
+
+    fn explain_silence(
+        &self,
+        setup: &Setup,
+        folders: &Folders,
+        output: &Output,
+        patience: &Patience,
+    ) -> Error {
+        let host = self.host();
+        let what = match output.ending {
+            process::Ending::Stopped => return Error::Cancelled,
+            process::Ending::TimedOut => {
+                let names: Vec<_> = setup.mcp_servers.iter().map(|server| &*server.name).collect();
+                let waiting = match names.join(", ") {
+                    none if none.is_empty() => none,
+                    names => format!("; it may be waiting for an MCP server ({names})"),
+                };
+                format!(
+                    "{host} sent no request within {} s{waiting}",
+                    patience.timeout.as_secs_f64()
+                )
+            }
+            ending => format!("{host} sent no request and {ending}"),
+        };
+        let mut text = output.stderr.clone();
+        if let Ending::ProviderError(message) = self.ending(output.stdout.lines()) {
+            text += &format!("{message}\nOnly Anthropic's and OpenAI's APIs can be captured.\n");
+        }
+        for server in &setup.mcp_servers {
+            for line in server.error_output(folders).lines() {
+                text += &format!("{}: {line}\n", server.name);
+            }
+        }
+        Error::failed(what, &text)
+    }
+}
+
+fn run_until(mut running: Running, done: impl Fn() -> bool) -> Output {
+    /// Of a flood of output, only the end is of use.
+    const LARGEST_OUTPUT: usize = 8 << 20;
+    let (mut stdout, mut stderr) = (String::new(), String::new());
+    let mut stopping = false;
+    loop {
+        match running.next_event(POLL) {
+            Event::Line(line) => {
+                let kept =
+                    if line.pipe == process::Pipe::Stdout { &mut stdout } else { &mut stderr };
+                if kept.len() > LARGEST_OUTPUT {
+                    kept.clear();
+                }
+                kept.extend([&line.text, "\n"]);
+            }
+            Event::Quiet => {}
+            Event::Ended(ending) => return Output { ending, stdout, stderr },
+        }
+        if !stopping && done() {
+            stopping = true;
+            running.stop();
+        }
+    }
+}
+
+fn alias_scratch(request: &mut Value, folders: &Folders) {
+    let root = folders.home.parent().unwrap_or(&folders.home).to_string_lossy();
+    // Claude Code also names a folder after the path.
+    let slug = |path: &str| path.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let aliases = [(root.to_string(), SCRATCH_ALIAS.into()), (slug(&root), slug(SCRATCH_ALIAS))];
+    let mut pending = vec![request];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::String(text) => {
+                for (path, alias) in &aliases {
+                    *text = text.replace(path, alias);
+                }
+            }
+            Value::Array(items) => pending.extend(items),
+            Value::Object(fields) => pending.extend(fields.values_mut()),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Claude Code.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use session_model::Host;
+use stub_provider::{Request, ToolCall};
+
+use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, stay_offline, table};
+use crate::folders::write;
+use crate::process::Output;
+use crate::{Action, Capture, Ending, Error, Folders, Launch, Provider, Scope, Setup, Transport};
+
+/// The default tools that ask before they run. Permitting Grep or Glob would also declare them.
+const ASKING_TOOLS: &[&str] = &[
+    "Agent",
+    "Bash",
+    "Edit",
+    "Monitor",
+    "NotebookEdit",
+    "Read",
+    "Skill",
+    "WebFetch",
+    "WebSearch",
+    "Write",
+];
+
+const KEY_VARIABLES: [&str; 3] =
+    ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
+
+#[derive(Debug)]
+pub(super) struct Claude;
+
+impl Driver for Claude {
+    fn facts(&self) -> &'static Facts {
+        &Facts {
+            host: Host::Claude,
+            package: "@anthropic-ai/claude-code",
+            tested_version: "2.1.358",
+            folder: ".claude",
+            folder_variable: "CLAUDE_CONFIG_DIR",
+            sessions: "projects",
+            // On macOS it is in the keychain, and elsewhere nothing promises that a refresh goes
+            // through a link. `claude setup-token` gives a subscriber a key variable.
+            sign_in: None,
+            own_sandbox: false,
+        }
+    }
+
+    fn key_variables(&self, _: Option<&str>) -> Vec<String> {
+        KEY_VARIABLES.map(Into::into).into()
+    }
+
+    fn configure(&self, run: &Run<'_>, launch: &mut Launch) -> Result<(), Error> {
+        let setup = run.setup;
+        let mut settings = Value::from(setup.settings.clone());
+        if let Provider::Stub { url } = run.provider {
+            redirect(&mut settings, launch, url);
+        }
+        write(&run.config.join("settings.json"), &settings.to_string())?;
+
+        launch.set("DISABLE_AUTOUPDATER", "1");
+        launch.set("CLAUDE_CODE_TMPDIR", run.folders.temp.to_string_lossy());
+        launch.args(["--print", "--output-format", "stream-json", "--verbose"]);
+        launch.args(["--include-partial-messages"]);
+        launch.option("--model", &setup.model);
+        launch.option("--effort", &setup.thinking);
+        launch.option("--plugin-dir", &setup.extensions);
+        if !setup.mcp_servers.is_empty() {
+            let file = run.config.join("mcp-servers.json");
+            write(&file, &mcp_config(run)?.to_string())?;
+            launch.option("--mcp-config", [file]);
+        }
+        // The strict flag would also drop the servers that plugins bring.
+        if setup.extensions.is_empty() {
+            launch.args(["--strict-mcp-config"]);
+        }
+        launch.option("--permission-mode", setup.unattended.then_some("dontAsk"));
+        launch.option("--tools", setup.tools.replacement());
+        launch.option("--allowedTools", permitted(setup));
+        launch.option("--disallowedTools", &setup.tools.exclude);
+        Ok(())
+    }
+
+    fn ending(&self, event: &Value) -> Option<Ending> {
+        match event["type"].as_str()? {
+            // A failed request still ends with the subtype `success`.
+            "result" if event["is_error"] == true && event["subtype"] == "success" => {
+                Some(provider_error(&event["result"]))
+            }
+            "result" if event["subtype"] == "error_during_execution" => Some(Ending::Unfinished),
+            "result" => Some(Ending::Completed),
+            "system" if event["subtype"] == "api_retry" => {
+                let (status, error) = (&event["error_status"], event["error"].as_str());
+                Some(Ending::ProviderError(format!("{status} {}", error.unwrap_or("error"))))
+            }
+            "assistant" if event["parent_tool_use_id"].is_null() => Some(Ending::Unfinished),
+            _ => None,
+        }
+    }
+
+    fn tool_call(&self, action: &Action, _: &Request, workspace: &Path) -> ToolCall {
+        let absolute = |path| workspace.join(path).to_string_lossy().into_owned();
+        let (name, arguments) = match action {
+            Action::Shell { command } => ("Bash", json!({"command": command})),
+            Action::Read { path } => ("Read", json!({"file_path": absolute(path)})),
+            Action::Edit { path, old, new } => {
+                ("Edit", json!({"file_path": absolute(path), "old_string": old, "new_string": new}))
+            }
+            Action::Write { path, content } => {
+                ("Write", json!({"file_path": absolute(path), "content": content}))
+            }
+        };
+        ToolCall::function(name, arguments)
+    }
+
+    fn may_hold_back_tools(&self, _: &Setup) -> bool {
+        true
+    }
+
+    fn adapt_for_capture(
+        &self,
+        setup: &mut Setup,
+        scope: Scope,
+        _: &Folders,
+        stub_url: &str,
+    ) -> Result<(), Error> {
+        stay_offline(setup, stub_url);
+        if scope == Scope::Everything {
+            setup.env.insert("ENABLE_TOOL_SEARCH".into(), "false".into());
+            setup.tools.add = vec!["Glob".into(), "Grep".into()];
+        }
+        Ok(())
+    }
+
+    fn inspect(
+        &self,
+        setup: &Setup,
+        folders: &Folders,
+        output: &Output,
+        _: &Request,
+    ) -> Result<Capture, Error> {
+        let mut events =
+            output.stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let init = events.find(|event| event["subtype"] == "init").unwrap_or_default();
+        let list = |key: &str| init[key].as_array().into_iter().flatten();
+
+        let errors: Vec<_> =
+            list("plugin_errors").filter_map(|error| error["message"].as_str()).collect();
+        if !errors.is_empty() {
+            return Err(Error::failed("a plugin failed in Claude Code", &errors.join("\n")));
+        }
+        let is_connected = |name: &str| {
+            list("mcp_servers")
+                .any(|server| server["name"] == name && server["status"] == "connected")
+        };
+        if let Some(server) = setup.mcp_servers.iter().find(|server| !is_connected(&server.name)) {
+            return Err(Error::server_missing(Host::Claude, server, folders));
+        }
+        // What is left are the servers that plugins bring.
+        let mut names = list("mcp_servers").filter_map(|server| server["name"].as_str());
+        if let Some(name) = names.find(|name| !is_connected(name)) {
+            let what = format!("Claude Code could not connect to the MCP server `{name}`");
+            return Err(Error::failed(what, &output.stderr));
+        }
+        let version = init["claude_code_version"].as_str().map(Into::into);
+        Ok(Capture { version, ..Capture::default() })
+    }
+}
+
+/// Sends every request to the stub, whatever provider or key the settings or variables name.
+fn redirect(settings: &mut Value, launch: &mut Launch, url: &str) {
+    let picks_provider = |name: &str| {
+        KEY_VARIABLES.contains(&name)
+            || name == "ANTHROPIC_BASE_URL"
+            || ["BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS"]
+                .iter()
+                .any(|cloud| name.strip_prefix("CLAUDE_CODE_USE_") == Some(cloud))
+    };
+    if let Some(variables) = table(settings, "env").as_object_mut() {
+        variables.retain(|name, _| !picks_provider(name));
+    }
+    if let Some(settings) = settings.as_object_mut() {
+        settings.shift_remove("apiKeyHelper");
+    }
+    launch.env.retain(|name, _| !picks_provider(name));
+    launch.set("ANTHROPIC_BASE_URL", url);
+    launch.set("ANTHROPIC_API_KEY", DUMMY_KEY);
+}
+
+/// The tools to permit. Permitting a tool that is off by default turns it on.
+fn permitted(setup: &Setup) -> Vec<String> {
+    let mut tools = setup.tools.add.clone();
+    if setup.unattended {
+        tools.extend(ASKING_TOOLS.iter().map(|&name| name.into()));
+        tools.extend(setup.tools.only.iter().flatten().cloned());
+        tools.extend(setup.mcp_servers.iter().map(|server| format!("mcp__{}", server.name)));
+    }
+    tools
+}
+
+fn mcp_config(run: &Run<'_>) -> Result<Value, Error> {
+    let mut config = json!({"mcpServers": {}});
+    for server in &run.setup.mcp_servers {
+        let mut entry = server_entry(server, run.folders, "headers")?;
+        if let Transport::Http { .. } = server.transport {
+            entry["type"] = "http".into();
+        }
+        config["mcpServers"][&server.name] = entry;
+    }
+    Ok(config)
+}

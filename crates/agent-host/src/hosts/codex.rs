@@ -1,0 +1,205 @@
+//! Codex.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use session_model::Host;
+use stub_provider::{Request, ToolCall};
+
+use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, stay_offline, table};
+use crate::folders::write;
+use crate::process::Output;
+use crate::{Action, Capture, Ending, Error, Folders, Launch, Provider, Scope, Setup};
+
+const STUB_PROVIDER: &str = "toolgauge_stub";
+const STUB_KEY_VARIABLE: &str = "TOOLGAUGE_STUB_KEY";
+
+/// Long enough for `npx` to download a server. The caller's own timeout is the real limit.
+const SERVER_STARTUP_SECONDS: u32 = 300;
+
+#[derive(Debug)]
+pub(super) struct Codex;
+
+impl Driver for Codex {
+    fn facts(&self) -> &'static Facts {
+        &Facts {
+            host: Host::Codex,
+            package: "@openai/codex",
+            tested_version: "0.177.4",
+            folder: ".codex",
+            folder_variable: "CODEX_HOME",
+            sessions: "sessions",
+            sign_in: Some("auth.json"),
+            own_sandbox: true,
+        }
+    }
+
+    fn key_variables(&self, _: Option<&str>) -> Vec<String> {
+        vec!["CODEX_API_KEY".into()]
+    }
+
+    fn configure(&self, run: &Run<'_>, launch: &mut Launch) -> Result<(), Error> {
+        let setup = run.setup;
+        if !setup.extensions.is_empty() {
+            return Err(self.unsupported("loads no extensions; give it an MCP server".into()));
+        }
+        let mut config = Value::from(setup.settings.clone());
+        // Offline, sending analytics delays the exit by 5 s.
+        table(&mut config, "analytics")["enabled"] = false.into();
+        if let Provider::Stub { url } = run.provider {
+            launch.set(STUB_KEY_VARIABLE, DUMMY_KEY);
+            config["model_provider"] = STUB_PROVIDER.into();
+            table(&mut config, "model_providers")[STUB_PROVIDER] = json!({
+                "name": "stub",
+                "base_url": format!("{url}/v1"),
+                "env_key": STUB_KEY_VARIABLE,
+                "wire_api": "responses",
+            });
+        }
+        if let Some(level) = &setup.thinking {
+            config["model_reasoning_effort"] = level.as_str().into();
+        }
+        if setup.unattended {
+            config["approval_policy"] = "never".into();
+            // The sandbox would otherwise open all of /tmp, where other runs have their folders.
+            table(&mut config, "sandbox_workspace_write")["exclude_slash_tmp"] = true.into();
+        }
+        for server in &setup.mcp_servers {
+            let mut entry = server_entry(server, run.folders, "http_headers")?;
+            entry["required"] = true.into();
+            entry["startup_timeout_sec"] = SERVER_STARTUP_SECONDS.into();
+            if setup.unattended {
+                entry["default_tools_approval_mode"] = "approve".into();
+            }
+            table(&mut config, "mcp_servers")[&server.name] = entry;
+        }
+        self.choose_tools(setup, &mut config)?;
+        let text = toml::to_string(&config)
+            .map_err(|error| self.unsupported(format!("cannot take these settings: {error}")))?;
+        write(&run.config.join("config.toml"), &text)?;
+
+        launch.args(["exec", "--json", "--skip-git-repo-check"]);
+        launch.option("--model", &setup.model);
+        launch.option("--sandbox", setup.unattended.then_some("workspace-write"));
+        Ok(())
+    }
+
+    fn ending(&self, event: &Value) -> Option<Ending> {
+        match event["type"].as_str()? {
+            "turn.completed" => Some(Ending::Completed),
+            "turn.failed" => Some(provider_error(&event["error"]["message"])),
+            // A retry is announced as an error; the next item shows that it worked.
+            "error" => Some(provider_error(&event["message"])),
+            "item.started" | "item.completed" => Some(Ending::Unfinished),
+            _ => None,
+        }
+    }
+
+    fn tool_call(&self, action: &Action, request: &Request, _: &Path) -> ToolCall {
+        let quote = |text| shlex::try_quote(text).unwrap_or_default();
+        let change = match action {
+            Action::Shell { command } => return shell(command, request),
+            Action::Read { path } => return shell(&format!("cat {}", quote(path)), request),
+            Action::Edit { path, old, new } => {
+                format!("*** Update File: {path}\n@@\n{}{}", marked('-', old), marked('+', new))
+            }
+            Action::Write { path, content } => {
+                format!("*** Add File: {path}\n{}", marked('+', content))
+            }
+        };
+        let patch = format!("*** Begin Patch\n{change}*** End Patch\n");
+        let mut declared = request.body["tools"].as_array().into_iter().flatten();
+        if in_code_mode(request) {
+            script("apply_patch", &patch.into())
+        } else if declared.any(|tool| tool["name"] == "apply_patch") {
+            ToolCall::freeform("apply_patch", patch)
+        } else {
+            shell(&format!("apply_patch <<'PATCH'\n{patch}PATCH\n"), request)
+        }
+    }
+
+    /// Codex defers tools, but has no switch that declares them.
+    fn may_hold_back_tools(&self, _: &Setup) -> bool {
+        false
+    }
+
+    fn adapt_for_capture(
+        &self,
+        setup: &mut Setup,
+        _: Scope,
+        _: &Folders,
+        stub_url: &str,
+    ) -> Result<(), Error> {
+        stay_offline(setup, stub_url);
+        Ok(())
+    }
+
+    /// Every server is required, so a request proves that they all connected.
+    fn inspect(
+        &self,
+        _: &Setup,
+        _: &Folders,
+        _: &Output,
+        request: &Request,
+    ) -> Result<Capture, Error> {
+        // As in `codex_exec/1.2.3 (Debian 12; x86_64)`.
+        let version = request.header("user-agent").and_then(|agent| agent.split(['/', ' ']).nth(1));
+        Ok(Capture { version: version.map(Into::into), ..Capture::default() })
+    }
+}
+
+impl Codex {
+    /// Codex has no list of allowed or denied tools, only a switch for some of them.
+    fn choose_tools(&self, setup: &Setup, config: &mut Value) -> Result<(), Error> {
+        if setup.tools.only.is_some() || !setup.tools.add.is_empty() {
+            return Err(self.unsupported("cannot be given a list of tools, only exclusions".into()));
+        }
+        for name in &setup.tools.exclude {
+            let of_server = setup.mcp_servers.iter().find_map(|server| {
+                Some((&server.name, name.strip_prefix(&server.namespace())?.strip_prefix("__")?))
+            });
+            match (name.as_str(), of_server) {
+                (_, Some((server, tool))) => {
+                    match &mut config["mcp_servers"][server]["disabled_tools"] {
+                        Value::Array(disabled) => disabled.push(tool.into()),
+                        none => *none = json!([tool]),
+                    }
+                }
+                ("exec_command" | "write_stdin", _) => {
+                    table(config, "features")["shell_tool"] = false.into();
+                }
+                ("view_image", _) => table(config, "features")["view_image"] = false.into(),
+                ("web_search", _) => config["web_search"] = "disabled".into(),
+                _ => {
+                    return Err(self.unsupported(format!(
+                        "cannot exclude `{name}`; it can exclude exec_command with write_stdin, \
+                         view_image, web_search, and an MCP tool written mcp__SERVER__TOOL"
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Most models reach their tools only from JavaScript, through the one tool `exec`.
+fn in_code_mode(request: &Request) -> bool {
+    request.body["input"][0]["type"] == "additional_tools"
+}
+
+fn script(tool: &str, input: &Value) -> ToolCall {
+    ToolCall::freeform("exec", format!("text(await tools.{tool}({input}));"))
+}
+
+fn shell(command: &str, request: &Request) -> ToolCall {
+    let arguments = json!({"cmd": command});
+    if in_code_mode(request) {
+        script("exec_command", &arguments)
+    } else {
+        ToolCall::function("exec_command", arguments)
+    }
+}
+
+fn marked(mark: char, lines: &str) -> String {
+    lines.lines().map(|line| format!("{mark}{line}\n")).collect()
+}

@@ -1,0 +1,216 @@
+//! Pi.
+
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use session_model::Host;
+use stub_provider::{Request, ToolCall};
+
+use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, table};
+use crate::folders::write;
+use crate::process::Output;
+use crate::{
+    Action, Capture, Ending, Error, Folders, Launch, Provider, RegisteredTool, Scope, Setup,
+};
+
+/// A provider that exists only at the stub. Its models get Pi's plain declarations.
+const STUB_PROVIDER: &str = "stub";
+const STUB_MODEL: &str = "stub/stub-1";
+
+/// Pi reads an account id out of an `openai-codex` key. This unsigned token's is `dummy`.
+const DUMMY_CHATGPT_TOKEN: &str =
+    "e30.eyJodHRwczovL2FwaS5vcGVuYWkuY29tL2F1dGgiOnsiY2hhdGdwdF9hY2NvdW50X2lkIjoiZHVtbXkifX0=.x";
+
+const PROBE: &str = include_str!("pi_probe.js");
+const PROBE_REPORT: &str = "probe.json";
+
+#[derive(Deserialize)]
+struct ProbeReport {
+    version: Option<String>,
+    tools: Vec<RegisteredTool>,
+}
+
+#[derive(Debug)]
+pub(super) struct Pi;
+
+impl Driver for Pi {
+    fn facts(&self) -> &'static Facts {
+        &Facts {
+            host: Host::Pi,
+            package: "@earendil-works/pi-coding-agent",
+            tested_version: "1.11.0",
+            folder: ".pi/agent",
+            folder_variable: "PI_CODING_AGENT_DIR",
+            sessions: "sessions",
+            sign_in: Some("auth.json"),
+            own_sandbox: false,
+        }
+    }
+
+    fn key_variables(&self, model: Option<&str>) -> Vec<String> {
+        let provider = model.and_then(|model| model.split_once('/')).map(|(provider, _)| provider);
+        let names: &[&str] = match provider {
+            None | Some("openai-codex") => &[],
+            Some("anthropic") => {
+                &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN"]
+            }
+            Some("google") => &["GEMINI_API_KEY"],
+            Some("vercel-ai-gateway") => &["AI_GATEWAY_API_KEY"],
+            Some(other) => &[&format!("{}_API_KEY", other.to_uppercase().replace('-', "_"))],
+        };
+        names.iter().map(|&name| name.into()).collect()
+    }
+
+    fn configure(&self, run: &Run<'_>, launch: &mut Launch) -> Result<(), Error> {
+        let setup = run.setup;
+        let mut model = setup.model.as_deref();
+        let mut models = Value::from(setup.settings.clone());
+        table(&mut models, "providers");
+        if let Provider::Stub { url } = run.provider {
+            self.redirect(&mut models, model.get_or_insert(STUB_MODEL), url)?;
+            // The stub has no WebSocket, which Pi would try first for some providers.
+            write(&run.config.join("settings.json"), r#"{"transport": "sse"}"#)?;
+        }
+        write(&run.config.join("models.json"), &models.to_string())?;
+        write(&run.config.join("mcp.json"), &mcp_config(run)?.to_string())?;
+
+        launch.set("PI_OFFLINE", "1");
+        launch.args(["--mode", "json"]);
+        launch.option("--model", model);
+        launch.option("--thinking", &setup.thinking);
+        launch.option("--extension", &setup.extensions);
+        match setup.tools.replacement() {
+            Some(none) if none.is_empty() => launch.args(["--no-tools"]),
+            Some(tools) => launch.args(["--tools", &tools]),
+            None if setup.tools.add.is_empty() => {}
+            None => launch.args(["--tools", &format!("+{}", setup.tools.add.join(",+"))]),
+        }
+        if !setup.tools.exclude.is_empty() {
+            launch.args(["--exclude-tools", &setup.tools.exclude.join(",")]);
+        }
+        Ok(())
+    }
+
+    fn ending(&self, event: &Value) -> Option<Ending> {
+        let message = &event["message"];
+        if event["type"] != "message_end" || message["role"] != "assistant" {
+            return None;
+        }
+        Some(match message["stopReason"].as_str()? {
+            "error" => provider_error(&message["errorMessage"]),
+            "toolUse" | "aborted" => Ending::Unfinished,
+            _ => Ending::Completed,
+        })
+    }
+
+    fn tool_call(&self, action: &Action, _: &Request, _: &Path) -> ToolCall {
+        let (name, arguments) = match action {
+            Action::Shell { command } => ("bash", json!({"command": command})),
+            Action::Read { path } => ("read", json!({"path": path})),
+            Action::Edit { path, old, new } => {
+                ("edit", json!({"path": path, "edits": [{"oldText": old, "newText": new}]}))
+            }
+            Action::Write { path, content } => ("write", json!({"path": path, "content": content})),
+        };
+        ToolCall::function(name, arguments)
+    }
+
+    fn may_hold_back_tools(&self, setup: &Setup) -> bool {
+        !(setup.extensions.is_empty() && setup.mcp_servers.is_empty() && setup.args.is_empty())
+    }
+
+    fn adapt_for_capture(
+        &self,
+        setup: &mut Setup,
+        scope: Scope,
+        folders: &Folders,
+        _: &str,
+    ) -> Result<(), Error> {
+        let probe = folders.home.join("probe.js");
+        write(&probe, PROBE)?;
+        setup.extensions.push(probe);
+        let report = folders.home.join(PROBE_REPORT);
+        setup.env.insert("TOOLGAUGE_PROBE_REPORT".into(), report.to_string_lossy().into());
+        if scope == Scope::Everything {
+            setup.env.insert("TOOLGAUGE_DECLARE_ALL".into(), "1".into());
+        }
+        // Pi reads AGENTS.md in every folder above the scratch one.
+        setup.args.push("--no-context-files".into());
+        Ok(())
+    }
+
+    fn inspect(
+        &self,
+        setup: &Setup,
+        folders: &Folders,
+        output: &Output,
+        _: &Request,
+    ) -> Result<Capture, Error> {
+        // Pi carries on when an extension's handler throws, perhaps with half of its tools.
+        if output.stderr.lines().any(|line| line.starts_with("Extension error")) {
+            return Err(Error::failed("an extension failed in Pi", &output.stderr));
+        }
+        let report = fs::read(folders.home.join(PROBE_REPORT)).unwrap_or_default();
+        let ProbeReport { version, tools } = serde_json::from_slice(&report)
+            .map_err(|_| Error::failed("Pi did not report its tools", &output.stderr))?;
+        for server in &setup.mcp_servers {
+            let namespace = server.namespace();
+            // Excluded tools are not registered, so their absence proves nothing.
+            let filtered = setup.tools.only.is_some()
+                || setup
+                    .tools
+                    .exclude
+                    .iter()
+                    .any(|name| name.contains('*') || name.starts_with(&namespace));
+            if !filtered && !tools.iter().any(|tool| tool.namespace.as_ref() == Some(&namespace)) {
+                return Err(Error::server_missing(Host::Pi, server, folders));
+            }
+        }
+        Ok(Capture { version, registered: tools, ..Capture::default() })
+    }
+}
+
+impl Pi {
+    /// Sends `model`'s provider to the stub. A built-in model keeps everything else, since that
+    /// decides how its tools are declared.
+    fn redirect(&self, models: &mut Value, model: &str, url: &str) -> Result<(), Error> {
+        let (name, id) = model.split_once('/').ok_or_else(|| {
+            let example = "such as anthropic/claude-sonnet-5-5";
+            self.unsupported(format!("needs the model `{model}` written as PROVIDER/ID, {example}"))
+        })?;
+        let provider = table(table(models, "providers"), name);
+        if name == STUB_PROVIDER && provider.get("models").is_none() {
+            provider["api"] = "anthropic-messages".into();
+            provider["models"] = json!([{"id": id, "reasoning": true}]);
+        }
+        provider["baseUrl"] = url.into();
+        provider["apiKey"] =
+            if name == "openai-codex" { DUMMY_CHATGPT_TOKEN } else { DUMMY_KEY }.into();
+        // Headers may name key variables that a stub run does not have.
+        provider["headers"] = json!({});
+        let listed = provider.get_mut("models").and_then(Value::as_array_mut);
+        for model in listed.into_iter().flatten().filter_map(Value::as_object_mut) {
+            model.retain(|key, _| key != "baseUrl" && key != "headers");
+        }
+        Ok(())
+    }
+}
+
+fn mcp_config(run: &Run<'_>) -> Result<Value, Error> {
+    let mut config = json!({"mcpServers": {}});
+    for server in &run.setup.mcp_servers {
+        let mut entry = server_entry(server, run.folders, "headers")?;
+        let headers = entry.get_mut("headers").and_then(Value::as_object_mut);
+        for (_, value) in headers.into_iter().flatten() {
+            // Pi would expand `$NAME`, and run a value that starts with `!`.
+            *value = value.as_str().map(|text| text.replace('$', "$$").replace('!', "$!")).into();
+        }
+        if let Some(exposure) = &server.exposure {
+            entry["exposure"] = exposure.as_str().into();
+        }
+        config["mcpServers"][&server.name] = entry;
+    }
+    Ok(config)
+}

@@ -1,0 +1,75 @@
+//! What to run, in terms that fit every host.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+
+use crate::McpServer;
+
+/// Environment variables, by name.
+pub type Variables = BTreeMap<String, String>;
+
+/// How a host is configured for one run. The default is the host as it comes.
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    /// The model, as the host's own `--model` takes it; for Pi, `PROVIDER/ID`.
+    pub model: Option<String>,
+    /// The thinking level or effort, in the host's own words.
+    pub thinking: Option<String>,
+    /// The host's own provider settings: the contents of Pi's `models.json`, Claude Code's
+    /// `settings.json` or Codex's `config.toml`.
+    pub settings: Map<String, Value>,
+    /// Pi extensions or Claude Code plugins, by absolute path.
+    pub extensions: Vec<PathBuf>,
+    /// The only MCP servers that the host connects to.
+    pub mcp_servers: Vec<McpServer>,
+    /// Which tools the model gets.
+    pub tools: ToolChoice,
+    /// Whether the model may run commands and change the workspace without asking.
+    pub unattended: bool,
+    /// More arguments for the host.
+    pub args: Vec<String>,
+    /// More variables for the host, such as a provider's key. It inherits only `PATH`.
+    pub env: Variables,
+}
+
+/// Changes to a host's default set of tools.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ToolChoice {
+    /// Replaces the default set. MCP tools stay.
+    pub only: Option<Vec<String>>,
+    /// Turns on tools that are off by default.
+    pub add: Vec<String>,
+    /// Takes tools away.
+    pub exclude: Vec<String>,
+}
+
+impl ToolChoice {
+    /// Every name that the choice mentions.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.only.iter().flatten().chain(&self.add).chain(&self.exclude).map(String::as_str)
+    }
+
+    /// The whole set, as a comma-separated list, when the default one is replaced.
+    pub(crate) fn replacement(&self) -> Option<String> {
+        self.only.as_ref().map(|only| [&only[..], &self.add].concat().join(","))
+    }
+}
+
+/// Who answers the host's requests.
+#[derive(Clone, Debug)]
+pub enum Provider {
+    /// A `stub-provider`, with a dummy key. It overrides any provider in the settings.
+    Stub {
+        /// Its base URL.
+        url: String,
+    },
+    /// The host's usual provider, or the one in the settings. The caller's proxy and certificate
+    /// variables are passed on; keys come from [`Setup::env`].
+    Real {
+        /// The user's sign-in file, which is linked into the scratch home. A copy would sign the
+        /// user out when the host refreshed its token.
+        sign_in: Option<PathBuf>,
+    },
+}
