@@ -1,0 +1,3 @@
+//! `active-time`.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! `tool-ab`.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! `tool-cost`.
+
+fn main() {}

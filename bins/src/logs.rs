@@ -1,0 +1,1 @@
+//! The flags and progress bar of the commands that read logs.

@@ -1,0 +1,1 @@
+//! The report on what tools cost in context.

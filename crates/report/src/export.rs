@@ -1,0 +1,1 @@
+//! One row per call or request, for other programs.

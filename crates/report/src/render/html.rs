@@ -1,0 +1,129 @@
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::document::Block;
+use crate::table::ShownColumn;
+use crate::text::{plain, plain_lines};
+use crate::{Cell, Document, Table, svg};
+
+const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str = include_str!("page.js");
+/// The browser itself refuses any request, should one ever be written into the page.
+const POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+
+/// The document as one self-contained page, which loads nothing and works without its script.
+pub fn html(document: &Document) -> String {
+    let blocks = document.shown_blocks(|_| true);
+    let sections: Vec<_> = (blocks.iter().enumerate())
+        .filter_map(|(at, block)| match block {
+            Block::Heading(text) => Some((at, text)),
+            _ => None,
+        })
+        .collect();
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                link rel="icon" href="data:,";
+                title { (plain(&document.title)) }
+                style { (PreEscaped(svg::STYLE)) (PreEscaped(STYLE)) }
+            }
+            body {
+                (svg::shared_textures())
+                header {
+                    p.brand { "toolgauge" }
+                    h1 { (plain(&document.title)) }
+                    @if let Some(subtitle) = &document.subtitle { p.subtitle { (plain(subtitle)) } }
+                }
+                main {
+                    @if !document.findings.is_empty() {
+                        ul.findings aria-label="Findings" {
+                            @for finding in &document.findings {
+                                li.warning[finding.is_warning] { (plain(&finding.text)) }
+                            }
+                        }
+                    }
+                    @if sections.len() > 2 {
+                        nav aria-label="Sections" {
+                            @for (at, text) in sections { a href={ "#s" (at) } { (plain(text)) } }
+                        }
+                    }
+                    @for (at, shown) in blocks.iter().enumerate() { (block(at, shown)) }
+                }
+                footer { "Made by toolgauge " (env!("CARGO_PKG_VERSION")) ". This page loads nothing and sends nothing." }
+                script { (PreEscaped(SCRIPT)) }
+            }
+        }
+    };
+    page.into_string() + "\n"
+}
+
+fn block(at: usize, block: &Block) -> Markup {
+    html! {
+        @match block {
+            Block::Heading(text) => h2 id={ "s" (at) } { (plain(text)) },
+            Block::Subheading(text) => h3 { (plain(text)) },
+            Block::Paragraph(text) => p { (plain(text)) },
+            Block::Note(text) => p.note { (plain(text)) },
+            Block::List(items) => ul { @for item in items { li { (plain(item)) } } },
+            Block::Verbatim(text) => pre { (plain_lines(text)) },
+            Block::Table(rows) => (table(rows)),
+            Block::Chart(chart) => figure {
+                h4 { (plain(&chart.title)) }
+                (svg::embedded(chart))
+                figcaption { (plain(&chart.caption)) }
+            },
+        }
+    }
+}
+
+fn table(table: &Table) -> Markup {
+    let columns = table.shown_columns();
+    let definitions: Vec<_> = table.definitions().collect();
+    html! {
+        div.table {
+            div.scroll tabindex="0" {
+                table {
+                    thead { tr {
+                        @for ShownColumn { column, textual, .. } in &columns {
+                            th.text[*textual] scope="col" title=[column.definition.as_deref().map(plain)] {
+                                button type="button" { (plain(&column.heading)) }
+                            }
+                        }
+                    } }
+                    tbody { @for cells in table.shown_rows() { (row(&columns, cells)) } }
+                    @if let Some(cells) = &table.total { tfoot { (row(&columns, cells)) } }
+                }
+            }
+            @if let Some(note) = table.cap_note() { p.note { (note) } }
+            @if !definitions.is_empty() {
+                details {
+                    summary { "What the columns mean" }
+                    dl { @for (heading, text) in definitions { dt { (plain(heading)) } dd { (plain(text)) } } }
+                }
+            }
+        }
+    }
+}
+
+fn row(columns: &[ShownColumn<'_>], cells: &[Cell]) -> Markup {
+    /// Shorter text stays on one line.
+    const LONG_TEXT: usize = 32;
+    html! {
+        tr {
+            @for shown in columns {
+                @let cell = &cells[shown.index];
+                @let text = cell.to_string();
+                @let class = match (shown.textual, cell.is_faint()) {
+                    (true, _) if text.len() > LONG_TEXT => Some("text long"),
+                    (true, _) => Some("text"),
+                    (false, faint) => faint.then_some("faint"),
+                };
+                td class=[class] data-value=[cell.figure()] { (plain(&text)) }
+            }
+        }
+    }
+}

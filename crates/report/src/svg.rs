@@ -1,0 +1,104 @@
+//! Draws charts as SVG, coloured by a style sheet so that one drawing serves light, dark and print.
+
+mod bars;
+mod canvas;
+mod control;
+mod forest;
+mod grid;
+mod histograms;
+mod paired;
+mod rows;
+mod scale;
+mod scatter;
+mod trend;
+
+use maud::{Markup, PreEscaped, html};
+
+use self::canvas::{Canvas, LINE};
+use crate::chart::{Chart, Ink, Plot};
+use crate::text::plain;
+
+pub(crate) const STYLE: &str = include_str!("svg/chart.css");
+
+const WIDE: f64 = 960.0;
+const NARROW: f64 = 336.0;
+const PADDING: f64 = 24.0;
+
+/// `chart` as a stand-alone SVG file, with its title and caption.
+pub fn svg(chart: &Chart) -> String {
+    let mut canvas = Canvas::new(WIDE);
+    canvas.text([0.0, 8.0], "title", &chart.title);
+    canvas.advance(2.0 * LINE);
+    draw(&mut canvas, &chart.plot);
+    canvas.advance(LINE / 2.0);
+    canvas.paragraph("muted", &chart.caption);
+    let (width, height) = (WIDE + 2.0 * PADDING, canvas.top().ceil() + 2.0 * PADDING);
+    let file = html! {
+        svg.chart xmlns="http://www.w3.org/2000/svg" role="img" width=(width) height=(height)
+            viewBox={ "0 0 " (width) " " (height) }
+        {
+            title { (plain(&chart.title)) }
+            style { (PreEscaped(STYLE)) }
+            (textures())
+            rect.backdrop width="100%" height="100%" {}
+            g transform={ "translate(" (PADDING) " " (PADDING) ")" } { (canvas.finish()) }
+        }
+    };
+    file.into_string() + "\n"
+}
+
+/// `chart` for a page. Scaling one drawing down would make its text unreadable on a phone, so there
+/// are two, and the page's style sheet shows one.
+pub(crate) fn embedded(chart: &Chart) -> Markup {
+    let drawing = |class: &str, width: f64| {
+        let mut canvas = Canvas::new(width);
+        draw(&mut canvas, &chart.plot);
+        html! {
+            svg.chart.(class) role="img" aria-label=(plain(&chart.title))
+                viewBox={ "0 0 " (width) " " (canvas.top().ceil()) } { (canvas.finish()) }
+        }
+    };
+    html! { (drawing("wide", WIDE)) (drawing("narrow", NARROW)) }
+}
+
+/// The textures that all of a page's charts refer to.
+pub(crate) fn shared_textures() -> Markup {
+    html! { svg.textures aria-hidden="true" { (textures()) } }
+}
+
+fn textures() -> Markup {
+    const UP: &str = "M-1 1l2-2M0 6l6-6M5 7l2-2";
+    const DOWN: &str = "M-1 5l2 2M0 0l6 6M5-1l2 2";
+    html! {
+        defs {
+            @for ink in Ink::ALL {
+                pattern.(canvas::class_of(ink)) id={ "ink-" (canvas::class_of(ink)) } width="6" height="6"
+                    patternUnits="userSpaceOnUse"
+                {
+                    rect.solid width="6" height="6" {}
+                    @match ink {
+                        Ink::Blue | Ink::Grey => {}
+                        Ink::Green => path.weave d=(UP) {},
+                        Ink::Orange => path.weave d="M1.3 1.5h.4M4.3 4.5h.4" {},
+                        Ink::Purple => path.weave d=(DOWN) {},
+                        Ink::Red => path.weave d={ (UP) (DOWN) } {},
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn draw(canvas: &mut Canvas, plot: &Plot) {
+    match plot {
+        Plot::Bars(plot) => bars::draw(canvas, plot),
+        Plot::Scatter(plot) => scatter::draw(canvas, plot),
+        Plot::Histograms(plot) => histograms::draw(canvas, plot),
+        Plot::Trend(plot) => trend::draw(canvas, plot),
+        Plot::Timeline(plot) => bars::draw_timeline(canvas, plot),
+        Plot::Control(plot) => control::draw(canvas, plot),
+        Plot::Paired(plot) => paired::draw(canvas, plot),
+        Plot::Forest(plot) => forest::draw(canvas, plot),
+        Plot::Grid(plot) => grid::draw(canvas, plot),
+    }
+}

@@ -1,0 +1,150 @@
+//! Tables whose columns know what they mean and how much they are needed.
+
+use crate::Cell;
+use crate::text::counted;
+
+/// How much a column is needed. A narrow terminal drops the least needed first, from the right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    /// Written to CSV and TSV only.
+    DataOnly,
+    /// The first to go.
+    Low,
+    /// The default.
+    Normal,
+    /// Kept while anything less can go.
+    High,
+    /// Never dropped; its text wraps instead.
+    Essential,
+}
+
+/// A column of a [`Table`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    pub(crate) heading: String,
+    pub(crate) key: String,
+    pub(crate) definition: Option<String>,
+    pub(crate) priority: Priority,
+}
+
+impl Column {
+    /// A column of normal priority, whose CSV header is `heading` in snake case.
+    pub fn new(heading: impl Into<String>) -> Self {
+        let heading = heading.into();
+        let words: Vec<_> =
+            heading.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let key = words.join("_").to_lowercase();
+        Self { heading, key, definition: None, priority: Priority::Normal }
+    }
+
+    /// Sets the CSV header, which should name the raw unit: `total_ms`.
+    #[must_use]
+    pub fn key(self, key: impl Into<String>) -> Self {
+        Self { key: key.into(), ..self }
+    }
+
+    /// Says what the column's figures mean, in a sentence or two.
+    #[must_use]
+    pub fn define(self, definition: impl Into<String>) -> Self {
+        Self { definition: Some(definition.into()), ..self }
+    }
+
+    /// Sets how much the column is needed.
+    #[must_use]
+    pub fn priority(self, priority: Priority) -> Self {
+        Self { priority, ..self }
+    }
+
+    /// Marks the column as [`Priority::Essential`].
+    #[must_use]
+    pub fn essential(self) -> Self {
+        self.priority(Priority::Essential)
+    }
+}
+
+/// Rows of [`Cell`]s under [`Column`]s.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    pub(crate) columns: Vec<Column>,
+    pub(crate) rows: Vec<Vec<Cell>>,
+    pub(crate) total: Option<Vec<Cell>>,
+    cap: usize,
+}
+
+impl Table {
+    /// A table with no rows yet.
+    pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
+        Self {
+            columns: columns.into_iter().collect(),
+            rows: Vec::new(),
+            total: None,
+            cap: usize::MAX,
+        }
+    }
+
+    /// Adds a row. Cells missing at its end are unknown.
+    pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) -> &mut Self {
+        self.rows.push(self.padded(cells));
+        self
+    }
+
+    /// Sets a closing row for people. CSV and TSV leave it out, so that their columns can be summed.
+    pub fn total(&mut self, cells: impl IntoIterator<Item = Cell>) -> &mut Self {
+        self.total = Some(self.padded(cells));
+        self
+    }
+
+    /// Shows people only the first `rows`, and says how many more there are. CSV and TSV stay whole.
+    pub fn cap(&mut self, rows: usize) -> &mut Self {
+        self.cap = rows;
+        self
+    }
+
+    /// Whether the table has no rows.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    fn padded(&self, cells: impl IntoIterator<Item = Cell>) -> Vec<Cell> {
+        cells.into_iter().chain(std::iter::repeat(Cell::Unknown)).take(self.columns.len()).collect()
+    }
+
+    /// The rows that people see.
+    pub(crate) fn shown_rows(&self) -> &[Vec<Cell>] {
+        &self.rows[..self.rows.len().min(self.cap)]
+    }
+
+    /// The columns that people see.
+    pub(crate) fn shown_columns(&self) -> Vec<ShownColumn<'_>> {
+        let columns = self.columns.iter().enumerate();
+        columns
+            .filter(|(_, column)| column.priority > Priority::DataOnly)
+            .map(|(index, column)| {
+                let textual =
+                    self.shown_rows().iter().any(|row| matches!(row[index], Cell::Text(_)));
+                ShownColumn { index, column, textual }
+            })
+            .collect()
+    }
+
+    /// The heading and definition of each shown column that has one.
+    pub(crate) fn definitions(&self) -> impl Iterator<Item = (&str, &str)> {
+        let shown = self.columns.iter().filter(|column| column.priority > Priority::DataOnly);
+        shown.filter_map(|column| Some((column.heading.as_str(), column.definition.as_deref()?)))
+    }
+
+    /// The sentence that owns up to the cap, if it hides anything.
+    pub(crate) fn cap_note(&self) -> Option<String> {
+        let hidden = self.rows.len().saturating_sub(self.cap);
+        (hidden > 0).then(|| format!("{} not shown.", counted(hidden, "more row")))
+    }
+}
+
+/// A column as people see it.
+pub(crate) struct ShownColumn<'a> {
+    /// Its place in each row.
+    pub(crate) index: usize,
+    pub(crate) column: &'a Column,
+    /// Text is set to the left and may wrap; figures are set to the right and never do.
+    pub(crate) textual: bool,
+}

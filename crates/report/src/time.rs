@@ -1,0 +1,1 @@
+//! The report on where the time went.
