@@ -77,6 +77,11 @@ impl Millis {
     pub const fn from_secs(seconds: u64) -> Self {
         Self(seconds.saturating_mul(1000))
     }
+
+    /// The nearest duration to `seconds`; zero if that is negative.
+    pub fn from_secs_f64(seconds: f64) -> Self {
+        Self((seconds * 1000.0).round() as u64)
+    }
 }
 
 /// An instant, to the millisecond. Serializes as RFC 3339 in UTC.
@@ -142,49 +147,5 @@ impl Sub<Millis> for Timestamp {
     type Output = Self;
     fn sub(self, duration: Millis) -> Self {
         Self::from_unix_millis(self.0.saturating_sub_unsigned(duration.0))
-    }
-}
-
-/// The tokens that a provider counted for one response, or a sum of such counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Usage {
-    /// Input that was neither read from the cache nor written to it.
-    pub input: Tokens,
-    /// Output, thinking included.
-    pub output: Tokens,
-    /// Input read from the prompt cache.
-    pub cache_read: Tokens,
-    /// Input written to the prompt cache.
-    pub cache_write: Tokens,
-}
-
-impl Usage {
-    /// All input, cached or not.
-    pub fn total_input(self) -> Tokens {
-        self.input + self.cache_read + self.cache_write
-    }
-}
-
-impl Add for Usage {
-    type Output = Self;
-    fn add(self, other: Self) -> Self {
-        Self {
-            input: self.input + other.input,
-            output: self.output + other.output,
-            cache_read: self.cache_read + other.cache_read,
-            cache_write: self.cache_write + other.cache_write,
-        }
-    }
-}
-
-impl AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        *self = *self + other;
-    }
-}
-
-impl Sum for Usage {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), Add::add)
     }
 }

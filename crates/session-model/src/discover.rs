@@ -1,0 +1,120 @@
+//! Finding the files that may hold sessions.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use walkdir::WalkDir;
+
+use crate::{Bytes, Error, NotASession, SkippedFile, readers};
+
+/// The path that stands for standard input.
+pub(crate) const STDIN: &str = "-";
+
+/// The folders in which the hosts keep their logs, whether or not they exist.
+///
+/// `variable` looks up the environment: pass [`std::env::var_os`].
+pub fn default_folders(
+    home: &Path,
+    variable: impl Fn(&'static str) -> Option<OsString>,
+) -> Vec<PathBuf> {
+    let setting = |name| {
+        let path = PathBuf::from(variable(name).filter(|value| !value.is_empty())?);
+        Some(path.strip_prefix("~").map_or_else(|_| path.clone(), |rest| home.join(rest)))
+    };
+    readers::FORMATS.iter().flat_map(|format| (format.folders)(home, &setting)).collect()
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Candidate {
+    pub(crate) path: PathBuf,
+    pub(crate) size: Bytes,
+}
+
+/// The files under some paths, each once however many ways lead to it.
+#[derive(Debug, Default)]
+pub(crate) struct Discovery {
+    pub(crate) files: Vec<Candidate>,
+    pub(crate) unreadable: Vec<SkippedFile>,
+    real_paths: HashSet<PathBuf>,
+}
+
+impl Discovery {
+    /// Adds a file whatever its name, or the log files in a folder.
+    pub(crate) fn add(&mut self, path: &Path) -> Result<(), Error> {
+        if path == Path::new(STDIN) {
+            self.add_file(path.into(), path.into(), 0);
+            return Ok(());
+        }
+        let metadata =
+            fs::metadata(path).map_err(|source| Error::Path { path: path.into(), source })?;
+        // A pipe has no real path.
+        let real = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        if metadata.is_dir() {
+            self.add_folder(path, &real);
+        } else {
+            self.add_file(path.into(), real, metadata.len());
+        }
+        Ok(())
+    }
+
+    fn add_file(&mut self, path: PathBuf, real: PathBuf, size: u64) {
+        if self.real_paths.insert(real) {
+            self.files.push(Candidate { path, size: Bytes(size) });
+        }
+    }
+
+    /// Links are followed last, so a file keeps its own name, and each real folder is entered
+    /// once, so loops end.
+    fn add_folder(&mut self, folder: &Path, real_folder: &Path) {
+        let mut links = Vec::new();
+        let mut walk = WalkDir::new(folder).into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    self.pass_over(error.path().unwrap_or(folder), &error);
+                    continue;
+                }
+            };
+            let real = real_folder.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
+            if entry.file_type().is_dir() {
+                if !self.real_paths.insert(real) {
+                    walk.skip_current_dir();
+                }
+            } else if entry.file_type().is_symlink() {
+                links.extend((entry.depth() > 0).then(|| entry.into_path()));
+            } else if entry.file_type().is_file() && is_log_name(entry.path()) {
+                let size = entry.metadata().map_or(0, |metadata| metadata.len());
+                self.add_file(entry.into_path(), real, size);
+            }
+        }
+        links.sort();
+        for link in links {
+            let named_as_log = is_log_name(&link);
+            let followed = match fs::metadata(&link) {
+                Ok(target) if target.is_dir() || (target.is_file() && named_as_log) => {
+                    self.add(&link).map_err(|error| error.to_string())
+                }
+                Err(error) if named_as_log => Err(error.to_string()),
+                _ => Ok(()),
+            };
+            if let Err(error) = followed {
+                self.pass_over(&link, &error);
+            }
+        }
+    }
+
+    fn pass_over(&mut self, path: &Path, error: &dyn std::fmt::Display) {
+        let reason = NotASession::Unreadable(error.to_string());
+        self.unreadable.push(SkippedFile { path: path.into(), reason });
+    }
+}
+
+fn is_log_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
+    [".jsonl", ".ndjson", ".json"].iter().any(|ending| name.ends_with(ending))
+        && !name.ends_with(readers::SIDECAR_ENDING)
+}

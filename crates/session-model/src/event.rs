@@ -1,0 +1,255 @@
+//! What happened in a session, in words that fit every host.
+
+use serde::Serialize;
+
+use crate::{
+    Conversation, ConversationId, Identity, Json, Metered, Millis, ModelId, Role, Timestamp,
+    ToolId, Toolset,
+};
+
+/// One thing that happened in a conversation.
+///
+/// Within a conversation, each answer of the model comes as a [`Request`](EventKind::Request),
+/// its [`Output`](EventKind::Output)s and [`Call`](EventKind::Call)s, and then one
+/// [`Response`](EventKind::Response), before the next `Request`. A result always comes after its
+/// call, but may come before the `Response`. Times can step back.
+#[derive(Clone, Copy, Debug)]
+pub struct Event<'a> {
+    /// Where and when it was logged.
+    pub origin: Origin,
+    /// The conversation, as it stands at this event.
+    pub conversation: &'a Conversation,
+    /// The model in use, if the log has named it.
+    pub model: Option<&'a str>,
+    /// What happened.
+    pub kind: EventKind<'a>,
+}
+
+/// Where and when an event was logged: the part of it that a record keeps.
+/// The [`LogFile`](crate::LogFile) resolves the ids.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    /// The line in the file, from 1.
+    pub line: u32,
+    /// The time, if the log gives one.
+    pub at: Option<Timestamp>,
+    /// The conversation.
+    pub conversation: ConversationId,
+    /// The model in use.
+    pub model: Option<ModelId>,
+    /// How near this is to the first record of the event.
+    pub provenance: Provenance,
+}
+
+/// The kind of log an event stands in. Of two copies of an event, the greater counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Provenance {
+    /// A parent's running account of its subagent.
+    Echo,
+    /// A host's standard output.
+    Stream,
+    /// A host's standard output, with the time at which each line arrived.
+    Recording,
+    /// A session that began as a copy of another.
+    Fork,
+    /// A session file, as far as anything tells.
+    #[default]
+    Original,
+}
+
+/// What an [`Event`] reports.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum EventKind<'a> {
+    /// Something was said to the model in the user's name.
+    Prompt(Prompt<'a>),
+    /// The model is about to answer.
+    Request {
+        /// When the host sent the request, if the log says.
+        sent: Option<Timestamp>,
+    },
+    /// Output was arriving at this moment.
+    Delta,
+    /// A block of output ended.
+    Output(Output<'a>),
+    /// A tool was called.
+    Call(Call<'a>),
+    /// A call ended.
+    Result(ToolResult<'a>),
+    /// An answer is complete; the time is that of its end.
+    Response(Response),
+    /// A request failed, or was given up.
+    Failure {
+        /// How long the host said it would wait before trying again.
+        retry_in: Option<Millis>,
+    },
+    /// The host handed control back to the user.
+    TurnEnd {
+        /// How long the host says it worked, leaving out waits for the user.
+        worked: Option<Millis>,
+        /// When the turn's first token came, if the host says so only now.
+        first_token: Option<Timestamp>,
+    },
+    /// A hook ended.
+    Hook {
+        /// How long it ran, if the log says.
+        duration: Option<Millis>,
+    },
+    /// Earlier history was replaced by a summary.
+    Compaction,
+    /// From here on, requests declare these tools; `None` when that is no longer known.
+    Toolset(Option<&'a Toolset>),
+    /// The conversation was taken back: what follows continues from just after `from_line`.
+    Branch {
+        /// A line of this file, or 0 for the start.
+        from_line: u32,
+    },
+}
+
+/// Something said to the model in the user's name.
+#[derive(Clone, Copy, Debug)]
+pub struct Prompt<'a> {
+    /// Who said it.
+    pub kind: PromptKind,
+    /// What was said; for a slash command, its name and arguments. Empty if the log leaves it out.
+    pub text: &'a str,
+}
+
+/// Who is behind a [`Prompt`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PromptKind {
+    /// A person, or the script that started the host.
+    Typed,
+    /// A person, through a slash command or by approving a plan.
+    Command,
+    /// A parent agent, briefing this subagent.
+    Brief,
+    /// The host, reporting that a subagent in the background has finished.
+    SubagentReport,
+    /// The host: a reminder, a summary, a command's output.
+    Injected,
+}
+
+/// A block of the model's output.
+#[derive(Clone, Copy, Debug)]
+pub struct Output<'a> {
+    /// What it holds.
+    pub kind: OutputKind,
+    /// When it began, if the log says.
+    pub started: Option<Timestamp>,
+    /// The text of a [`OutputKind::Text`] block, and thinking where the log shows it.
+    pub text: &'a str,
+}
+
+/// What an [`Output`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OutputKind {
+    /// Reasoning.
+    Thinking,
+    /// Text for the user.
+    Text,
+    /// A call's arguments.
+    Call,
+}
+
+/// A call's place among the calls of its file, from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CallId(pub(crate) u32);
+
+impl CallId {
+    /// The number of calls before it in the file, nested ones included.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A call of a tool.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    /// What its result refers to.
+    pub id: CallId,
+    /// What it shares with its copies.
+    pub identity: Identity,
+    /// The script call that made it, if the model did not.
+    pub parent: Option<CallId>,
+    /// The tool, as an id for records.
+    pub tool: ToolId,
+    /// The tool's name.
+    pub name: &'a str,
+    /// What it does.
+    pub role: Role,
+    /// The job for which this is the dedicated tool; see [`ToolKind`](crate::ToolKind).
+    pub duty: Option<&'a str>,
+    /// The arguments; a string where they are free text or do not parse.
+    pub arguments: Json<'a>,
+    /// The shell command it runs.
+    pub command: Option<&'a str>,
+    /// The file it reads or changes, or the folder it searches.
+    pub path: Option<&'a str>,
+    /// The folder it runs in, if it names one.
+    pub workdir: Option<&'a str>,
+    /// How long the host lets it run.
+    pub timeout: Option<Millis>,
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug)]
+pub struct ToolResult<'a> {
+    /// The call.
+    pub call: CallId,
+    /// Whether it worked.
+    pub outcome: Outcome,
+    /// The text the model got: its blocks joined by newlines, images left out.
+    pub text: &'a str,
+    /// How long the tool ran, if the host recorded that.
+    pub duration: Option<Millis>,
+    /// Whether the host stopped waiting for it at its timeout.
+    pub timed_out: bool,
+}
+
+/// Whether a call worked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// The host marks no failure.
+    Success,
+    /// The tool ran and failed.
+    Failed,
+    /// It never ran: the arguments were bad or the tool unknown.
+    Rejected,
+    /// A person or a permission rule refused or cancelled it.
+    Denied,
+    /// The format does not record outcomes.
+    Unknown,
+}
+
+impl Outcome {
+    /// Whether the host marks it as failed, for any reason.
+    pub fn is_error(self) -> bool {
+        matches!(self, Self::Failed | Self::Rejected | Self::Denied)
+    }
+}
+
+/// A complete answer of the model.
+#[derive(Clone, Copy, Debug)]
+pub struct Response {
+    /// What it shares with its copies.
+    pub identity: Identity,
+    /// Its final token counts.
+    pub usage: Metered,
+    /// Its price in US dollars, where the host logs one.
+    pub cost_usd: Option<f64>,
+    /// How long the request took, if the host recorded that.
+    pub duration: Option<Millis>,
+    /// Whether this is only usage, with no `Request` before it: that of a compaction, a tool's own
+    /// model calls, or a corrected count for an earlier response with the same identity.
+    pub aside: bool,
+}
+
+impl Response {
+    pub(crate) fn new(identity: Identity, usage: Metered) -> Self {
+        Self { identity, usage, cost_usd: None, duration: None, aside: false }
+    }
+}

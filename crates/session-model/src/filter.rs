@@ -1,0 +1,47 @@
+use crate::{Conversation, Host, LogFile, Origin, Timestamp};
+
+/// Which records to report. Whole files are still read, so context such as earlier searches holds.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    /// The earliest time, inclusive.
+    pub since: Option<Timestamp>,
+    /// The latest time, exclusive.
+    pub until: Option<Timestamp>,
+    /// The one host to keep.
+    pub host: Option<Host>,
+    /// Text that the model's name must contain, in any letter case.
+    pub model: Option<String>,
+    /// Text that the project's folder must contain, in any letter case.
+    pub project: Option<String>,
+}
+
+impl Filter {
+    /// Whether a record passes. One that lacks what the filter asks about does not.
+    #[inline]
+    pub fn admits(&self, file: &LogFile, origin: &Origin) -> bool {
+        self.since.is_none_or(|since| origin.at.is_some_and(|at| at >= since))
+            && self.until.is_none_or(|until| origin.at.is_some_and(|at| at < until))
+            && self.admits_conversation(file.conversation(origin))
+            && (self.model.is_none() || self.admits_model(file.model(origin)))
+    }
+
+    /// Whether a conversation's host and project pass.
+    #[inline]
+    pub fn admits_conversation(&self, conversation: &Conversation) -> bool {
+        self.host.is_none_or(|host| host == conversation.host)
+            && contains(conversation.project.as_deref(), self.project.as_deref())
+    }
+
+    /// Whether a model passes.
+    #[inline]
+    pub fn admits_model(&self, model: Option<&str>) -> bool {
+        contains(model, self.model.as_deref())
+    }
+}
+
+#[inline]
+fn contains(text: Option<&str>, wanted: Option<&str>) -> bool {
+    let Some(wanted) = wanted.filter(|wanted| !wanted.is_empty()) else { return true };
+    let mut windows = text.unwrap_or_default().as_bytes().windows(wanted.len());
+    windows.any(|window| window.eq_ignore_ascii_case(wanted.as_bytes()))
+}

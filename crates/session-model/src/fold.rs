@@ -1,0 +1,43 @@
+use crate::Event;
+
+/// A measurement of one file at a time.
+///
+/// Each thread makes one fold and reuses it from file to file, so it may keep its buffers.
+/// A pair of folds is a fold, and so is an optional one.
+pub trait Fold {
+    /// What is kept of a file. Keep it small: every file's is held until the end.
+    type Records: Send;
+
+    /// Takes in the file's next event.
+    fn observe(&mut self, event: &Event<'_>);
+
+    /// Ends the file, and forgets it: what the next one yields must not depend on this one.
+    fn finish(&mut self) -> Self::Records;
+}
+
+impl<A: Fold, B: Fold> Fold for (A, B) {
+    type Records = (A::Records, B::Records);
+
+    fn observe(&mut self, event: &Event<'_>) {
+        self.0.observe(event);
+        self.1.observe(event);
+    }
+
+    fn finish(&mut self) -> Self::Records {
+        (self.0.finish(), self.1.finish())
+    }
+}
+
+impl<F: Fold> Fold for Option<F> {
+    type Records = Option<F::Records>;
+
+    fn observe(&mut self, event: &Event<'_>) {
+        if let Some(fold) = self {
+            fold.observe(event);
+        }
+    }
+
+    fn finish(&mut self) -> Self::Records {
+        self.as_mut().map(Fold::finish)
+    }
+}

@@ -1,0 +1,88 @@
+//! Claude Code's tool names and error wordings.
+
+use super::entry::Entry;
+use crate::readers::content::starts_with_any;
+use crate::readers::sink::Ending;
+use crate::{Json, Millis, Outcome, Role, ToolKind};
+
+const DEFAULT_SHELL_TIMEOUT: Millis = Millis::from_secs(120);
+
+const REJECTED: &[&str] =
+    &["InputValidationError", "Error: No such tool available", "No such tool available"];
+
+const DENIED: &[&str] = &[
+    "The user doesn't want to",
+    "Permission for this ",
+    "Permission to use ",
+    "Permission to read ",
+    "Permission to edit ",
+    "Claude requested permissions to",
+    "This command requires approval",
+    "This Bash command contains multiple operations",
+    "Sibling tool call errored",
+    "Cancelled: parallel tool call",
+    "[Request interrupted by user",
+    "User rejected tool use",
+];
+
+pub(super) fn kind(name: &str) -> Option<ToolKind> {
+    Some(match name {
+        "Read" => ToolKind::dedicated(Role::Read, "read"),
+        "Grep" => ToolKind::dedicated(Role::Search, "grep"),
+        "Glob" => ToolKind::dedicated(Role::Search, "find"),
+        "NotebookRead" => Role::Read.into(),
+        "LS" => Role::Search.into(),
+        "Bash" | "PowerShell" => Role::Shell.into(),
+        "Edit" | "MultiEdit" | "NotebookEdit" => Role::Edit.into(),
+        "Write" => Role::Write.into(),
+        "AskUserQuestion" | "ExitPlanMode" | "exit_plan_mode" => Role::Ask.into(),
+        "Agent" | "Task" | "Workflow" => Role::Agent.into(),
+        _ => return None,
+    })
+}
+
+#[inline]
+pub(super) fn timeout(name: &str, arguments: Json<'_>) -> Option<Millis> {
+    (name == "Bash").then(|| arguments.get("timeout").millis().unwrap_or(DEFAULT_SHELL_TIMEOUT))
+}
+
+#[inline]
+pub(super) fn ending(call: &str, is_error: bool, text: &str, entry: &Entry<'_>) -> Ending {
+    let [millis, seconds, background] =
+        entry.host_result.pick(["durationMs", "durationSeconds", "backgroundTaskId"]);
+    Ending {
+        outcome: if is_error { failure(call, text, entry) } else { Outcome::Success },
+        duration: millis.millis().or(seconds.f64().map(Millis::from_secs_f64)),
+        // At its timeout a command is either killed or moved to the background.
+        timed_out: background.exists() || (is_error && text.contains("Command timed out")),
+    }
+}
+
+/// Classes a result marked as an error: by the entry's fields where it has them, else by wording.
+fn failure(call: &str, text: &str, entry: &Entry<'_>) -> Outcome {
+    let mut notes = entry.record.get("tool_result_meta").items();
+    let note = notes.find(|note| note.get("id").text() == call).unwrap_or_default();
+    let field = |in_file, in_stream| entry.record.get(in_file).or(note.get(in_stream));
+
+    if field("toolDenialKind", "non_execution_kind").exists() {
+        return Outcome::Denied;
+    }
+    if field("toolInputInvalid", "input_invalid").is_true()
+        || field("toolCallEnded", "call_ended").text() == "target_unavailable"
+    {
+        return Outcome::Rejected;
+    }
+    let text = text.trim_start_matches("<tool_use_error>");
+    let first_line = text.lines().next().unwrap_or_default();
+    if starts_with_any(text, REJECTED) {
+        Outcome::Rejected
+    } else if starts_with_any(text, DENIED)
+        || first_line.contains(" was blocked. For security, Claude Code")
+        || (first_line.starts_with("Exit code") && text.contains("[Request interrupted by user"))
+        || field("permissionDecision", "permission_decision").get("decision").text() == "reject"
+    {
+        Outcome::Denied
+    } else {
+        Outcome::Failed
+    }
+}

@@ -1,0 +1,75 @@
+//! Choosing the reader for a file.
+
+use super::{FORMATS, Reader, Sink, Sniff};
+use crate::{Json, LogFile, NotASession};
+
+/// Hands each record to the reader of its format. A record that the reader does not use is
+/// sniffed again, so logs of several hosts can be piped in one after another.
+pub(crate) struct Dispatch<'s> {
+    pub(crate) sink: Sink<'s>,
+    reader: Option<Box<dyn Reader>>,
+    refusal: Option<NotASession>,
+    saw_record: bool,
+}
+
+impl<'s> Dispatch<'s> {
+    pub(crate) fn new(sink: Sink<'s>) -> Self {
+        Self { sink, reader: None, refusal: None, saw_record: false }
+    }
+
+    pub(crate) fn is_untouched(&self) -> bool {
+        !self.saw_record
+    }
+
+    pub(crate) fn is_known(&self) -> bool {
+        self.reader.is_some()
+    }
+
+    pub(crate) fn is_refused(&self) -> bool {
+        self.refusal.is_some()
+    }
+
+    pub(crate) fn read(&mut self, record: Json<'_>) {
+        self.saw_record = true;
+        self.sink.begin_record(record);
+        if !self.reader.as_mut().is_some_and(|reader| reader.read(record, &mut self.sink)) {
+            self.sniff(record);
+        }
+    }
+
+    fn sniff(&mut self, record: Json<'_>) {
+        for format in FORMATS {
+            match (format.sniff)(record) {
+                Sniff::Mine if self.is_known() && self.sink.host() == format.host => return,
+                Sniff::Mine => {
+                    self.finish_reader();
+                    self.sink.begin_format(format);
+                    self.reader.insert((format.reader)()).read(record, &mut self.sink);
+                    return;
+                }
+                Sniff::Refuse(reason) if !self.is_known() => return self.refusal = Some(reason),
+                Sniff::Refuse(_) | Sniff::NotMine => {}
+            }
+        }
+    }
+
+    fn finish_reader(&mut self) {
+        if let Some(reader) = &mut self.reader {
+            reader.finish(&mut self.sink);
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Result<LogFile, NotASession> {
+        self.finish_reader();
+        let (log, has_messages) = self.sink.finish();
+        if has_messages {
+            return Ok(log);
+        }
+        Err(match (self.refusal, log.skipped_lines.into_iter().next()) {
+            (Some(reason), _) => reason,
+            (None, _) if self.saw_record && self.reader.is_none() => NotASession::Foreign,
+            (None, Some(first)) => NotASession::Damaged { line: first.line, fault: first.fault },
+            (None, None) => NotASession::Empty,
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! One reader for each log format. Vendors' field names, wordings and tool names stay in here.
+//!
+//! To add a format, write a [`Reader`], describe it with a [`Format`], and list that in [`FORMATS`].
+
+mod atif;
+mod claude;
+mod codex;
+mod content;
+mod dispatch;
+mod gemini;
+mod line_map;
+mod pairing;
+mod pi;
+mod sink;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use claude::SIDECAR_ENDING;
+pub(crate) use dispatch::Dispatch;
+pub(crate) use sink::Sink;
+
+use crate::{Host, Json, NotASession, ToolKind};
+
+pub(crate) static FORMATS: [&Format; 5] =
+    [&pi::FORMAT, &claude::FORMAT, &codex::FORMAT, &gemini::FORMAT, &atif::FORMAT];
+
+/// Looks up an environment variable that names a folder.
+type Setting<'a> = &'a dyn Fn(&'static str) -> Option<PathBuf>;
+
+/// What the rest of the crate knows about a format.
+pub(crate) struct Format {
+    host: Host,
+    /// Where the host keeps its logs, given the home folder.
+    pub(crate) folders: fn(&Path, Setting<'_>) -> Vec<PathBuf>,
+    sniff: fn(Json<'_>) -> Sniff,
+    reader: fn() -> Box<dyn Reader>,
+    /// The host's own tools.
+    tool: fn(&str) -> Option<ToolKind>,
+    /// The arguments in which its tools take a file or folder, and a shell command.
+    path_arguments: &'static [&'static str],
+    command_arguments: &'static [&'static str],
+}
+
+/// What one record says about its file's format.
+enum Sniff {
+    Mine,
+    NotMine,
+    /// The whole file is to be left alone.
+    Refuse(NotASession),
+}
+
+impl From<bool> for Sniff {
+    fn from(mine: bool) -> Self {
+        if mine { Self::Mine } else { Self::NotMine }
+    }
+}
+
+/// Turns one file's records into events.
+trait Reader {
+    /// Reads a record. Returns `false` if its type is none that the reader uses.
+    fn read(&mut self, record: Json<'_>, sink: &mut Sink<'_>) -> bool;
+
+    /// Emits whatever is still held back at the end of the file.
+    fn finish(&mut self, _sink: &mut Sink<'_>) {}
+}

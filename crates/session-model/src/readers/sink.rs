@@ -1,0 +1,292 @@
+//! What every reader needs to emit events: ids, roles, conversations and pairing.
+
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use foldhash::HashMap;
+
+use super::line_map::LineMap;
+use super::pairing::{OpenCall, OpenCalls};
+use super::{FORMATS, Format};
+use crate::{
+    Call, CallId, Conversation, ConversationId, Declaration, Event, EventKind, Host, Identity,
+    Json, LineFault, LogFile, Millis, ModelId, Origin, Outcome, Output, OutputKind, Prompt,
+    PromptKind, Role, Roles, SkippedLine, Timestamp, ToolId, ToolKind, ToolResult,
+};
+
+/// A call as a reader finds it. What is left `None` comes from the tool's kind and arguments.
+#[derive(Clone, Copy, Default)]
+pub(super) struct NewCall<'a> {
+    pub(super) id: &'a str,
+    pub(super) identity: Identity,
+    pub(super) parent: Option<CallId>,
+    pub(super) name: &'a str,
+    pub(super) arguments: Json<'a>,
+    pub(super) role: Option<Role>,
+    pub(super) command: Option<&'a str>,
+    pub(super) path: Option<&'a str>,
+    pub(super) workdir: Option<&'a str>,
+    pub(super) timeout: Option<Millis>,
+}
+
+/// A result as a reader finds it.
+#[derive(Clone, Copy)]
+pub(super) struct Ending {
+    pub(super) outcome: Outcome,
+    pub(super) duration: Option<Millis>,
+    pub(super) timed_out: bool,
+}
+
+impl From<Outcome> for Ending {
+    fn from(outcome: Outcome) -> Self {
+        Self { outcome, duration: None, timed_out: false }
+    }
+}
+
+pub(crate) struct Sink<'s> {
+    /// Stamped on each event; readers keep it up to date.
+    pub(crate) origin: Origin,
+    observe: &'s mut dyn FnMut(&Event<'_>),
+    roles: &'s Roles,
+    format: &'static Format,
+    log: LogFile,
+    /// The model last named in each conversation.
+    models: Vec<Option<ModelId>>,
+    model_ids: HashMap<CompactString, ModelId>,
+    tool_ids: HashMap<CompactString, ToolId>,
+    kinds: Vec<ToolKind>,
+    open_calls: OpenCalls,
+    calls: u32,
+    line_map: LineMap,
+    has_messages: bool,
+}
+
+impl<'s> Sink<'s> {
+    pub(crate) fn new(roles: &'s Roles, observe: &'s mut dyn FnMut(&Event<'_>)) -> Self {
+        Self {
+            origin: Origin::default(),
+            observe,
+            roles,
+            format: FORMATS[0],
+            log: LogFile::default(),
+            models: Vec::new(),
+            model_ids: HashMap::default(),
+            tool_ids: HashMap::default(),
+            kinds: Vec::new(),
+            open_calls: OpenCalls::default(),
+            calls: 0,
+            line_map: LineMap::default(),
+            has_messages: false,
+        }
+    }
+
+    pub(crate) fn skip_line(&mut self, fault: LineFault) {
+        self.log.skipped_line_count += 1;
+        if self.log.skipped_lines.len() < LogFile::LOCATED_LINES {
+            self.log.skipped_lines.push(SkippedLine { line: self.origin.line, fault });
+        }
+    }
+
+    pub(crate) fn map_lines(&mut self, document: &[u8]) {
+        self.line_map = LineMap::new(document, self.origin.line);
+    }
+
+    #[inline]
+    pub(super) fn begin_record(&mut self, record: Json<'_>) {
+        self.line_map.anchor(record);
+    }
+
+    /// In a pretty-printed document, moves to the line of `object`.
+    pub(super) fn locate(&mut self, object: Json<'_>) {
+        self.origin.line = self.line_map.line_of(object).unwrap_or(self.origin.line);
+    }
+
+    pub(super) fn begin_format(&mut self, format: &'static Format) {
+        self.format = format;
+        self.tool_ids.clear();
+        self.origin = Origin { line: self.origin.line, ..Origin::default() };
+    }
+
+    pub(super) fn host(&self) -> Host {
+        self.format.host
+    }
+
+    /// The file, and whether anything was said in it.
+    pub(super) fn finish(self) -> (LogFile, bool) {
+        (self.log, self.has_messages)
+    }
+
+    /// Starts a conversation and enters it.
+    pub(super) fn open(&mut self, session: &str, subagent: Option<&str>) -> ConversationId {
+        let id = ConversationId(self.models.len() as u32);
+        self.models.push(None);
+        self.log.conversations.push(Conversation {
+            host: self.format.host,
+            session: session.into(),
+            subagent: subagent.map(Into::into),
+            project: None,
+            cwd: None,
+            attended: true,
+        });
+        self.enter(id);
+        id
+    }
+
+    #[inline]
+    pub(super) fn enter(&mut self, conversation: ConversationId) {
+        self.origin.conversation = conversation;
+        self.origin.model = self.models[conversation.index()];
+    }
+
+    #[inline]
+    pub(super) fn conversation(&mut self) -> &mut Conversation {
+        &mut self.log.conversations[self.origin.conversation.index()]
+    }
+
+    #[inline]
+    pub(super) fn set_cwd(&mut self, cwd: Option<&str>) {
+        let conversation = self.conversation();
+        if let Some(cwd) = cwd.filter(|&cwd| conversation.cwd.as_deref() != Some(cwd)) {
+            conversation.project.get_or_insert_with(|| cwd.into());
+            conversation.cwd = Some(cwd.into());
+        }
+    }
+
+    #[inline]
+    pub(super) fn set_model(&mut self, name: Option<&str>) {
+        let Some(name) = name.filter(|&name| self.log.model(&self.origin) != Some(name)) else {
+            return;
+        };
+        let id = *self.model_ids.entry(name.into()).or_insert_with(|| {
+            self.log.models.push(name.into());
+            ModelId::at(self.log.models.len() - 1)
+        });
+        self.origin.model = Some(id);
+        self.models[self.origin.conversation.index()] = Some(id);
+    }
+
+    #[inline]
+    pub(super) fn set_time(&mut self, at: Option<Timestamp>) {
+        self.origin.at = at;
+        if let Some(at) = at {
+            let (_, last) = self.log.span.get_or_insert((at, at));
+            *last = at.max(*last);
+        }
+    }
+
+    #[inline]
+    pub(super) fn emit(&mut self, kind: EventKind<'_>) {
+        self.emit_from(self.origin, kind);
+    }
+
+    /// Emits an event that was held back since `origin`.
+    #[inline]
+    pub(super) fn emit_from(&mut self, origin: Origin, kind: EventKind<'_>) {
+        self.has_messages |= matches!(kind, EventKind::Prompt(_) | EventKind::Response(_));
+        let (conversation, model) = (self.log.conversation(&origin), self.log.model(&origin));
+        (self.observe)(&Event { origin, conversation, model, kind });
+    }
+
+    /// Emits a prompt. What looks typed in a subagent's conversation is its parent's brief.
+    pub(super) fn prompt(&mut self, kind: PromptKind, text: &str) {
+        let briefed = kind == PromptKind::Typed && self.conversation().subagent.is_some();
+        let kind = if briefed { PromptKind::Brief } else { kind };
+        self.emit(EventKind::Prompt(Prompt { kind, text }));
+    }
+
+    #[inline]
+    pub(super) fn output(&mut self, kind: OutputKind, started: Option<Timestamp>, text: &str) {
+        self.emit(EventKind::Output(Output { kind, started, text }));
+    }
+
+    pub(super) fn end_turn(&mut self) {
+        self.emit(EventKind::TurnEnd { worked: None, first_token: None });
+    }
+
+    fn kind_of(&self, name: &str) -> ToolKind {
+        self.roles.get(name).cloned().or_else(|| (self.format.tool)(name)).unwrap_or_default()
+    }
+
+    pub(super) fn declare(&self, name: &str, declaration: Json<'_>) -> Arc<Declaration> {
+        let json = serde_json::to_string(&declaration).unwrap_or_default();
+        Arc::new(Declaration { name: name.into(), duty: self.kind_of(name).duty, json })
+    }
+
+    fn tool_id(&mut self, name: &str) -> ToolId {
+        self.tool_ids.get(name).copied().unwrap_or_else(|| {
+            let id = ToolId(self.kinds.len() as u32);
+            self.kinds.push(self.kind_of(name));
+            self.log.tools.push(name.into());
+            self.tool_ids.insert(name.into(), id);
+            id
+        })
+    }
+
+    /// Emits a call, which then waits for its result.
+    pub(super) fn call(&mut self, new: &NewCall<'_>) -> OpenCall {
+        let (id, tool) = (CallId(self.calls), self.tool_id(new.name));
+        self.calls = self.calls.saturating_add(1);
+        let kind = &self.kinds[tool.index()];
+        let role = new.role.unwrap_or(kind.role);
+        let argument = |own: &Option<_>, usual: &[&str]| {
+            let mut keys = Option::as_deref(own).into_iter().chain(usual.iter().copied());
+            keys.find_map(|key| new.arguments.get(key).str())
+        };
+        let (command, path) = match role {
+            Role::Shell => (argument(&kind.command_argument, self.format.command_arguments), None),
+            Role::Ask | Role::Agent | Role::Other => (None, None),
+            _ => (None, argument(&kind.path_argument, self.format.path_arguments)),
+        };
+        let call = Call {
+            id,
+            identity: new.identity,
+            parent: new.parent,
+            tool,
+            name: new.name,
+            role,
+            duty: kind.duty.as_deref(),
+            arguments: new.arguments,
+            command: new.command.or(command),
+            path: new.path.or(path),
+            workdir: new.workdir,
+            timeout: new.timeout,
+        };
+        let origin = self.origin;
+        let (conversation, model) = (self.log.conversation(&origin), self.log.model(&origin));
+        (self.observe)(&Event { origin, conversation, model, kind: EventKind::Call(call) });
+
+        let identity = new.identity;
+        let open =
+            OpenCall { id, identity, origin, role, outcome: None, duration: None, started: None };
+        if new.parent.is_none() {
+            self.open_calls.open(new.id, open);
+        }
+        open
+    }
+
+    /// The call with this id that waits for its result.
+    pub(super) fn open_call(&mut self, id: &str) -> Option<&mut OpenCall> {
+        self.open_calls.get(self.origin.conversation, id)
+    }
+
+    /// Takes the call with this id, to give it its [result](Self::result).
+    #[inline]
+    pub(super) fn close_call(&mut self, id: &str) -> Option<OpenCall> {
+        self.open_calls.close(self.origin.conversation, id)
+    }
+
+    #[inline]
+    pub(super) fn result(&mut self, call: &OpenCall, ending: Ending, text: &str) {
+        let since_start = || Some(self.origin.at? - call.started?);
+        self.emit(EventKind::Result(ToolResult {
+            call: call.id,
+            outcome: match ending.outcome {
+                Outcome::Success => call.outcome.unwrap_or(Outcome::Success),
+                outcome => outcome,
+            },
+            text,
+            duration: ending.duration.or(call.duration).or_else(since_start),
+            timed_out: ending.timed_out,
+        }));
+    }
+}

@@ -1,0 +1,80 @@
+//! What tools do, and how they are declared.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+/// What a tool does, whatever its host calls it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Reads a file.
+    Read,
+    /// Searches or lists files.
+    Search,
+    /// Runs a shell command.
+    Shell,
+    /// Changes part of a file.
+    Edit,
+    /// Writes a whole file.
+    Write,
+    /// Asks the user, and waits for the answer.
+    Ask,
+    /// Hands work to a subagent, or waits for one.
+    Agent,
+    /// Anything else.
+    #[default]
+    Other,
+}
+
+/// How to understand the calls of one tool.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolKind {
+    /// What it does.
+    pub role: Role,
+    /// The job for which it is the dedicated tool: `read`, `grep`, `find`, or one of your own.
+    pub duty: Option<Cow<'static, str>>,
+    /// The argument that holds its file or folder, if not the host's usual one.
+    pub path_argument: Option<Cow<'static, str>>,
+    /// The argument that holds its shell command, if not the host's usual one.
+    pub command_argument: Option<Cow<'static, str>>,
+}
+
+impl ToolKind {
+    pub(crate) fn dedicated(role: Role, duty: &'static str) -> Self {
+        Self { duty: Some(duty.into()), ..role.into() }
+    }
+}
+
+impl From<Role> for ToolKind {
+    fn from(role: Role) -> Self {
+        Self { role, ..Self::default() }
+    }
+}
+
+/// Kinds for tools that the readers do not know, or know otherwise, by tool name.
+pub type Roles = BTreeMap<String, ToolKind>;
+
+/// The tools that a request declares, with the system prompt beside them.
+#[derive(Clone, Debug, Default)]
+pub struct Toolset {
+    /// The tools, in the order declared.
+    pub tools: Vec<Arc<Declaration>>,
+    /// The parts of the system prompt, in order; empty where the log does not record it.
+    pub system_prompt: Vec<Arc<str>>,
+}
+
+/// One tool of a [`Toolset`].
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    /// The name that calls of it carry.
+    pub name: CompactString,
+    /// The job for which it is the dedicated tool.
+    pub duty: Option<Cow<'static, str>>,
+    /// The declaration as the log has it, in compact JSON.
+    pub json: String,
+}
