@@ -1,1 +1,51 @@
 //! Measures what each tool's declaration adds to a model request.
+//!
+//! An [`Inventory`] holds the text that a request spends on tools, sorted by whose it is. It
+//! comes from a saved request or `tools/list` reply ([`Inventory::parse`]), from a real host
+//! (`Inventory::capture`, feature `live`), or from MCP servers alone (`Inventory::list`, feature
+//! `mcp`). [`Inventory::measure`] turns it into a [`Measurement`]: a [`Charge`] for each tool, the
+//! shared rest, and the [`CrossReference`]s between tools. [`Baseline::compare`] says what changed
+//! since an earlier one.
+//!
+//! ```
+//! use declaration_cost::Inventory;
+//! use session_model::Bytes;
+//!
+//! let reply = r#"{"tools": [
+//!     {"name": "list", "description": "Lists notes.", "inputSchema": {"type": "object"}},
+//!     {"name": "open", "description": "Opens a note from list.", "inputSchema": {"type": "object"}}
+//! ]}"#;
+//! let mut inventory = Inventory::parse(reply)?;
+//! inventory.exclude(&["list".into()]);
+//! let measurement = inventory.measure();
+//!
+//! assert_eq!(measurement.default_total.bytes, Bytes(86));
+//! assert!(measurement.cross_references[0].dangling);
+//! # Ok::<(), declaration_cost::Error>(())
+//! ```
+
+mod baseline;
+mod cost;
+mod declaration;
+mod error;
+mod inventory;
+#[cfg(feature = "live")]
+mod live;
+#[cfg(feature = "mcp")]
+mod mcp;
+mod measurement;
+mod prompt;
+mod references;
+mod request;
+mod saved;
+#[cfg(feature = "tokenizer")]
+mod tokenizer;
+
+pub use baseline::{Baseline, Change, ChangeKind, Comparison, Size};
+pub use cost::Cost;
+pub use error::Error;
+pub use inventory::{Caveat, Inventory, Origin, Source, State};
+pub use measurement::{Charge, Gate, Group, Measurement, Part};
+pub use references::CrossReference;
+#[cfg(feature = "tokenizer")]
+pub use tokenizer::o200k;

@@ -1,0 +1,38 @@
+//! Why nothing could be measured.
+
+/// Why declarations or a baseline could not be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The text is not JSON.
+    #[error("it is not valid JSON ({0}); {SHAPES}")]
+    NotJson(serde_json::Error),
+    /// The JSON is neither a request nor a list of tools.
+    #[error("it is in no known shape; {SHAPES}")]
+    UnknownShape,
+    /// The JSON is a server's error, where its reply should be.
+    #[error("it holds an error in place of a list of tools: {0}")]
+    ErrorReply(String),
+    /// An entry in a list of tools is no tool.
+    #[error("tool {0} in its list has neither a name nor a type; {SHAPES}")]
+    NamelessTool(usize),
+    /// The JSON is not an earlier measurement.
+    #[error("it is not the output of `tool-cost --declarations --json`: {0}")]
+    NotABaseline(String),
+    /// A group names a tool that was not measured.
+    #[error("no tool is called `{name}`; there are: {}", known.join(", "))]
+    UnknownTool {
+        /// The name asked for.
+        name: String,
+        /// The names there are.
+        known: Vec<String>,
+    },
+    /// A host or an MCP server failed.
+    #[cfg(any(feature = "live", feature = "mcp"))]
+    #[error(transparent)]
+    Host(#[from] agent_host::Error),
+}
+
+const SHAPES: &str = "the shapes that are read are a request to Anthropic Messages, OpenAI Chat \
+    Completions or OpenAI Responses, an MCP `tools/list` reply, a JSON array of tools, and a \
+    session log that records its tools";

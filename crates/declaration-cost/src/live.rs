@@ -1,0 +1,154 @@
+//! Measuring a real host.
+//!
+//! One capture shows what the host sends. Where it may hold tools back, a second one, beside it,
+//! makes it declare them all, and so shows what deferred, excluded and off-by-default tools cost.
+
+use std::collections::HashMap;
+use std::{panic, thread};
+
+use agent_host::{Agent, Capture, Patience, Scope, Setup};
+use session_model::{Bytes, Host};
+
+use crate::inventory::{Tool, picks};
+use crate::{Caveat, Error, Inventory, Origin, State, request};
+
+impl Inventory {
+    /// Runs a real host against a stub provider, and reads its first request. It costs nothing
+    /// and works offline.
+    ///
+    /// # Errors
+    /// When the host, an extension or an MCP server fails or hangs.
+    pub fn capture(agent: &Agent, setup: &Setup, patience: &Patience) -> Result<Self, Error> {
+        let capture = |scope| agent.capture(setup, scope, patience);
+        let both = if agent.may_hold_back_tools(setup) {
+            together(
+                setup,
+                || capture(Scope::AsConfigured),
+                || capture(Scope::Everything).map(Some),
+            )
+        } else {
+            capture(Scope::AsConfigured).map(|sent| (sent, None))
+        };
+        #[cfg(feature = "mcp")]
+        let both = both.map_err(|error| crate::mcp::explain(error, &setup.mcp_servers, patience));
+        let (sent, everything) = both?;
+
+        let mut inventory = read(&sent, setup)?;
+        inventory.source.origin = Origin::Live;
+        inventory.source.host = Some(agent.host());
+        inventory.source.version.clone_from(&sent.version);
+        if let Some(everything) = &everything {
+            inventory.add_held_back(everything, setup)?;
+        }
+        if agent.host() == Host::Codex {
+            inventory.caveats.push(Caveat::CustomProvider);
+            #[cfg(feature = "mcp")]
+            inventory.list_deferred_servers(setup, patience)?;
+        }
+        inventory.check_names(setup, everything.as_ref().unwrap_or(&sent));
+        Ok(inventory)
+    }
+
+    fn add_held_back(&mut self, everything: &Capture, setup: &Setup) -> Result<(), Error> {
+        let places: HashMap<_, _> =
+            self.tools.iter().enumerate().map(|(place, tool)| (tool.name.clone(), place)).collect();
+        for full in read(everything, setup)?.tools {
+            let added =
+                everything.registered.iter().find(|tool| tool.name == full.name && tool.added);
+            if let Some(&place) = places.get(&full.name) {
+                if self.tools[place].state == State::Deferred && full.state == State::Declared {
+                    self.tools[place].loaded = Some(full.texts);
+                }
+            } else if is_excluded(&full.name, setup) {
+                self.tools.push(Tool { state: State::Excluded, ..full });
+            } else if added.is_some_and(|tool| tool.deferred && tool.namespace.is_some()) {
+                self.tools.push(Tool { wire_bytes: Some(Bytes::ZERO), ..full.deferred() });
+            } else if added.is_some() || setup.tools.names().any(|name| name == full.name) {
+                self.tools.push(Tool { state: State::OffByDefault, ..full });
+            }
+        }
+        Ok(())
+    }
+
+    /// Codex names only a deferred server, so its tools are asked of the server itself.
+    #[cfg(feature = "mcp")]
+    fn list_deferred_servers(&mut self, setup: &Setup, patience: &Patience) -> Result<(), Error> {
+        let is_deferred = |namespace: String| {
+            self.tools.iter().any(|tool| tool.name == namespace && tool.state == State::Deferred)
+        };
+        let servers = setup.mcp_servers.iter().filter(|server| is_deferred(server.namespace()));
+        let servers: Vec<_> = servers.cloned().collect();
+        if servers.is_empty() {
+            return Ok(());
+        }
+        self.caveats.push(Caveat::LoadedAsListed);
+        for listed in Self::list(&servers, patience)?.tools {
+            let Some(server) =
+                servers.iter().find(|server| listed.server.as_ref() == Some(&server.name))
+            else {
+                continue;
+            };
+            let name = format!("{}__{}", server.namespace(), listed.name);
+            let state = if is_excluded(&name, setup) { State::Excluded } else { State::Deferred };
+            self.tools.push(Tool { loaded: Some(listed.texts), ..Tool::named(&name, state) });
+        }
+        Ok(())
+    }
+
+    /// Hosts pass over a name that no tool has, and a typo would go unseen.
+    fn check_names(&mut self, setup: &Setup, capture: &Capture) {
+        // A tool that is off anyway can still be excluded, and then texts that name it dangle.
+        for tool in capture.registered.iter().filter(|tool| is_excluded(&tool.name, setup)) {
+            if self.tools.iter().all(|known| known.name != tool.name) {
+                self.tools.push(Tool::named(&tool.name, State::Excluded));
+            }
+        }
+        let registered = capture.registered.iter().map(|tool| &tool.name);
+        let known = self.tools.iter().map(|tool| &tool.name).chain(registered);
+        // Codex has refused what it does not know, and a Claude Code rule may read `Bash(git *)`.
+        let names = setup.tools.names().filter(|_| self.source.host != Some(Host::Codex));
+        let unknown = names.filter(|rule| {
+            let pattern = rule.split('(').next().unwrap_or(rule);
+            !known.clone().any(|name| picks(pattern, name))
+        });
+        self.unknown_tools = unknown.map(Into::into).collect();
+    }
+}
+
+fn read(capture: &Capture, setup: &Setup) -> Result<Inventory, Error> {
+    let mut inventory = request::read(&capture.request)?;
+    let mut owners: Vec<_> = capture.registered.iter().collect();
+    // In the order declared, but a shared guideline stays when an excluded owner goes.
+    owners.sort_by_cached_key(|owner| {
+        let place = inventory.tools.iter().position(|tool| tool.name == owner.name);
+        (is_excluded(&owner.name, setup), place)
+    });
+    inventory
+        .attribute_guidelines(owners.iter().map(|owner| (&*owner.name, &owner.guidelines[..])));
+    Ok(inventory)
+}
+
+fn is_excluded(name: &str, setup: &Setup) -> bool {
+    setup.tools.exclude.iter().any(|pattern| picks(pattern, name))
+}
+
+type Attempt<T> = Result<T, agent_host::Error>;
+
+/// Runs both at once. A server that holds a port or a lock cannot run twice, so with servers in
+/// play a lone failure is tried again by itself.
+fn together<A, B: Send>(
+    setup: &Setup,
+    first: impl Fn() -> Attempt<A>,
+    second: impl Fn() -> Attempt<B> + Sync,
+) -> Attempt<(A, B)> {
+    let results = thread::scope(|scope| {
+        let other = scope.spawn(&second);
+        (first(), other.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+    });
+    let has_servers = !setup.mcp_servers.is_empty();
+    match results {
+        (Err(_), Ok(b)) if has_servers => Ok((first()?, b)),
+        (Ok(a), Err(_)) if has_servers => Ok((a, second()?)),
+        (a, b) => Ok((a?, b?)),
+    }
+}
