@@ -1,1 +1,67 @@
 //! Scores how well a model uses its tools, from session logs.
+//!
+//! [`score`] is the short way: paths in, a [`Summary`] out, with a [`ToolRow`] for each tool that
+//! counts its errors, repeated searches, shell calls that did a dedicated tool's job, and result
+//! sizes.
+//!
+//! ```no_run
+//! let summary = confusion::score(["logs"])?;
+//! for tool in &summary.tools {
+//!     println!("{}: {} calls, {} repeated", tool.name, tool.calls, tool.redundant);
+//! }
+//! # Ok::<(), session_model::Error>(())
+//! ```
+//!
+//! The long way runs the [`Scorer`] fold itself, perhaps beside other folds and with [`Rules`] for
+//! an extension's tools. [`ToolUse`] then holds one [`CallRecord`] for each call, copies dropped,
+//! to be summed, [grouped](ToolUse::grouped) or [listed](ToolUse::list).
+//!
+//! ```
+//! use confusion::{Rules, Scorer, ToolUse};
+//! use session_model::{Filter, Logs};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # std::fs::write(folder.path().join("a.jsonl"), r#"{"type":"session","version":3,"id":"s","cwd":"/"}
+//! # {"type":"message","message":{"role":"assistant","content":[{"type":"toolCall","id":"1","name":"seek"},{"type":"toolCall","id":"2","name":"seek"}]}}"#)?;
+//! let rules: Rules = "tools.seek.role = 'search'".parse()?;
+//! let logs = Logs::find([&folder])?.with_roles(rules.roles().clone());
+//! let (corpus, records) = logs.read(|| Scorer::new(&rules))?;
+//! let summary = ToolUse::new(&corpus, records, &rules, &Filter::default()).summary();
+//! assert_eq!(summary.tools[0].redundant, 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod excerpt;
+mod grouping;
+mod list;
+mod picks;
+mod record;
+mod repeats;
+mod rules;
+mod scorer;
+mod shell;
+mod summary;
+mod tool_use;
+mod touch;
+
+use std::path::Path;
+
+use session_model::{Filter, Logs};
+
+pub use excerpt::{Excerpt, Excerpts};
+pub use grouping::{Group, Grouping};
+pub use list::{ListedCall, Signal};
+pub use record::{CallRecord, FirstTouch, Pick, TargetId};
+pub use rules::{Rules, RulesError};
+pub use scorer::{FileRecords, Scorer};
+pub use summary::{Sizes, Summary, ToolRow, TouchFigures, Touches};
+pub use tool_use::ToolUse;
+
+/// Scores every log under `paths` by the default rules.
+pub fn score(
+    paths: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<Summary, session_model::Error> {
+    let rules = Rules::default();
+    let (corpus, records) = Logs::find(paths)?.read(|| Scorer::new(&rules))?;
+    Ok(ToolUse::new(&corpus, records, &rules, &Filter::default()).summary())
+}

@@ -30,7 +30,7 @@ impl fmt::Display for SkippedFile {
 }
 
 /// How much was read, and how much passed over.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Intake {
     /// Session files.
     pub files: u64,
@@ -41,12 +41,40 @@ pub struct Intake {
     pub skipped_files: u64,
     /// Lines of session files that could not be read.
     pub skipped_lines: u64,
+    /// Where the first [`Self::LOCATED_LINES`] of those are.
+    pub skipped_lines_at: Vec<Location>,
+}
+
+impl Intake {
+    /// How many skipped lines are located.
+    pub const LOCATED_LINES: usize = 100;
+}
+
+/// A line of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Location {
+    /// The file.
+    pub path: String,
+    /// The line, from 1.
+    pub line: u32,
+}
+
+/// Writes `path:line`.
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.path, self.line)
+    }
 }
 
 impl Corpus {
     /// How much was read, and how much passed over.
     pub fn intake(&self) -> Intake {
+        let lines = self
+            .files
+            .iter()
+            .flat_map(|file| file.skipped_lines.iter().map(|skipped| file.location(skipped.line)));
         Intake {
+            skipped_lines_at: lines.take(Intake::LOCATED_LINES).collect(),
             files: self.files.len() as u64,
             size: self.files.iter().map(|file| file.size).sum(),
             skipped_files: self.skipped.len() as u64,

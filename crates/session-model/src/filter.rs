@@ -1,7 +1,7 @@
 use crate::{Conversation, Host, LogFile, Origin, Timestamp};
 
 /// Which records to report. Whole files are still read, so context such as earlier searches holds.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Filter {
     /// The earliest time, inclusive.
     pub since: Option<Timestamp>,

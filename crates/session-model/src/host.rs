@@ -23,6 +23,11 @@ impl Host {
     /// Every host whose logs can be read.
     pub const ALL: [Self; 5] = [Self::Pi, Self::Claude, Self::Codex, Self::Gemini, Self::Atif];
 
+    /// Whether its logs say which calls failed.
+    pub fn records_outcomes(self) -> bool {
+        self != Self::Atif
+    }
+
     /// The short name used in flags and JSON.
     pub fn id(self) -> &'static str {
         match self {

@@ -58,7 +58,7 @@ mod tool;
 mod units;
 mod usage;
 
-pub use corpus::{Corpus, Intake, SkippedFile};
+pub use corpus::{Corpus, Intake, Location, SkippedFile};
 pub use discover::default_folders;
 pub use error::{Error, LineFault, NotASession};
 pub use event::{

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use compact_str::CompactString;
 
-use crate::{Bytes, Host, LineFault, Origin, Timestamp};
+use crate::{Bytes, Host, LineFault, Location, Origin, Timestamp};
 
 /// A file that holds a session.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +43,11 @@ impl LogFile {
     /// The model in use at an event of this file.
     pub fn model(&self, origin: &Origin) -> Option<&str> {
         origin.model.map(|model| self.models[model.index()].as_str())
+    }
+
+    /// A line of this file.
+    pub fn location(&self, line: u32) -> Location {
+        Location { path: self.path.to_string_lossy().into_owned(), line }
     }
 
     /// The name of a tool called in this file.

@@ -1,0 +1,110 @@
+//! The calls behind a count.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+use session_model::{Bytes, Host, Location, Outcome, Timestamp};
+
+use crate::{CallRecord, Excerpt, Pick, ToolUse};
+
+/// Which calls to list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    /// Those marked as failed.
+    Errors,
+    /// Those refused before the tool ran.
+    Rejected,
+    /// Those that a person or a rule refused or cancelled.
+    Denied,
+    /// Searches that repeat an earlier one.
+    Redundant,
+    /// Shell calls that did a dedicated tool's job, recorded or inferred.
+    WrongTool,
+    /// Those with no result.
+    Unanswered,
+    /// Those that scripts made.
+    Nested,
+    /// All that have a result, the largest first.
+    Largest,
+}
+
+impl Signal {
+    fn holds_for(self, call: &CallRecord) -> bool {
+        match self {
+            Self::Nested => call.nested,
+            _ if call.nested => false,
+            Self::Errors => call.outcome.is_some_and(Outcome::is_error),
+            Self::Rejected => call.outcome == Some(Outcome::Rejected),
+            Self::Denied => call.outcome == Some(Outcome::Denied),
+            Self::Redundant => call.redundant,
+            Self::WrongTool => call.pick.is_some(),
+            Self::Unanswered => call.outcome.is_none(),
+            Self::Largest => call.outcome.is_some(),
+        }
+    }
+}
+
+/// One call of a list.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ListedCall {
+    /// Where the call stands.
+    #[serde(flatten)]
+    pub location: Location,
+    /// When it was made.
+    pub time: Option<Timestamp>,
+    /// The host.
+    pub host: Host,
+    /// The tool.
+    pub tool: String,
+    /// How it ended.
+    pub outcome: Option<Outcome>,
+    /// The size of its result.
+    pub bytes: Option<Bytes>,
+    /// The tool whose job it did.
+    pub instead_of: Option<String>,
+    /// Whether that tool is only inferred to have been active.
+    pub inferred: bool,
+    /// The start of its command, path or arguments.
+    pub call: Option<String>,
+    /// The start of its error.
+    pub error: Option<String>,
+}
+
+impl ToolUse<'_> {
+    /// How many calls show `signal`, and the first `limit` of them. They are quoted from
+    /// `excerpts`, the records of an [`Excerpts`](crate::Excerpts) fold, which may be empty.
+    pub fn list(
+        &self,
+        signal: Signal,
+        limit: usize,
+        excerpts: &[Vec<Excerpt>],
+    ) -> (usize, Vec<ListedCall>) {
+        let files = self.records.iter().enumerate();
+        let calls =
+            files.flat_map(|(file, records)| records.calls.iter().map(move |call| (file, call)));
+        let mut found: Vec<_> = calls.filter(|(_, call)| signal.holds_for(call)).collect();
+        if signal == Signal::Largest {
+            found.sort_by_cached_key(|(_, call)| Reverse(call.size()));
+        }
+        let listed = found.iter().take(limit).map(|&(index, call)| {
+            let file = &self.corpus.files[index];
+            let excerpt = excerpts.get(index).and_then(|of_file| of_file.get(call.id.index()));
+            let target =
+                call.pick.map(|(Pick::Recorded(id) | Pick::Inferred(id))| self.rules.target(id));
+            ListedCall {
+                location: file.location(call.origin.line),
+                time: call.origin.at,
+                host: file.conversation(&call.origin).host,
+                tool: file.tool(call.tool).to_owned(),
+                outcome: call.outcome,
+                bytes: call.size(),
+                instead_of: target.map(str::to_owned),
+                inferred: matches!(call.pick, Some(Pick::Inferred(_))),
+                call: excerpt.map(|excerpt| excerpt.call.to_string()),
+                error: excerpt.and_then(|excerpt| excerpt.error.as_deref()).map(str::to_owned),
+            }
+        });
+        (found.len(), listed.collect())
+    }
+}

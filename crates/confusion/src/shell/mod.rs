@@ -1,0 +1,108 @@
+//! Just enough of the shell's grammar to find the heads of pipelines.
+
+mod lexer;
+mod words;
+
+use std::ops::Range;
+
+/// Programs that pass on some of their input, so that a tool's result could replace the pipeline.
+const TEXT_FILTERS: &[&str] = &[
+    "awk", "cat", "column", "cut", "egrep", "expand", "fgrep", "fmt", "fold", "grep", "head",
+    "less", "more", "nl", "paste", "rev", "rg", "sed", "sort", "tac", "tail", "tr", "uniq", "wc",
+];
+
+/// The simple commands of a script, outside command substitutions. Reused from call to call.
+#[derive(Debug, Default)]
+pub(crate) struct Script {
+    /// The words, unquoted, one after another.
+    text: String,
+    words: Vec<Range<usize>>,
+    commands: Vec<Simple>,
+}
+
+#[derive(Debug)]
+struct Simple {
+    words: Range<usize>,
+    /// Whether nothing is piped or fed into it.
+    is_head: bool,
+    /// The output of the commands from this index up to this one does not reach the model.
+    diverted_from: usize,
+}
+
+impl Script {
+    pub(crate) fn parse(&mut self, source: &str) -> &Self {
+        self.text.clear();
+        self.words.clear();
+        self.commands.clear();
+        lexer::Lexer::new(source, self).run();
+
+        let mut diverted_from = usize::MAX;
+        for command in self.commands.iter_mut().rev() {
+            diverted_from = diverted_from.min(command.diverted_from);
+            command.diverted_from = diverted_from;
+        }
+        self
+    }
+
+    pub(crate) fn heads(&self) -> impl Iterator<Item = Command<'_>> {
+        let heads = self.commands.iter().enumerate().filter(|(_, simple)| simple.is_head);
+        heads.map(|(index, simple)| self.command(&simple.words, index < simple.diverted_from))
+    }
+
+    fn command(&self, words: &Range<usize>, reaches_model: bool) -> Command<'_> {
+        let path = &self.text[self.words[words.start].clone()];
+        let name_start = path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1);
+        let arguments = &self.words[words.start + 1..words.end];
+        Command { text: &self.text, program: &path[name_start..], arguments, reaches_model }
+    }
+}
+
+/// One program with its arguments.
+pub(crate) struct Command<'a> {
+    text: &'a str,
+    program: &'a str,
+    arguments: &'a [Range<usize>],
+    reaches_model: bool,
+}
+
+impl<'a> Command<'a> {
+    /// The program's name, without its folder.
+    pub(crate) fn program(&self) -> &'a str {
+        self.program
+    }
+
+    /// Whether its output goes to no file, and through nothing but text filters.
+    pub(crate) fn reaches_model(&self) -> bool {
+        self.reaches_model
+    }
+
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+        let text = self.text;
+        self.arguments.iter().map(move |word| &text[word.clone()])
+    }
+
+    pub(crate) fn operands(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.arguments().filter(|word| !word.starts_with('-'))
+    }
+
+    /// The arguments from the subcommand on, past options such as git's `-C DIR`.
+    pub(crate) fn subcommand(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let mut is_value = false;
+        self.arguments().skip_while(move |word| {
+            std::mem::replace(&mut is_value, matches!(*word, "-C" | "-c")) || word.starts_with('-')
+        })
+    }
+
+    /// The file it prints, if it is one of the usual ways to read one.
+    pub(crate) fn file_shown(&self) -> Option<&'a str> {
+        let prints = matches!(self.program, "cat" | "sed" | "head" | "tail" | "nl");
+        prints.then(|| self.operands().last()).flatten()
+    }
+
+    fn is_text_filter(&self) -> bool {
+        TEXT_FILTERS.contains(&self.program)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,212 @@
+//! Calls before the first touch: how long a task takes to find the first file it edits.
+//!
+//! ```text
+//! prompt
+//! ls                          0
+//! grep limit -> src/a.ts:1    1  the first touch: one call came before it
+//! read src/a.ts               2
+//! edit src/a.ts               3  names the file; later edits do not matter
+//! ```
+
+mod path;
+mod transcript;
+
+use std::io;
+use std::ops::Range;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use session_model::{Call, CallId, Event, Identity, Role, ToolId, ToolResult};
+
+use self::path::Target;
+use self::transcript::Transcript;
+use crate::FirstTouch;
+
+/// A call of the open task.
+#[derive(Debug)]
+struct Step {
+    call: CallId,
+    tool: ToolId,
+    cwd: Rc<str>,
+    /// Its working folder, or the folder it searches.
+    folder: Option<Rc<str>>,
+    /// Whether its arguments, too, may be relative to that folder.
+    runs_in_folder: bool,
+    arguments: Range<u64>,
+    result: Range<u64>,
+}
+
+impl Step {
+    fn names(&self, target: &Target, text: &[u8], is_result: bool) -> bool {
+        let folder = self.folder.as_deref().filter(|_| is_result || self.runs_in_folder);
+        target.is_named_in(text, &[(&self.cwd, ""), (&self.cwd, folder.unwrap_or_default())])
+    }
+}
+
+#[derive(Debug, Default)]
+enum Phase {
+    /// No task is open, or its text could not be kept.
+    #[default]
+    Idle,
+    Looking,
+    /// Results of calls made alongside the edit can still move the touch earlier.
+    Edited {
+        edit: CallId,
+        target: Box<Target>,
+        first: usize,
+        fresh: bool,
+    },
+}
+
+/// Follows the tasks of a file's main conversation.
+#[derive(Debug, Default)]
+pub(crate) struct Tasks {
+    phase: Phase,
+    number: u32,
+    steps: Vec<Step>,
+    transcript: Transcript,
+    /// The task in which each file was first read or changed.
+    known_files: HashMap<Identity, u32>,
+    done: Vec<(CallId, FirstTouch)>,
+    cwd: Rc<str>,
+    folder: Rc<str>,
+    path: String,
+    buffer: Vec<u8>,
+}
+
+impl Tasks {
+    pub(crate) fn begin_conversation(&mut self) {
+        self.end_task();
+        self.known_files.clear();
+    }
+
+    pub(crate) fn begin_task(&mut self) {
+        self.end_task();
+        self.number += 1;
+        self.phase = Phase::Looking;
+    }
+
+    fn end_task(&mut self) {
+        if let Phase::Edited { edit, first, fresh, .. } = std::mem::take(&mut self.phase) {
+            let (calls_before, tool) = (first as u32, self.steps[first].tool);
+            self.done.push((edit, FirstTouch { calls_before, tool, fresh }));
+        }
+        self.steps.clear();
+        self.transcript.clear();
+    }
+
+    /// The first touch of each task with an edit, by the call that made the edit.
+    pub(crate) fn finish(&mut self) -> impl Iterator<Item = (CallId, FirstTouch)> {
+        self.begin_conversation();
+        self.done.drain(..)
+    }
+
+    /// Notes that a call read or changed `path`.
+    pub(crate) fn opened(&mut self, event: &Event<'_>, call: &Call<'_>, path: &str) {
+        path::resolve(&base(event, call), path, &mut self.path);
+        self.known_files.entry(Identity::of(&self.path)).or_insert(self.number);
+    }
+
+    pub(crate) fn call(&mut self, event: &Event<'_>, call: &Call<'_>) {
+        if matches!(self.phase, Phase::Looking) && self.look(event, call).is_err() {
+            self.phase = Phase::Idle;
+        }
+        if let (Role::Read | Role::Edit | Role::Write, Some(path)) = (call.role, call.path) {
+            self.opened(event, call, path);
+        }
+    }
+
+    fn look(&mut self, event: &Event<'_>, call: &Call<'_>) -> io::Result<()> {
+        if call.parent.is_none() {
+            self.add_step(event, call)?;
+        }
+        // A script's edit is made by the script's call.
+        let edit = call.parent.unwrap_or(call.id);
+        if let (Role::Edit, Some(path), Some(position)) =
+            (call.role, call.path, self.position(edit))
+        {
+            let target = Box::new(Target::new(&base(event, call), path));
+            let first = self.first_naming(&target, position)?;
+            let known_since = self.known_files.get(&Identity::of(target.absolute()));
+            let fresh = known_since.is_none_or(|&task| task == self.number);
+            self.phase = Phase::Edited { edit, target, first, fresh };
+        }
+        Ok(())
+    }
+
+    fn add_step(&mut self, event: &Event<'_>, call: &Call<'_>) -> io::Result<()> {
+        self.buffer.clear();
+        // An edit ends the search, and is a touch whatever its arguments say.
+        for text in
+            call.arguments.strings().filter(|_| call.role != Role::Edit || call.path.is_none())
+        {
+            self.buffer.extend_from_slice(text.as_bytes());
+            self.buffer.push(b'\n');
+        }
+        let folder = call.workdir.or(call.path.filter(|_| call.role == Role::Search));
+        self.steps.push(Step {
+            call: call.id,
+            tool: call.tool,
+            cwd: shared(&mut self.cwd, event.conversation.cwd.as_deref().unwrap_or_default()),
+            folder: folder.map(|folder| shared(&mut self.folder, folder)),
+            runs_in_folder: call.workdir.is_some(),
+            arguments: self.transcript.push(&self.buffer)?,
+            result: 0..0,
+        });
+        Ok(())
+    }
+
+    fn first_naming(&mut self, target: &Target, edit: usize) -> io::Result<usize> {
+        for (position, step) in self.steps[..edit].iter().enumerate() {
+            for (text, is_result) in [(&step.arguments, false), (&step.result, true)] {
+                if step.names(target, self.transcript.read(text, &mut self.buffer)?, is_result) {
+                    return Ok(position);
+                }
+            }
+        }
+        Ok(edit)
+    }
+
+    pub(crate) fn result(&mut self, result: &ToolResult<'_>) {
+        let Some(position) = self.position(result.call) else { return };
+        let (step, text) = (&mut self.steps[position], result.text.as_bytes());
+        match &mut self.phase {
+            Phase::Looking => match self.transcript.push(text) {
+                Ok(kept) => step.result = kept,
+                Err(_) => self.phase = Phase::Idle,
+            },
+            Phase::Edited { target, first, .. }
+                if position < *first && step.names(target, text, true) =>
+            {
+                *first = position;
+            }
+            _ => {}
+        }
+    }
+
+    fn position(&self, call: CallId) -> Option<usize> {
+        self.steps.binary_search_by_key(&call, |step| step.call).ok()
+    }
+}
+
+/// The folder against which a call's paths resolve.
+fn base<'a>(event: &Event<'a>, call: &Call<'a>) -> std::borrow::Cow<'a, str> {
+    let cwd = event.conversation.cwd.as_deref().unwrap_or_default();
+    match call.workdir {
+        Some(workdir) if workdir.starts_with('/') => workdir.into(),
+        Some(workdir) => {
+            let mut resolved = String::new();
+            path::resolve(cwd, workdir, &mut resolved);
+            resolved.into()
+        }
+        None => cwd.into(),
+    }
+}
+
+/// Most calls of a task have the same folders, so they share one copy.
+fn shared(last: &mut Rc<str>, text: &str) -> Rc<str> {
+    if **last != *text {
+        *last = text.into();
+    }
+    Rc::clone(last)
+}

@@ -1,0 +1,162 @@
+//! Telling whether a text names a file.
+
+use memchr::memmem::Finder;
+
+/// `path` as seen from `base`, with `/` between its parts and no `.` or `..` among them.
+pub(super) fn resolve(base: &str, path: &str, resolved: &mut String) {
+    let is_absolute = path.starts_with(['/', '\\', '~']) || has_drive(path.as_bytes());
+    let base = if is_absolute { "" } else { base };
+    resolved.clear();
+    if (if base.is_empty() { path } else { base }).starts_with(['/', '\\']) {
+        resolved.push('/');
+    }
+    for part in base.split(['/', '\\']).chain(path.split(['/', '\\'])) {
+        let last = resolved.rfind('/').map_or(0, |slash| slash + 1);
+        match part {
+            "" | "." => {}
+            ".." if !matches!(&resolved[last..], "" | "..") => {
+                resolved.truncate(if last > 1 { last - 1 } else { last });
+            }
+            _ => resolved.extend([if last == resolved.len() { "" } else { "/" }, part]),
+        }
+    }
+    if has_drive(resolved.as_bytes()) {
+        resolved[..1].make_ascii_uppercase();
+    }
+}
+
+fn has_drive(path: &[u8]) -> bool {
+    matches!(path, [letter, b':', ..] if letter.is_ascii_alphabetic())
+}
+
+/// A file, and the ways to name it.
+#[derive(Debug)]
+pub(super) struct Target {
+    as_given: String,
+    absolute: String,
+    file_name: Finder<'static>,
+}
+
+impl Target {
+    pub(super) fn new(base: &str, path: &str) -> Self {
+        let mut absolute = String::new();
+        resolve(base, path, &mut absolute);
+        let file_name = Finder::new(absolute.rsplit('/').next().unwrap_or_default()).into_owned();
+        Self { as_given: path.trim_start_matches("./").to_owned(), absolute, file_name }
+    }
+
+    pub(super) fn absolute(&self) -> &str {
+        &self.absolute
+    }
+
+    /// Whether `text` has its whole path: as given, absolute, or relative to one of `folders`,
+    /// each of which is a path and the base that it starts from.
+    pub(super) fn is_named_in(&self, text: &[u8], folders: &[(&str, &str)]) -> bool {
+        let length = self.file_name.needle().len();
+        let ends = self.file_name.find_iter(text).map(|start| start + length);
+        let mut ends = ends.filter(|&end| ends_path(&text[end..])).peekable();
+        if length == 0 || ends.peek().is_none() {
+            return false;
+        }
+        let mut names = vec![self.as_given.as_str(), &self.absolute];
+        let mut folder = String::new();
+        for (base, path) in folders {
+            resolve(base, path, &mut folder);
+            let below = self.absolute.strip_prefix(folder.trim_end_matches('/'));
+            names.extend(
+                below.and_then(|below| below.strip_prefix('/')).filter(|_| !folder.is_empty()),
+            );
+        }
+        ends.any(|end| names.iter().any(|name| ends_with_path(&text[..end], name.as_bytes())))
+    }
+}
+
+fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+}
+
+/// A full stop may end a sentence, and a search prints context as `path-12-text`.
+fn ends_path(after: &[u8]) -> bool {
+    match after {
+        [b'.', next, ..] => !is_in_name(*next),
+        [b'-', rest @ ..] => {
+            let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            digits > 0 && rest.get(digits) == Some(&b'-')
+        }
+        [next, ..] => !is_in_name(*next) && !matches!(next, b'/' | b'~'),
+        [] => true,
+    }
+}
+
+fn ends_with_path(text: &[u8], path: &[u8]) -> bool {
+    let Some(start) = text.len().checked_sub(path.len()) else { return false };
+    let (before, found) = text.split_at(start);
+    let plain = |(index, byte): (usize, &u8)| match byte {
+        b'\\' => b'/',
+        _ if index == 0 && has_drive(path) => byte.to_ascii_uppercase(),
+        _ => *byte,
+    };
+    if !found.iter().enumerate().map(plain).eq(path.iter().enumerate().map(plain)) {
+        return false;
+    }
+    match before.strip_suffix(b"./").or(before.strip_suffix(b".\\")).unwrap_or(before) {
+        // Output wrapped in JSON has its line breaks escaped.
+        [] | [.., b'\\', b'n' | b't'] => true,
+        [.., last] => !is_in_name(*last) && !matches!(last, b'.' | b'/' | b'\\'),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn resolves_lexically() {
+        let mut resolved = String::new();
+        for (base, path, expected) in [
+            ("/a/b", "./c//d", "/a/b/c/d"),
+            ("/a/b", "../../c", "/c"),
+            ("/a", "/x/y/..", "/x"),
+            ("", "../a", "../a"),
+            (r"c:\a", r"b\c", "C:/a/b/c"),
+        ] {
+            resolve(base, path, &mut resolved);
+            assert_eq!(resolved, expected);
+        }
+    }
+
+    #[test]
+    fn only_a_whole_path_names_the_file() {
+        let target = Target::new("/app", "/app/src/a.ts");
+        let named = |text: &str| target.is_named_in(text.as_bytes(), &[("", "/app")]);
+        for text in [
+            "src/a.ts",
+            "./src/a.ts:3:x",
+            "(/app/src/a.ts)",
+            "see src/a.ts.",
+            "src/a.ts-3-x",
+            r"x\nsrc/a.ts",
+        ] {
+            assert!(named(text), "{text}");
+        }
+        for text in [
+            "a.ts",
+            "src/a.ts.bak",
+            "src/a.tsx",
+            "lib/src/a.ts",
+            "../src/a.ts",
+            "src/a.ts/x",
+            "/src/a.ts",
+        ] {
+            assert!(!named(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn windows_paths_match_with_either_separator() {
+        let target = Target::new(r"C:\app", r"c:\app\src\a.ts");
+        let named = |text: &str| target.is_named_in(text.as_bytes(), &[("", r"C:\app")]);
+        assert!(named(r".\src\a.ts") && named("src/a.ts") && named("C:/app/src/a.ts"));
+        assert!(!named(r"lib\src\a.ts"));
+    }
+}

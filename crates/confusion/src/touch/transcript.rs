@@ -1,0 +1,49 @@
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+
+use tempfile::SpooledTempFile;
+
+/// Past this, a task's text moves to a temporary file that has no name.
+const HELD_IN_MEMORY: usize = 16 << 20;
+
+/// The arguments and results of a task, kept until its edit says which file to look for.
+#[derive(Debug)]
+pub(super) struct Transcript {
+    store: SpooledTempFile,
+    length: u64,
+}
+
+impl Default for Transcript {
+    fn default() -> Self {
+        Self { store: SpooledTempFile::new(HELD_IN_MEMORY), length: 0 }
+    }
+}
+
+impl Transcript {
+    pub(super) fn clear(&mut self) {
+        self.length = 0;
+        if self.store.is_rolled() || self.store.rewind().is_err() {
+            *self = Self::default();
+        }
+    }
+
+    pub(super) fn push(&mut self, text: &[u8]) -> io::Result<Range<u64>> {
+        self.store.write_all(text)?;
+        let start = self.length;
+        self.length += text.len() as u64;
+        Ok(start..self.length)
+    }
+
+    /// Reads a text back. Nothing may be pushed after this until [`Self::clear`].
+    pub(super) fn read<'b>(
+        &mut self,
+        text: &Range<u64>,
+        buffer: &'b mut Vec<u8>,
+    ) -> io::Result<&'b [u8]> {
+        let length = (text.end - text.start) as usize;
+        buffer.resize(buffer.len().max(length), 0);
+        self.store.seek(SeekFrom::Start(text.start))?;
+        self.store.read_exact(&mut buffer[..length])?;
+        Ok(&buffer[..length])
+    }
+}
