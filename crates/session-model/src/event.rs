@@ -226,6 +226,17 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// The name used in reports and JSON.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Success => "success",
+            Self::Failed => "failed",
+            Self::Rejected => "rejected",
+            Self::Denied => "denied",
+            Self::Unknown => "unknown",
+        }
+    }
+
     /// Whether the host marks it as failed, for any reason.
     pub fn is_error(self) -> bool {
         matches!(self, Self::Failed | Self::Rejected | Self::Denied)

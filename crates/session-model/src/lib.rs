@@ -55,6 +55,7 @@ mod readers;
 mod responses;
 mod scan;
 mod tool;
+mod typed_time;
 mod units;
 mod usage;
 
@@ -77,5 +78,6 @@ pub use percentiles::Percentiles;
 pub use responses::{ResponseRecord, Responses};
 pub use scan::{read_events, read_file};
 pub use tool::{Declaration, Role, Roles, ToolKind, Toolset};
+pub use typed_time::{Edge, TimeError};
 pub use units::{Bytes, Millis, Timestamp, Tokens};
 pub use usage::{Metered, Usage};

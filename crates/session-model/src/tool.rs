@@ -66,6 +66,8 @@ pub struct Toolset {
     pub tools: Vec<Arc<Declaration>>,
     /// The parts of the system prompt, in order; empty where the log does not record it.
     pub system_prompt: Vec<Arc<str>>,
+    /// Tools that the request only names, for the model to load when it needs them.
+    pub deferred: Vec<CompactString>,
 }
 
 /// One tool of a [`Toolset`].

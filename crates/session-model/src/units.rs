@@ -1,5 +1,6 @@
 //! Sizes, counts and times. Arithmetic saturates, because a log can hold any number.
 
+use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Sub};
 
@@ -122,9 +123,16 @@ impl From<Timestamp> for jiff::Timestamp {
     }
 }
 
+/// Writes RFC 3339 in UTC.
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        jiff::Timestamp::from(*self).fmt(f)
+    }
+}
+
 impl Serialize for Timestamp {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        jiff::Timestamp::from(*self).serialize(serializer)
+        serializer.collect_str(self)
     }
 }
 

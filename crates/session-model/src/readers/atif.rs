@@ -84,7 +84,7 @@ fn declare(definitions: Json<'_>, sink: &mut Sink<'_>) {
     if definitions.exists() {
         let tools = definitions.items().map(|tool| tool.get("function").or(tool));
         let tools = tools.map(|tool| sink.declare(tool.get("name").text(), tool)).collect();
-        sink.emit(EventKind::Toolset(Some(&Toolset { tools, system_prompt: Vec::new() })));
+        sink.emit(EventKind::Toolset(Some(&Toolset { tools, ..Toolset::default() })));
     }
 }
 

@@ -89,7 +89,7 @@ impl Claude {
         match entry.kind {
             "assistant" => answer::read(entry, thread, &mut self.shapes, &mut self.results, sink),
             "user" => user::read(entry, thread, &mut self.results, sink),
-            "attachment" => attachment(entry.record.get("attachment"), &self.results, sink),
+            "attachment" => attachment(entry.record.get("attachment"), thread, &self.results, sink),
             "stream_event" => stream::event(entry, thread, sink),
             _ => system(entry.record, thread, &mut self.stream, sink),
         }
@@ -122,8 +122,9 @@ impl Claude {
     }
 }
 
-fn attachment(attachment: Json<'_>, results: &Results, sink: &mut Sink<'_>) {
+fn attachment(attachment: Json<'_>, thread: &mut Thread, results: &Results, sink: &mut Sink<'_>) {
     match attachment.get("type").text() {
+        "deferred_tools_delta" => shapes::defer(attachment, thread),
         "queued_command" => {
             let (kind, text) = user::classify(attachment.get("prompt"), results);
             let typed = attachment.get("commandMode").str().is_none_or(|mode| mode == "prompt");

@@ -1,6 +1,6 @@
 //! The tool sets that Claude Code records: a shape is written once, and requests refer to it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::threads::Thread;
 use crate::readers::Sink;
@@ -21,6 +21,7 @@ impl Shapes {
         self.toolsets.entry(hash).or_insert_with(|| Toolset {
             tools: tools.items().map(|tool| sink.declare(tool.get("name").text(), tool)).collect(),
             system_prompt: system.items().map(|part| part.get("text").text().into()).collect(),
+            deferred: Vec::new(),
         });
     }
 
@@ -43,7 +44,20 @@ impl Shapes {
         let Some((shape, sent)) = request.and_then(|id| self.requests.remove(&id)) else { return };
         thread.sent = sent;
         if thread.shape.replace(shape) != Some(shape) {
-            sink.emit(EventKind::Toolset(self.toolsets.get(&shape)));
+            let mut toolset = self.toolsets.get_mut(&shape);
+            if let Some(toolset) = &mut toolset {
+                toolset.deferred.clone_from(&thread.deferred);
+            }
+            sink.emit(EventKind::Toolset(toolset.as_deref()));
         }
     }
+}
+
+/// Applies a `deferred_tools_delta`, which takes effect with the next request.
+pub(super) fn defer(delta: Json<'_>, thread: &mut Thread) {
+    let [added, removed] = delta.pick(["addedNames", "removedNames"]);
+    let changed: HashSet<_> = added.items().chain(removed.items()).map(Json::text).collect();
+    thread.deferred.retain(|name| !changed.contains(name.as_str()));
+    thread.deferred.extend(added.items().map(|name| name.text().into()));
+    thread.shape = None;
 }

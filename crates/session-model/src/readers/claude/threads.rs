@@ -12,8 +12,9 @@ use crate::{ConversationId, Identity, Provenance, Response, Timestamp, Tokens};
 #[derive(Default)]
 pub(super) struct Thread {
     pub(super) answer: Option<Answer>,
-    /// The request shape in force.
+    /// The request shape in force, and the tools that are only named.
     pub(super) shape: Option<Identity>,
+    pub(super) deferred: Vec<CompactString>,
     /// When a stream said that the next request left.
     pub(super) sent: Option<Timestamp>,
     /// The last response, and the output tokens known since a stream's last `result`.

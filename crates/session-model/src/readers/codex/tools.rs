@@ -44,7 +44,7 @@ pub(super) fn toolset(declared: Json<'_>, sink: &Sink<'_>) -> Toolset {
             tools.push(declare("", tool));
         }
     }
-    Toolset { tools, system_prompt: Vec::new() }
+    Toolset { tools, ..Toolset::default() }
 }
 
 /// The shell command that an argument vector amounts to.

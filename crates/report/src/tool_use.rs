@@ -1,1 +1,0 @@
-//! The report on how tools were used.

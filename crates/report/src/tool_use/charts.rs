@@ -1,0 +1,105 @@
+use std::cmp::Reverse;
+
+use confusion::{Group, Summary, ToolRow};
+use jiff::ToSpan;
+use jiff::civil::Date;
+use quantiles::histogram::{Bound, Histogram as Bins};
+
+use super::{failures, label};
+use crate::chart::{Bars, Chart, Histogram, Histograms, Ink, Plot, Series, Trend};
+use crate::{Cell, Unit};
+
+const TOOLS_DRAWN: usize = 12;
+const WEEKS_DRAWN: usize = 104;
+
+/// Two bins to a decade, from 10 B to 300 kB.
+const SIZE_BOUNDS: [u64; 10] = [10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000];
+
+pub(super) fn outcomes(summary: &Summary) -> Chart {
+    let row = |tool: &ToolRow| {
+        let (errors, rejected, denied) = (tool.errors?, tool.rejected?, tool.denied?);
+        let worked = tool.calls - errors - tool.unanswered;
+        let parts = [worked, errors - rejected - denied, rejected, denied, tool.unanswered];
+        Some((label(summary, tool), parts.map(|calls| calls as f64).to_vec()))
+    };
+    let series = [
+        ("worked", Ink::Blue),
+        ("failed", Ink::Red),
+        ("rejected", Ink::Orange),
+        ("denied", Ink::Purple),
+        ("no result", Ink::Grey),
+    ];
+    let bars = Bars {
+        unit: Unit::Count,
+        series: series.map(|(name, ink)| Series::new(name, ink)).to_vec(),
+        rows: summary
+            .tools
+            .iter()
+            .filter(|tool| tool.calls > 0)
+            .filter_map(row)
+            .take(TOOLS_DRAWN)
+            .collect(),
+        normalized: true,
+    };
+    let caption = "The most called tools, as shares of their calls. Rejected calls never ran; denied \
+                   ones were refused or cancelled by a person or a rule.";
+    Chart::new("outcomes", "How calls ended", caption, Plot::Bars(bars)).page_only()
+}
+
+pub(super) fn sizes(summary: &Summary) -> Chart {
+    let mut tools: Vec<_> = summary.tools.iter().filter(|tool| tool.bytes.total.0 > 0).collect();
+    tools.sort_by_key(|tool| Reverse(tool.bytes.total));
+    let panel = |tool: &&ToolRow| {
+        let mut bins = Bins::new(SIZE_BOUNDS.to_vec()).ok()?;
+        tool.bytes.each.iter().for_each(|size| bins.insert(size.0));
+        let sizes = tool.bytes.percentiles;
+        Some(Histogram {
+            label: label(summary, tool),
+            detail: format!("p50 {}, p99 {}", Cell::from(sizes.p50), Cell::from(sizes.p99)),
+            counts: bins.iter().map(|&(_, count): &(Bound<u64>, usize)| count as u64).collect(),
+        })
+    };
+    let histograms = Histograms {
+        unit: Unit::Bytes,
+        bounds: SIZE_BOUNDS.iter().map(|&bound| bound as f64).chain([f64::INFINITY]).collect(),
+        panels: tools.iter().take(TOOLS_DRAWN).filter_map(panel).collect(),
+    };
+    let caption = "Results by size, for the tools that put the most into the context. Each bin is \
+                   about three times as wide as the one before.";
+    Chart::new("result-sizes", "How large results are", caption, Plot::Histograms(histograms))
+}
+
+pub(super) fn trend(weeks: &[Group]) -> Chart {
+    let monday = |group: &Group| group.name.as_ref()?.parse().ok();
+    let weeks: Vec<(Date, &Summary)> =
+        weeks.iter().filter_map(|week| Some((monday(week)?, &week.summary))).collect();
+    // Weeks without calls keep their place on the axis.
+    let mondays: Vec<Date> = match weeks[..] {
+        [(first, _), .., (last, _)] => {
+            let back = last.series(-7.days()).take_while(|monday| *monday >= first);
+            back.take(WEEKS_DRAWN).collect::<Vec<_>>().into_iter().rev().collect()
+        }
+        _ => Vec::new(),
+    };
+    let line = |name, ink, figure: fn(&ToolRow) -> u64| {
+        let share = |monday: &Date| {
+            let (_, week) = weeks.iter().find(|(day, week)| day == monday && week.calls > 0)?;
+            Some(week.tools.iter().map(figure).sum::<u64>() as f64 / week.calls as f64)
+        };
+        (Series::new(name, ink), mondays.iter().map(share).collect())
+    };
+    let trend = Trend {
+        unit: Unit::Share,
+        steps: mondays.iter().map(Date::to_string).collect(),
+        lines: vec![
+            line("failed", Ink::Red, failures),
+            line("wrong tool", Ink::Blue, |tool| {
+                tool.wrong_tool.unwrap_or(0) + tool.wrong_tool_inferred
+            }),
+            line("redundant", Ink::Orange, |tool| tool.redundant),
+        ],
+    };
+    let caption = "Shares of each week's calls. Failures leave out refusals, and wrong-tool picks \
+                   include the inferred. A week without calls breaks the line.";
+    Chart::new("trend", "Confusion over time", caption, Plot::Trend(trend))
+}
