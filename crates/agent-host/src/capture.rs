@@ -84,12 +84,8 @@ impl Agent {
         scope: Scope,
         patience: &Patience,
     ) -> Result<Capture, Error> {
-        if let Some(missing) =
-            setup.extensions.iter().find(|path| path.is_absolute() && !path.exists())
-        {
-            return Err(Error::io("find the extension", missing)(
-                std::io::ErrorKind::NotFound.into(),
-            ));
+        for path in setup.extensions.iter().filter(|path| path.is_absolute()) {
+            path.metadata().map_err(Error::io("find the extension", path))?;
         }
         let scratch = Scratch::new()?;
         let folders = scratch.folders();

@@ -96,7 +96,9 @@ impl Error {
 fn tail(output: &str) -> String {
     const LINES: usize = 20;
     const CHARS_A_LINE: usize = 400;
-    let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    let mut lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    // Hosts start a failing server more than once.
+    lines.dedup();
     let last = lines[lines.len().saturating_sub(LINES)..].iter();
     let last: Vec<String> = last.map(|line| line.chars().take(CHARS_A_LINE).collect()).collect();
     last.join("\n")

@@ -51,6 +51,14 @@ impl McpServer {
             Some((name, target)) if is_name(name) => (Some(name), target.trim()),
             _ => (None, text.trim()),
         };
+        if name.is_some_and(|name| name.contains('_') && name == name.to_uppercase()) {
+            let problem =
+                "this reads as the server's name, so set the variable apart from the command";
+            return Err(Error::BadServer {
+                server: format!("{}=…", name.unwrap_or_default()),
+                problem: problem.into(),
+            });
+        }
         let transport = if target.starts_with("http://") || target.starts_with("https://") {
             Transport::Http { url: target.into(), headers: BTreeMap::new() }
         } else {
@@ -95,7 +103,25 @@ impl McpServer {
     pub fn error_output(&self, folders: &Folders) -> String {
         let output = fs::read(self.file(folders, "log")).unwrap_or_default();
         let launcher = format!("{}: ", self.file(folders, "sh").display());
-        String::from_utf8_lossy(&output).replace(&launcher, "sh: line ")
+        let output = String::from_utf8_lossy(&output);
+        // The shell opens its own complaints with the launcher's path and a line number.
+        let lines = output.split_inclusive('\n').map(|line| {
+            let complaint = line.strip_prefix(&launcher).and_then(|rest| rest.split_once(": "));
+            complaint.map_or(line, |(_, text)| text.trim_start_matches("exec: "))
+        });
+        lines.collect()
+    }
+
+    /// Tells servers of one name apart: the second `files` becomes `files2`.
+    pub fn number_namesakes(servers: &mut [Self]) {
+        let mut counts = BTreeMap::new();
+        for server in servers {
+            let count =
+                counts.entry(server.namespace()).and_modify(|count| *count += 1).or_insert(1);
+            if *count > 1 {
+                server.name += &count.to_string();
+            }
+        }
     }
 
     /// Checks that every server has a name of its own that all hosts accept.
@@ -153,7 +179,7 @@ impl Transport {
     }
 
     /// The host name in an HTTP server's URL.
-    pub(crate) fn domain(&self) -> Option<&str> {
+    pub fn domain(&self) -> Option<&str> {
         let Self::Http { url, .. } = self else { return None };
         let authority = url.split(['/', '?', '#']).nth(2)?;
         authority.rsplit('@').next()?.split(':').next()
@@ -189,7 +215,7 @@ mod tests {
 
     #[test]
     fn empty_commands_open_quotes_and_clashing_names_are_refused() {
-        for text in ["", "name=", "run 'this"] {
+        for text in ["", "name=", "run 'this", "API_KEY=secret run"] {
             assert!(McpServer::parse(text, Path::new("/")).is_err(), "{text}");
         }
         assert!(McpServer::check_names(&[parse("a-b=x"), parse("a_b=y")]).is_err());

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use declaration_cost::Inventory;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut tools = Inventory::parse(&io::read_to_string(io::stdin())?)?.measure().tools;
+    let mut tools = Inventory::read(io::stdin())?.measure().tools;
     tools.sort_by_key(|tool| Reverse(tool.cost.bytes));
     for tool in tools {
         writeln!(io::stdout(), "{:>7} tokens  {}", tool.cost.tokens_estimate.0, tool.name)?;

@@ -2,12 +2,13 @@
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
+use std::io::Read;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use session_model::{Bytes, Tokens};
 
-use crate::{Cost, Error, Measurement, Source, State};
+use crate::{Cost, Error, Measurement, Source, State, input};
 
 /// The version of the JSON document that a baseline is read from.
 const SCHEMA: u64 = 1;
@@ -101,10 +102,11 @@ impl Baseline {
     /// Reads a saved measurement.
     ///
     /// # Errors
-    /// When `text` is not one, or is from a later release with another format.
-    pub fn parse(text: &str) -> Result<Self, Error> {
+    /// When `input` is not one, or is from a later release with another format.
+    pub fn read(input: impl Read) -> Result<Self, Error> {
+        let text = input::text(&input::head(input)?)?;
         let unreadable = |error: serde_json::Error| Error::NotABaseline(error.to_string());
-        let document: Value = serde_json::from_str(text).map_err(unreadable)?;
+        let document: Value = serde_json::from_str(&text).map_err(unreadable)?;
         let declarations = document.get("declarations").filter(|value| value.is_object());
         let declarations =
             declarations.ok_or_else(|| Error::NotABaseline("it has no `declarations`".into()))?;

@@ -28,13 +28,17 @@ impl Cost {
         let nothing = Self::new(Bytes::ZERO, 0, counter.map(|_| Tokens::ZERO));
         texts.into_iter().fold(nothing, |sum, text| {
             let tokens = counter.and_then(|count| count(text));
-            sum + Self::new(Bytes::of(text), text.chars().count() as u64, tokens)
+            sum + Self::new(Bytes::of(text), characters(text), tokens)
         })
     }
 
     fn new(bytes: Bytes, characters: u64, tokens_o200k: Option<Tokens>) -> Self {
         Self { bytes, characters, tokens_estimate: estimate(characters), tokens_o200k }
     }
+}
+
+pub(crate) fn characters(text: &str) -> u64 {
+    text.chars().count() as u64
 }
 
 /// The usual rule of thumb: four characters to a token.

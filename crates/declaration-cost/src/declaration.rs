@@ -36,8 +36,8 @@ impl Declaration {
             let mut members = Self::read_all(members)?;
             for member in &mut members {
                 outer.wire_bytes = outer.wire_bytes - member.wire_bytes;
-                // As the other hosts name an MCP tool.
-                if outer.name.starts_with("mcp__") {
+                // The name that its calls have in a log.
+                if outer.name != "functions" {
                     member.name = format!("{}__{}", outer.name.trim_end_matches("__"), member.name);
                 }
             }
@@ -50,7 +50,7 @@ impl Declaration {
         Ok(declarations)
     }
 
-    fn read(wire: &Value) -> Option<Self> {
+    pub(crate) fn read(wire: &Value) -> Option<Self> {
         let kind = wire["type"].as_str();
         // Chat Completions nests the tool under its type.
         let tool =
@@ -78,6 +78,11 @@ impl Declaration {
             defer_loading: wire["defer_loading"] == true,
             is_namespace: false,
         })
+    }
+
+    /// Whether it is only there to keep the provider's deferred loading switched on.
+    pub(crate) fn is_placeholder(&self) -> bool {
+        self.defer_loading && self.name.to_lowercase().contains("placeholder")
     }
 
     pub(crate) fn description(&self) -> &str {
@@ -144,6 +149,13 @@ fn describe<'a>(schema: &'a Value, path: &str, found: &mut Vec<(String, &'a str)
             _ => describe(value, &format!("{path}.{keyword}"), found),
         }
     }
+}
+
+/// A tool's name without its namespace, which is how its neighbours' texts know it.
+pub(crate) fn own_name(name: &str) -> &str {
+    let split = split_mcp_name(name)
+        .or_else(|| name.split_once("__").filter(|(group, _)| !group.is_empty()));
+    split.map(|(_, own)| own).filter(|own| !own.is_empty()).unwrap_or(name)
 }
 
 /// Splits `mcp__SERVER__TOOL`. A namespace, `mcp__SERVER`, has an empty tool.

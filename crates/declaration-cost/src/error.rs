@@ -4,6 +4,17 @@
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The input could not be read.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// The input is past the limit on size.
+    #[error("it is larger than the limit of {} MiB", crate::input::LARGEST_MIB)]
+    TooLarge,
+    /// The input is a session log without declarations.
+    #[error(
+        "it is a session log that records no tools; newer Pi and Claude Code logs do, and Codex's for most models"
+    )]
+    NothingRecorded,
     /// The text is not JSON.
     #[error("it is not valid JSON ({0}); {SHAPES}")]
     NotJson(serde_json::Error),

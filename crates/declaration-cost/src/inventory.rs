@@ -47,7 +47,7 @@ pub enum Origin {
 }
 
 /// Whether a tool's declaration is in the model's context.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     /// In every request.
@@ -67,10 +67,14 @@ pub enum State {
 pub enum Caveat {
     /// The prompt does not say which tool each guideline is for, so they count as shared.
     GuidelinesUnattributed,
+    /// The log records only a part of the system prompt, or none of it.
+    PartOfPrompt,
     /// The saved list ends with a cursor to a page that was not saved.
     MorePages,
     /// What deferred tools cost once loaded is their server's own declaration, not the host's.
     LoadedAsListed,
+    /// Pi declares `codemode` or `tool_search` only because there are MCP tools to reach.
+    ReachedIndirectly,
     /// Codex declares more web tools to its built-in provider than to any other, such as the stub.
     CustomProvider,
 }
@@ -90,6 +94,7 @@ pub(crate) struct Tool {
     pub(crate) name: String,
     pub(crate) server: Option<String>,
     pub(crate) is_namespace: bool,
+    pub(crate) from_extension: bool,
     pub(crate) state: State,
     /// What it puts in the context; if it is off or excluded, what it would.
     pub(crate) texts: Texts,
@@ -104,6 +109,7 @@ impl Tool {
             name: name.into(),
             server: split_mcp_name(name).map(|(server, _)| server.into()),
             is_namespace: false,
+            from_extension: false,
             state,
             texts: Texts::default(),
             loaded: None,
@@ -112,7 +118,8 @@ impl Tool {
     }
 
     pub(crate) fn declared(declaration: Declaration) -> Self {
-        let is_deferred = declaration.defer_loading;
+        let (is_deferred, is_placeholder) =
+            (declaration.defer_loading, declaration.is_placeholder());
         let tool = Self {
             is_namespace: declaration.is_namespace,
             wire_bytes: Some(declaration.wire_bytes),
@@ -120,7 +127,11 @@ impl Tool {
         };
         let tool =
             Self { texts: Texts { declaration: Some(declaration), ..Texts::default() }, ..tool };
-        if is_deferred { tool.deferred() } else { tool }
+        match (is_deferred, is_placeholder) {
+            (false, _) => tool,
+            (true, false) => tool.deferred(),
+            (true, true) => Self { loaded: None, ..tool.deferred() },
+        }
     }
 
     /// The same tool, kept out of the context until it is loaded.

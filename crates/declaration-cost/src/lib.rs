@@ -1,11 +1,14 @@
 //! Measures what each tool's declaration adds to a model request.
 //!
 //! An [`Inventory`] holds the text that a request spends on tools, sorted by whose it is. It
-//! comes from a saved request or `tools/list` reply ([`Inventory::parse`]), from a real host
-//! (`Inventory::capture`, feature `live`), or from MCP servers alone (`Inventory::list`, feature
-//! `mcp`). [`Inventory::measure`] turns it into a [`Measurement`]: a [`Charge`] for each tool, the
-//! shared rest, and the [`CrossReference`]s between tools. [`Baseline::compare`] says what changed
-//! since an earlier one.
+//! comes from a saved request, `tools/list` reply or session log ([`Inventory::read`]), from a real
+//! host (`Inventory::capture`, feature `live`), or from MCP servers alone (`Inventory::list`,
+//! feature `mcp`). [`Inventory::measure`] turns it into a [`Measurement`]: a [`Charge`] for each
+//! tool, the shared rest, and the [`CrossReference`]s between tools. [`Baseline::compare`] says
+//! what changed since an earlier one.
+//!
+//! Over session logs, a [`LedgerFold`] feeds a [`Ledger`], which puts each tool's cost beside its
+//! use.
 //!
 //! ```
 //! use declaration_cost::Inventory;
@@ -15,7 +18,7 @@
 //!     {"name": "list", "description": "Lists notes.", "inputSchema": {"type": "object"}},
 //!     {"name": "open", "description": "Opens a note from list.", "inputSchema": {"type": "object"}}
 //! ]}"#;
-//! let mut inventory = Inventory::parse(reply)?;
+//! let mut inventory = Inventory::read(reply.as_bytes())?;
 //! inventory.exclude(&["list".into()]);
 //! let measurement = inventory.measure();
 //!
@@ -28,13 +31,16 @@ mod baseline;
 mod cost;
 mod declaration;
 mod error;
+mod input;
 mod inventory;
+mod ledger;
 #[cfg(feature = "live")]
 mod live;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod measurement;
 mod prompt;
+mod recorded;
 mod references;
 mod request;
 mod saved;
@@ -45,6 +51,7 @@ pub use baseline::{Baseline, Change, ChangeKind, Comparison, Size};
 pub use cost::Cost;
 pub use error::Error;
 pub use inventory::{Caveat, Inventory, Origin, Source, State};
+pub use ledger::{Coverage, Entry, Ledger, LedgerFold, LedgerRecords};
 pub use measurement::{Charge, Gate, Group, Measurement, Part};
 pub use references::CrossReference;
 #[cfg(feature = "tokenizer")]

@@ -45,6 +45,13 @@ impl Inventory {
             #[cfg(feature = "mcp")]
             inventory.list_deferred_servers(setup, patience)?;
         }
+        if sent.registered.iter().any(|tool| tool.deferred && tool.namespace.is_some()) {
+            inventory.caveats.push(Caveat::ReachedIndirectly);
+        }
+        for tool in &mut inventory.tools {
+            tool.from_extension =
+                sent.registered.iter().any(|known| known.added && known.name == tool.name);
+        }
         inventory.check_names(setup, everything.as_ref().unwrap_or(&sent));
         Ok(inventory)
     }
@@ -97,17 +104,20 @@ impl Inventory {
 
     /// Hosts pass over a name that no tool has, and a typo would go unseen.
     fn check_names(&mut self, setup: &Setup, capture: &Capture) {
+        let registered = capture.registered.iter().map(|tool| &tool.name);
+        // Codex has accepted these, although in code mode they are only parts of `exec`.
+        let accepted = setup.tools.exclude.iter().filter(|_| self.source.host == Some(Host::Codex));
+        let undeclared: Vec<_> = registered.chain(accepted).collect();
+
         // A tool that is off anyway can still be excluded, and then texts that name it dangle.
-        for tool in capture.registered.iter().filter(|tool| is_excluded(&tool.name, setup)) {
-            if self.tools.iter().all(|known| known.name != tool.name) {
-                self.tools.push(Tool::named(&tool.name, State::Excluded));
+        for name in undeclared.iter().filter(|name| is_excluded(name, setup)) {
+            if self.tools.iter().all(|tool| tool.name != **name) {
+                self.tools.push(Tool::named(name, State::Excluded));
             }
         }
-        let registered = capture.registered.iter().map(|tool| &tool.name);
-        let known = self.tools.iter().map(|tool| &tool.name).chain(registered);
-        // Codex has refused what it does not know, and a Claude Code rule may read `Bash(git *)`.
-        let names = setup.tools.names().filter(|_| self.source.host != Some(Host::Codex));
-        let unknown = names.filter(|rule| {
+        let known = self.tools.iter().map(|tool| &tool.name).chain(undeclared);
+        let unknown = setup.tools.names().filter(|rule| {
+            // A Claude Code rule may read `Bash(git *)`.
             let pattern = rule.split('(').next().unwrap_or(rule);
             !known.clone().any(|name| picks(pattern, name))
         });

@@ -9,7 +9,9 @@ use agent_host::process::{Cancel, Process};
 use agent_host::{Folders, McpServer, Patience, Scratch, Transport};
 use rmcp::model::{ClientConfig, Implementation, ProtocolVersion};
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt};
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::streamable_http_client::{
+    StreamableHttpClientTransportConfig, StreamableHttpError,
+};
 use rmcp::transport::{IntoTransport, StreamableHttpClientTransport};
 use serde_json::Value;
 
@@ -181,7 +183,13 @@ async fn cancelled(cancel: &Cancel) {
 /// The innermost cause. The SDK's outer messages name its own types.
 fn describe(failure: &Failure) -> String {
     let outer: &dyn std::error::Error = match failure.downcast_ref() {
-        Some(ClientInitializeError::TransportError { error, .. }) => &*error.error,
+        Some(ClientInitializeError::TransportError { error, .. }) => {
+            match error.error.downcast_ref() {
+                // Its own message quotes the URL, which may hold a key.
+                Some(StreamableHttpError::<reqwest::Error>::Client(error)) => error,
+                _ => &*error.error,
+            }
+        }
         Some(ClientInitializeError::ConnectionClosed(_)) => {
             return "it closed the connection".into();
         }

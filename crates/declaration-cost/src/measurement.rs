@@ -51,6 +51,8 @@ pub struct Charge {
     pub name: String,
     /// The MCP server that it comes from.
     pub server: Option<String>,
+    /// Whether an MCP server or, as far as is known, an extension brought it.
+    pub added: bool,
     /// Whether its declaration is in the context.
     pub state: State,
     /// Whether this is the heading of a group of tools, and no tool itself.
@@ -166,6 +168,7 @@ impl Inventory {
         Charge {
             name: tool.name.clone(),
             server: tool.server.clone(),
+            added: tool.from_extension || tool.server.is_some(),
             state: tool.state,
             is_namespace: tool.is_namespace,
             declaration: Bytes::of(&texts.declaration_json()),

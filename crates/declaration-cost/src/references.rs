@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasick;
 use serde::Serialize;
 
 use crate::State;
-use crate::declaration::split_mcp_name;
+use crate::declaration::own_name;
 use crate::inventory::{Texts, Tool};
 
 /// A text of one tool that names others as whole, case-sensitive words. A hyphen breaks a word.
@@ -33,9 +33,7 @@ pub struct CrossReference {
 pub(crate) fn find(tools: &[Tool]) -> Vec<CrossReference> {
     let mut bearers: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, tool) in tools.iter().enumerate().filter(|(_, tool)| !tool.is_namespace) {
-        // A server's texts know its tools by the names they have before a host adds its prefix.
-        let own_name = split_mcp_name(&tool.name).map(|(_, name)| name);
-        for word in own_name.into_iter().chain([&*tool.name]).filter(|word| !word.is_empty()) {
+        for word in [own_name(&tool.name), &tool.name].into_iter().filter(|word| !word.is_empty()) {
             bearers.entry(word).or_default().push(index);
         }
     }
@@ -81,7 +79,7 @@ impl CrossReference {
     /// Where in the text the first name stands, an excluded one if there is one, in bytes.
     pub fn offset(&self) -> usize {
         let names = if self.dangling { &self.excluded_names } else { &self.names };
-        let words = names.iter().map(|name| split_mcp_name(name).map_or(&**name, |(_, own)| own));
+        let words = names.iter().flat_map(|name| [own_name(name), name]);
         let hits = words.flat_map(|word| self.text.match_indices(word));
         let whole =
             hits.filter(|(start, word)| is_whole_word(&self.text, *start..start + word.len()));

@@ -1,18 +1,33 @@
 //! Reading a request or a list of tools as people save one.
 
+use std::io::Read;
+
 use serde_json::{Deserializer, Value};
+use session_model::{Fold, NotASession, Roles, read_events};
 
 use crate::declaration::Declaration;
-use crate::{Caveat, Error, Inventory, Origin, Source, request};
+use crate::recorded::LastRecorded;
+use crate::{Caveat, Error, Inventory, Origin, Source, input, request};
 
 impl Inventory {
-    /// Reads a saved request to Anthropic Messages, OpenAI Chat Completions or OpenAI Responses,
-    /// a JSON array of tools, or an MCP `tools/list` reply. A reply may come in several pages,
-    /// among a server's other messages, or as the server-sent events that `curl` saves.
+    /// Reads a saved request to Anthropic Messages, OpenAI Chat Completions or OpenAI Responses, a
+    /// JSON array of tools, an MCP `tools/list` reply, or the last tools that a session log records.
+    /// A reply may come in several pages, among a server's other messages, or as the server-sent
+    /// events that `curl` saves.
     ///
     /// # Errors
-    /// When the text is none of these; the message lists the shapes.
-    pub fn parse(text: &str) -> Result<Self, Error> {
+    /// When the input is none of these; the message lists the shapes.
+    pub fn read(mut input: impl Read) -> Result<Self, Error> {
+        let head = input::head(&mut input)?;
+        let mut last = LastRecorded::default();
+        match read_events(head.chain(input), &Roles::new(), |event| last.observe(event)) {
+            Ok(_) => last.finish().ok_or(Error::NothingRecorded),
+            Err(NotASession::CodexStream { .. }) => Err(Error::NothingRecorded),
+            Err(_) => Self::parse(&input::text(&head)?),
+        }
+    }
+
+    fn parse(text: &str) -> Result<Self, Error> {
         let messages: Vec<Value> = Deserializer::from_str(&without_event_framing(text))
             .into_iter()
             .collect::<Result<_, _>>()

@@ -1,1 +1,117 @@
-//! The report on what tools cost in context.
+//! Reports on what tools cost in context: one measurement, and the ledger of cost against use.
+
+mod changes;
+mod findings;
+mod ledger;
+mod tables;
+
+use declaration_cost::{Caveat, Comparison, Gate, Group, Measurement, Origin, Source, State};
+use serde::Serialize;
+
+pub use ledger::ledger;
+
+use crate::Document;
+
+/// A measurement, with whatever was asked about it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Declarations {
+    /// What each tool costs.
+    #[serde(flatten)]
+    pub measurement: Measurement,
+    /// Some of its tools together.
+    pub group: Option<Group>,
+    /// What changed since a baseline.
+    pub baseline: Option<Comparison>,
+    /// Its default set against a limit.
+    pub gate: Option<Gate>,
+}
+
+impl From<Measurement> for Declarations {
+    fn from(measurement: Measurement) -> Self {
+        Self { measurement, group: None, baseline: None, gate: None }
+    }
+}
+
+/// Lays out a measurement. With `whole`, long lists are not cut short.
+pub fn document(declarations: &Declarations, whole: bool) -> Document {
+    let measurement = &declarations.measurement;
+    let mut document = Document::new("What each tool costs in context");
+    document.subtitle(describe(&measurement.source));
+    findings::add(&mut document, declarations);
+    if let Some(comparison) = &declarations.baseline {
+        changes::add(&mut document, measurement, comparison);
+    }
+    tables::add_dangling(&mut document, measurement);
+    tables::add_charges(&mut document, measurement);
+    document.note(
+        "Tokens are characters / 4. The o200k count is a real tokenizer's, but providers render \
+         tools in their own ways, so it is exact for no bill.",
+    );
+    for &caveat in &measurement.caveats {
+        if let Some(text) = explain(caveat) {
+            document.note(text);
+        }
+    }
+    tables::add_servers(&mut document, measurement);
+    tables::add_parts(&mut document, measurement, whole);
+    tables::add_cross_references(&mut document, measurement, whole);
+    document
+}
+
+fn describe(source: &Source) -> String {
+    let origin = match source.origin {
+        Origin::Live => "captured live",
+        Origin::Servers => "MCP servers alone, with no host",
+        Origin::Request => "from a saved request",
+        Origin::ToolList => "from a saved list of tools",
+        Origin::Log => "as last recorded in a log",
+    };
+    let host = source.host.map(|host| match &source.version {
+        Some(version) => format!("{host} {version}"),
+        None => host.to_string(),
+    });
+    let model = source.model.as_ref().map(|model| format!("model {model}"));
+    let parts: Vec<_> = host.into_iter().chain(model).chain([origin.into()]).collect();
+    parts.join(", ")
+}
+
+fn explain(caveat: Caveat) -> Option<&'static str> {
+    Some(match caveat {
+        Caveat::GuidelinesUnattributed => {
+            "Only a live Pi says which tool each guideline is for, so here they count as shared."
+        }
+        Caveat::PartOfPrompt => {
+            "This host's logs hold only part of the system prompt, and no list of deferred tools, \
+             so the shared figure and the total are too low."
+        }
+        Caveat::LoadedAsListed => {
+            "A deferred tool's loaded cost is that of its server's own declaration; the host \
+             rewords it a little."
+        }
+        Caveat::CustomProvider => {
+            "Codex declares more web tools to its built-in provider than to any other, and a \
+             capture counts as another."
+        }
+        _ => return None,
+    })
+}
+
+fn state_name(state: State) -> &'static str {
+    match state {
+        State::Declared => "declared",
+        State::Deferred => "deferred",
+        State::OffByDefault => "off by default",
+        State::Excluded => "excluded",
+    }
+}
+
+/// The first few of `names` as a phrase, with a count of the rest.
+fn some_of(names: impl IntoIterator<Item = impl ToString>) -> String {
+    const SHOWN: usize = 5;
+    let mut names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
+    if names.len() > SHOWN + 1 {
+        let rest = names.split_off(SHOWN).len();
+        names.push(format!("{rest} more"));
+    }
+    crate::text::listed(names)
+}

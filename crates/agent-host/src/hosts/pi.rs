@@ -69,7 +69,17 @@ impl Driver for Pi {
         let mut models = Value::from(setup.settings.clone());
         table(&mut models, "providers");
         if let Provider::Stub { url } = run.provider {
-            self.redirect(&mut models, model.get_or_insert(STUB_MODEL), url)?;
+            let named = model.unwrap_or(STUB_MODEL);
+            let (provider, id) = named.split_once('/').ok_or_else(|| {
+                let example = "such as anthropic/claude-sonnet-5-5";
+                self.unsupported(format!(
+                    "needs the model `{named}` written as PROVIDER/ID, {example}"
+                ))
+            })?;
+            redirect(&mut models, provider, id, url);
+            // Pi would otherwise look for the model under providers that are not redirected.
+            launch.args(["--provider", provider]);
+            model = Some(id);
             // The stub has no WebSocket, which Pi would try first for some providers.
             write(&run.config.join("settings.json"), r#"{"transport": "sse"}"#)?;
         }
@@ -172,29 +182,22 @@ impl Driver for Pi {
     }
 }
 
-impl Pi {
-    /// Sends `model`'s provider to the stub. A built-in model keeps everything else, since that
-    /// decides how its tools are declared.
-    fn redirect(&self, models: &mut Value, model: &str, url: &str) -> Result<(), Error> {
-        let (name, id) = model.split_once('/').ok_or_else(|| {
-            let example = "such as anthropic/claude-sonnet-5-5";
-            self.unsupported(format!("needs the model `{model}` written as PROVIDER/ID, {example}"))
-        })?;
-        let provider = table(table(models, "providers"), name);
-        if name == STUB_PROVIDER && provider.get("models").is_none() {
-            provider["api"] = "anthropic-messages".into();
-            provider["models"] = json!([{"id": id, "reasoning": true}]);
-        }
-        provider["baseUrl"] = url.into();
-        provider["apiKey"] =
-            if name == "openai-codex" { DUMMY_CHATGPT_TOKEN } else { DUMMY_KEY }.into();
-        // Headers may name key variables that a stub run does not have.
-        provider["headers"] = json!({});
-        let listed = provider.get_mut("models").and_then(Value::as_array_mut);
-        for model in listed.into_iter().flatten().filter_map(Value::as_object_mut) {
-            model.retain(|key, _| key != "baseUrl" && key != "headers");
-        }
-        Ok(())
+/// Sends the provider `name` to the stub. A built-in model keeps everything else, since that
+/// decides how its tools are declared.
+fn redirect(models: &mut Value, name: &str, id: &str, url: &str) {
+    let provider = table(table(models, "providers"), name);
+    if name == STUB_PROVIDER && provider.get("models").is_none() {
+        provider["api"] = "anthropic-messages".into();
+        provider["models"] = json!([{"id": id, "reasoning": true}]);
+    }
+    provider["baseUrl"] = url.into();
+    provider["apiKey"] =
+        if name == "openai-codex" { DUMMY_CHATGPT_TOKEN } else { DUMMY_KEY }.into();
+    // Headers may name key variables that a stub run does not have.
+    provider["headers"] = json!({});
+    let listed = provider.get_mut("models").and_then(Value::as_array_mut);
+    for model in listed.into_iter().flatten().filter_map(Value::as_object_mut) {
+        model.retain(|key, _| key != "baseUrl" && key != "headers");
     }
 }
 

@@ -1,0 +1,110 @@
+//! `tool-cost --declarations`: the flags, and the measurement that they ask for.
+
+mod live;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use anyhow::Context;
+use clap::{Args, value_parser};
+use declaration_cost::{Baseline, Inventory};
+use report::declarations::Declarations;
+use session_model::{Host, Tokens};
+use toolgauge::Output;
+
+use self::live::LiveFlags;
+
+const HEADING: &str = "Declarations";
+
+#[derive(Debug, Args)]
+pub(crate) struct DeclarationFlags {
+    /// Measure what each tool adds to every request: of the real --host, run offline against a
+    /// stub; of --mcp servers alone; or --from a file
+    #[arg(long, help_heading = HEADING)]
+    pub(crate) declarations: bool,
+
+    /// Measure a saved request, `tools/list` reply or session log (- for standard input)
+    #[arg(long, value_name = "FILE", help_heading = HEADING, requires = "declarations")]
+    #[arg(conflicts_with = "LiveFlags")]
+    from: Option<PathBuf>,
+
+    #[command(flatten)]
+    live: LiveFlags,
+
+    /// Take these tools away, and list the texts that still name them
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = HEADING)]
+    #[arg(requires = "declarations")]
+    exclude_tools: Vec<String>,
+
+    /// Say what grew, shrank, came and went since this output of --json
+    #[arg(long, value_name = "OLD.json", help_heading = HEADING, requires = "declarations")]
+    baseline: Option<PathBuf>,
+
+    /// Exit with 1 if a request carries more estimated tokens than this
+    #[arg(long, value_name = "N", help_heading = HEADING, requires = "declarations")]
+    #[arg(value_parser = value_parser!(u64))]
+    max_tokens: Option<u64>,
+}
+
+/// What the flags that sessions share mean to a measurement.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Subject<'a> {
+    pub(crate) host: Option<Host>,
+    pub(crate) model: Option<&'a str>,
+    /// Tools to sum.
+    pub(crate) group: &'a [String],
+}
+
+impl DeclarationFlags {
+    pub(crate) fn measure(
+        &self,
+        subject: Subject<'_>,
+        output: &Output,
+    ) -> anyhow::Result<Declarations> {
+        output.spare(&self.from)?;
+        let baseline =
+            self.baseline.as_deref().map(|path| read(path, Baseline::read)).transpose()?;
+        // The vocabulary loads while the host starts.
+        thread::spawn(|| declaration_cost::o200k(""));
+
+        let exclude = names(&self.exclude_tools);
+        let inventory = match &self.from {
+            Some(path) => {
+                let mut inventory = read(path, Inventory::read)?;
+                inventory.exclude(&exclude);
+                inventory
+            }
+            None => self.live.inventory(subject, exclude)?,
+        };
+        let measurement = inventory.measure_with_tokenizer();
+        let group = Some(names(subject.group)).filter(|names| !names.is_empty());
+        Ok(Declarations {
+            group: group.map(|names| measurement.group(&names)).transpose()?,
+            baseline: baseline.map(|baseline| baseline.compare(&measurement)),
+            gate: self.max_tokens.map(|limit| measurement.gate(Tokens(limit))),
+            measurement,
+        })
+    }
+}
+
+fn read<T>(
+    path: &Path,
+    parse: impl FnOnce(Box<dyn Read>) -> Result<T, declaration_cost::Error>,
+) -> anyhow::Result<T> {
+    let attempt = || {
+        let is_stdin = path == Path::new("-");
+        anyhow::Ok(parse(if is_stdin {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(path)?)
+        })?)
+    };
+    attempt().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// People put spaces after commas, and a comma at the end.
+fn names(typed: &[String]) -> Vec<String> {
+    typed.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
+}

@@ -1,0 +1,145 @@
+//! Cost beside use: what each tool's declaration and results cost over real sessions.
+//!
+//! A declaration is paid for by every request that carries it, and a result by every later request
+//! of its conversation until a compaction:
+//!
+//! ```text
+//! request 1   declares grep (100)   calls grep
+//!             result (40)
+//! request 2   declares grep (100)   carries 40
+//! request 3   declares grep (100)   carries 40
+//!             compaction
+//! request 4   declares grep (100)
+//!
+//! declared_requests 4, declaration_tokens 400, calls 1, result_tokens 40, carried_result_tokens 80
+//! ```
+//!
+//! Tokens are characters divided by four.
+
+mod assumed;
+mod fold;
+mod prices;
+mod tally;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use session_model::{Host, Tokens};
+
+pub use fold::{LedgerFold, LedgerRecords};
+
+use crate::declaration::split_mcp_name;
+
+/// What each tool cost over some sessions, beside how much it was used.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Ledger {
+    /// Each tool of each host, costliest first.
+    #[serde(rename = "ledger")]
+    pub tools: Vec<Entry>,
+    /// The tools of each MCP server together, costliest first.
+    #[serde(rename = "ledger_servers")]
+    pub servers: Vec<Entry>,
+    /// For each host, the requests that the ledger covers.
+    #[serde(rename = "ledger_coverage")]
+    pub coverage: Vec<Coverage>,
+}
+
+/// The cost and use of one tool, or of one server's tools.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The host.
+    pub host: Host,
+    /// The tool or the server.
+    pub name: String,
+    /// The requests that carried its declaration; for a server, that of any of its tools.
+    pub declared_requests: u64,
+    /// The tokens that made.
+    pub declaration_tokens: Tokens,
+    /// The calls that the model issued.
+    pub calls: u64,
+    /// The calls that scripts made, whose results never enter the context.
+    pub nested_calls: u64,
+    /// The tokens of its results.
+    pub result_tokens: Tokens,
+    /// Each result's tokens, once for every later request that carried it.
+    pub carried_result_tokens: Tokens,
+    /// `declaration_tokens` as a share of the input tokens that this host's requests really used.
+    pub declaration_share: Option<f64>,
+    /// The same for `carried_result_tokens`.
+    pub carried_share: Option<f64>,
+    /// Whether any of its declarations come from a measurement, and not from the logs.
+    pub assumed: bool,
+}
+
+/// The requests of one host whose declarations are known or assumed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The host.
+    pub host: Host,
+    /// The requests.
+    pub requests: u64,
+    /// Those among them whose declarations are assumed.
+    pub assumed_requests: u64,
+    /// The input tokens that the provider counted for them, cached or not.
+    pub input_tokens: Option<Tokens>,
+}
+
+impl Entry {
+    fn new(host: Host, name: &str) -> Self {
+        Self {
+            host,
+            name: name.into(),
+            declared_requests: 0,
+            declaration_tokens: Tokens::ZERO,
+            calls: 0,
+            nested_calls: 0,
+            result_tokens: Tokens::ZERO,
+            carried_result_tokens: Tokens::ZERO,
+            declaration_share: None,
+            carried_share: None,
+            assumed: false,
+        }
+    }
+
+    /// Whether it was paid for and never called, not even by a script.
+    pub fn is_never_called(&self) -> bool {
+        self.declared_requests > 0 && self.calls + self.nested_calls == 0
+    }
+
+    /// The input tokens that it is behind: its declarations and its carried results.
+    pub fn total_tokens(&self) -> Tokens {
+        self.declaration_tokens + self.carried_result_tokens
+    }
+}
+
+/// Entries by host and name.
+#[derive(Default)]
+struct Book<'a>(BTreeMap<(Host, &'a str), Entry>);
+
+impl<'a> Book<'a> {
+    fn entry(&mut self, host: Host, name: &'a str) -> &mut Entry {
+        self.0.entry((host, name)).or_insert_with(|| Entry::new(host, name))
+    }
+
+    fn close(self, coverage: &BTreeMap<Host, Coverage>) -> Vec<Entry> {
+        let mut entries: Vec<_> = self.0.into_values().collect();
+        entries.retain(|entry| {
+            entry.declared_requests + entry.calls > 0 || entry.total_tokens() > Tokens::ZERO
+        });
+        for entry in &mut entries {
+            let input = coverage.get(&entry.host).and_then(|covered| covered.input_tokens);
+            entry.declaration_share = input.and_then(|all| entry.declaration_tokens.share_of(all));
+            entry.carried_share = input.and_then(|all| entry.carried_result_tokens.share_of(all));
+        }
+        entries.sort_by_key(|entry| Reverse(entry.total_tokens()));
+        entries
+    }
+}
+
+fn server_of(tool: &str) -> Option<&str> {
+    split_mcp_name(tool).map(|(server, _)| server)
+}

@@ -1,0 +1,67 @@
+//! The declarations that a session log records.
+
+use std::sync::Arc;
+
+use session_model::{Event, EventKind, Fold, Host, Toolset};
+
+use crate::declaration::Declaration;
+use crate::{Caveat, Inventory, Origin, Source};
+
+/// Finds the last set of tools that a log records for its main conversation.
+#[derive(Debug, Default)]
+pub(crate) struct LastRecorded(Option<Recorded>);
+
+#[derive(Debug)]
+struct Recorded {
+    toolset: Toolset,
+    source: Source,
+    of_subagent: bool,
+}
+
+impl Fold for LastRecorded {
+    type Records = Option<Inventory>;
+
+    fn observe(&mut self, event: &Event<'_>) {
+        let of_subagent = event.conversation.subagent.is_some();
+        if self.0.as_ref().is_some_and(|recorded| of_subagent && !recorded.of_subagent) {
+            return;
+        }
+        match (&event.kind, &mut self.0) {
+            (EventKind::Toolset(Some(toolset)), last) => {
+                let host = Some(event.conversation.host);
+                let source = Source { host, ..Source::new(Origin::Log) };
+                *last = Some(Recorded { toolset: Toolset::clone(toolset), source, of_subagent });
+            }
+            (EventKind::Response(_), Some(last)) if last.source.model.is_none() => {
+                last.source.model = event.model.map(Into::into);
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self) -> Option<Inventory> {
+        let Recorded { toolset, source, .. } = self.0.take()?;
+        let is_pi = source.host == Some(Host::Pi);
+        // Pi records the sections of one text, and its tools before a provider's envelope.
+        let prompt = if is_pi {
+            vec![toolset.system_prompt.join("\n\n")]
+        } else {
+            toolset.system_prompt.iter().map(Arc::to_string).collect()
+        };
+        let declarations = toolset.tools.iter().filter_map(|tool| read(tool)).collect();
+        let mut inventory = Inventory::new(source, prompt, declarations);
+        if is_pi {
+            inventory.tools.iter_mut().for_each(|tool| tool.wire_bytes = None);
+        } else {
+            inventory.caveats.push(Caveat::PartOfPrompt);
+        }
+        Some(inventory)
+    }
+}
+
+pub(crate) fn read(tool: &session_model::Declaration) -> Option<Declaration> {
+    let declaration = Declaration::read(&serde_json::from_str(&tool.json).ok()?)?;
+    // Claude Code sends a deferred tool only once it is loaded, but for one that holds their place.
+    let defer_loading = declaration.is_placeholder();
+    Some(Declaration { name: tool.name.to_string(), defer_loading, ..declaration })
+}

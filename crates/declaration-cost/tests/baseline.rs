@@ -1,0 +1,72 @@
+//! Comparing with a saved measurement.
+#![cfg(test)]
+
+use declaration_cost::{Baseline, ChangeKind, Inventory, Measurement};
+use serde_json::{Value, json};
+use session_model::{Bytes, Tokens};
+
+fn measure(tools: &[(&str, &str, bool)]) -> Measurement {
+    let tool = |&(name, description, deferred)| -> Value {
+        json!({"name": name, "description": description, "input_schema": {}, "defer_loading": deferred})
+    };
+    let tools: Value = tools.iter().map(tool).collect();
+    Inventory::read(tools.to_string().as_bytes()).unwrap().measure()
+}
+
+#[test]
+fn says_what_grew_shrank_came_went_and_switched() {
+    let before = measure(&[
+        ("same", "", false),
+        ("up", "", true),
+        ("down", "xx", false),
+        ("old", "", false),
+        ("on", "", true),
+    ]);
+    let after = measure(&[
+        ("same", "", false),
+        ("up", "x", true),
+        ("down", "", false),
+        ("newer", "", false),
+        ("on", "", false),
+    ]);
+    let saved = json!({"schema": 1, "declarations": before}).to_string();
+
+    let changes = Baseline::read(saved.as_bytes()).unwrap().compare(&after).changes;
+    let changes: Vec<_> = changes.iter().map(|change| (&*change.name, change.kind)).collect();
+    assert_eq!(
+        changes,
+        [
+            ("newer", ChangeKind::Came),
+            ("old", ChangeKind::Went),
+            ("down", ChangeKind::Shrank),
+            ("up", ChangeKind::Grew),
+            ("on", ChangeKind::Switched),
+        ]
+    );
+}
+
+/// The fixture is never regenerated: users keep such files.
+#[test]
+fn a_version_1_baseline_opens_whole() {
+    let baseline = Baseline::read(&include_bytes!("fixtures/baseline-v1.json")[..]).unwrap();
+    let comparison = baseline.compare(&measure(&[("open_note", "", false)]));
+    assert_eq!(
+        (comparison.default_total.bytes, comparison.default_total.tokens_estimate),
+        (Bytes(840), Tokens(210))
+    );
+    let sizes: Vec<_> =
+        comparison.changes.iter().map(|change| (&*change.name, change.before.bytes.0)).collect();
+    assert_eq!(sizes, [("search_notes", 499), ("open_note", 205), ("list_notes", 136)]);
+}
+
+#[test]
+fn other_files_are_refused_with_the_cause() {
+    for (text, cause) in [
+        ("# Report", "line 1"),
+        (r#"{"schema": 1, "declarations": null}"#, "no `declarations`"),
+        (r#"{"schema": 2, "declarations": {}}"#, "schema is 2"),
+    ] {
+        let message = Baseline::read(text.as_bytes()).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}

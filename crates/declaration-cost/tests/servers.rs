@@ -1,0 +1,195 @@
+//! MCP servers, alone and under each real host.
+#![cfg(all(test, unix, feature = "mcp"))]
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::Path;
+use std::time::Duration;
+use std::{fs, thread};
+
+use agent_host::{McpServer, Patience, Transport};
+use declaration_cost::{Error, Inventory, Measurement};
+use serde_json::{Value, json};
+use session_model::Bytes;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+
+fn server(text: &str) -> McpServer {
+    let mut server = McpServer::parse(text, Path::new(FIXTURES)).unwrap();
+    match &mut server.transport {
+        Transport::Stdio { env, .. } => env.insert("GIVEN".into(), "a gift".into()),
+        Transport::Http { headers, .. } => {
+            headers.insert("Authorization".into(), "Bearer $dummy!".into())
+        }
+    };
+    server
+}
+
+fn list(server: McpServer) -> Result<Measurement, Error> {
+    Ok(Inventory::list(&[server], &Patience::default())?.measure())
+}
+
+/// Serves one tool over streamable HTTP to a client that sends the right key, and gives the URL.
+/// A `stateless` server refuses the handshake, as those of the newest revision may.
+fn serve_http(stateless: bool) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            thread::spawn(move || answer(&stream, stateless));
+        }
+    });
+    url
+}
+
+fn answer(mut stream: &TcpStream, stateless: bool) -> std::io::Result<()> {
+    let mut reader = BufReader::new(stream);
+    let head = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let head: Vec<_> = head.map(|line| line.to_lowercase()).collect();
+    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let message: Value =
+        serde_json::from_reader(reader.take(length.unwrap_or(0))).unwrap_or_default();
+
+    let reply = |key: &str, value| {
+        ("200 OK", json!({"jsonrpc": "2.0", "id": message["id"], key: value}).to_string())
+    };
+    let capabilities = json!({"tools": {}});
+    let (status, body) = match message["method"].as_str() {
+        _ if !head.contains(&"authorization: bearer $dummy!".into()) => {
+            ("403 Forbidden", "Wrong key".into())
+        }
+        None => ("405 Method Not Allowed", String::new()),
+        _ if message["id"].is_null() => ("202 Accepted", String::new()),
+        Some("initialize") if !stateless => reply(
+            "result",
+            json!({
+                "protocolVersion": "2025-06-18", "capabilities": capabilities, "serverInfo": {"name": "web", "version": "1"},
+            }),
+        ),
+        Some("server/discover") if stateless => reply(
+            "result",
+            json!({
+                "resultType": "complete", "supportedVersions": ["2026-07-28"], "capabilities": capabilities, "ttlMs": 0, "cacheScope": "private",
+            }),
+        ),
+        Some("tools/list") => {
+            reply("result", json!({"tools": [{"name": "ping", "inputSchema": {"type": "object"}}]}))
+        }
+        _ => reply("error", json!({"code": -32601, "message": "No such method"})),
+    };
+    let headers = format!(
+        "content-type: application/json\r\nconnection: close\r\ncontent-length: {}",
+        body.len()
+    );
+    write!(stream, "HTTP/1.1 {status}\r\n{headers}\r\n\r\n{body}")
+}
+
+#[test]
+fn a_stdio_server_is_read_to_its_last_page_in_its_own_folder() {
+    let measurement = list(server("sh paged-server.sh")).unwrap();
+    assert_eq!(measurement.servers[0].tools, ["first", "second"]);
+    assert_eq!(measurement.shared.bytes, Bytes::of("Ask nicely."));
+    assert!(measurement.cross_references[0].text.ends_with("tests/fixtures with a gift"));
+}
+
+#[test]
+fn an_http_server_gets_its_headers_in_either_revision() {
+    for stateless in [false, true] {
+        assert_eq!(list(server(&serve_http(stateless))).unwrap().tools[0].name, "ping");
+    }
+}
+
+#[test]
+fn a_failing_server_is_quoted() {
+    let keyless = McpServer::parse(&serve_http(false), Path::new("/")).unwrap();
+    for (server, words) in [
+        (server("sh -c 'echo Set a token >&2; exit 1'"), "Set a token"),
+        (server("no-such-program-anywhere"), "not found"),
+        (keyless, "Wrong key"),
+    ] {
+        let message = list(server).unwrap_err().to_string();
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn a_silent_server_times_out() {
+    let patience = Patience { timeout: Duration::from_millis(100), ..Patience::default() };
+    let error = Inventory::list(&[server("sleep 600")], &patience).unwrap_err();
+    assert!(error.to_string().contains("no answer within 0.1 s"), "{error}");
+}
+
+#[test]
+fn nothing_that_a_server_started_outlives_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let pid = folder.path().join("pid");
+    let script = format!("sleep 600 & echo $! > {}; exec sh paged-server.sh", pid.display());
+    list(server(&format!("sh -c '{script}'"))).unwrap();
+    let probe = format!("kill -0 {}", fs::read_to_string(pid).unwrap());
+    assert!(
+        !std::process::Command::new("sh").args(["-c", &probe]).output().unwrap().status.success()
+    );
+}
+
+#[test]
+#[ignore = "needs mcp-server-filesystem"]
+fn the_filesystem_server_is_measured_alone() {
+    let measurement = list(server("mcp-server-filesystem .")).unwrap();
+    assert_eq!(measurement.tools.len(), 14);
+    assert!(
+        measurement
+            .cross_references
+            .iter()
+            .any(|it| it.tool == "read_file" && it.names == ["read_text_file"])
+    );
+}
+
+#[cfg(feature = "live")]
+mod under_hosts {
+    use agent_host::{Agent, Setup};
+    use declaration_cost::State;
+    use session_model::Host;
+
+    use super::*;
+
+    const HOSTS: [Host; 3] = [Host::Pi, Host::Claude, Host::Codex];
+
+    fn capture(host: Host, mcp_servers: Vec<McpServer>) -> Result<Measurement, Error> {
+        let setup = Setup { mcp_servers, ..Setup::default() };
+        Ok(Inventory::capture(&Agent::find(host)?, &setup, &Patience::default())?.measure())
+    }
+
+    #[test]
+    #[ignore = "needs pi, claude, codex and mcp-server-filesystem"]
+    fn every_host_waits_for_its_servers_and_defers_their_tools() {
+        for host in HOSTS {
+            let measurement = capture(
+                host,
+                vec![
+                    server("fs=mcp-server-filesystem ."),
+                    server("slow-one=sh -c 'sleep 2; exec sh paged-server.sh'"),
+                    server(&format!("web={}", serve_http(false))),
+                ],
+            )
+            .unwrap();
+            let counts: Vec<_> =
+                measurement.servers.iter().map(|server| server.tools.len()).collect();
+            assert_eq!(counts, [14, 2, 1], "{host}");
+            for tool in measurement.tools.iter().filter(|tool| tool.added && !tool.is_namespace) {
+                assert_eq!(tool.state, State::Deferred, "{host}");
+                assert!(tool.loaded.unwrap().bytes > tool.cost.bytes, "{host}");
+            }
+            let mut texts = measurement.cross_references.iter().map(|it| &it.text);
+            assert!(texts.any(|text| text.contains("tests/fixtures with a gift")), "{host}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs pi, claude and codex"]
+    fn every_host_quotes_a_failing_server() {
+        for host in HOSTS {
+            let error = capture(host, vec![server("sh -c 'echo Set a token >&2'")]).unwrap_err();
+            assert!(error.to_string().contains("Set a token"), "{error}");
+        }
+    }
+}
