@@ -1,1 +1,88 @@
-//! The report on an A/B experiment.
+//! The report on an A/B experiment: whole, or as the parts that a results folder keeps.
+
+mod caveats;
+mod gap;
+mod metrics;
+mod names;
+mod sentences;
+mod summary;
+mod verdicts;
+
+use ab_harness::analysis::{Analysis, Metric, Results};
+
+use self::names::Names;
+use crate::text::counted;
+use crate::{Cell, Column, Document, Table};
+
+/// Everything: the findings, the verdicts, the summary and what the traces show.
+pub fn document(analysis: &Analysis) -> Document {
+    let names = Names::of(analysis);
+    let mut document = titled("A/B experiment", analysis);
+    verdicts::add(&mut document, analysis, &names);
+    summary::add(&mut document, analysis, &names);
+    caveats::add_notes(&mut document, analysis);
+    document
+}
+
+/// Only the findings, for the end of a run. CSV and TSV still get every verdict.
+pub fn findings(analysis: &Analysis) -> Document {
+    let mut document = titled("A/B experiment", analysis);
+    verdicts::add_findings(&mut document, analysis, &Names::of(analysis));
+    document
+}
+
+/// What the runs prove, per pair of arms, task set and model.
+pub fn verdict(analysis: &Analysis) -> Document {
+    let mut document = titled("Verdict", analysis);
+    verdicts::add(&mut document, analysis, &Names::of(analysis));
+    caveats::add_notes(&mut document, analysis);
+    document
+}
+
+/// Each arm's means and spreads, and the runs that failed.
+pub fn summary(analysis: &Analysis) -> Document {
+    let mut document = titled("Summary", analysis);
+    summary::add(&mut document, analysis, &Names::of(analysis));
+    caveats::add_notes(&mut document, analysis);
+    document
+}
+
+/// One row per run, in the form that `tool-ab report` reads back as a CSV.
+pub fn runs(results: &Results) -> Document {
+    let keys = ["set", "task", "model", "arm", "repeat"].map(Column::new);
+    let metrics = Metric::ALL.map(|metric| Column::new(metric.to_string()));
+    let label = results.is_rehearsal().then(|| Column::new("rehearsal"));
+    let mut table = Table::new(keys.into_iter().chain(metrics).chain(label));
+    for run in results.runs() {
+        let key = &run.key;
+        let names = [&key.set, &key.task, &key.model, &key.arm].map(Cell::text);
+        let figures = Metric::ALL.map(|metric| run.figures[metric].map(Cell::Number).into());
+        let rest =
+            [Cell::Count(key.repeat.into())].into_iter().chain(figures).chain([Cell::text(true)]);
+        table.row(names.into_iter().chain(rest));
+    }
+    let mut document = Document::new("Runs");
+    document.main_table(table);
+    document
+}
+
+/// An empty document that says what was run, and warns of what undermines every figure.
+fn titled(title: &str, analysis: &Analysis) -> Document {
+    let mut document = Document::new(if analysis.rehearsal {
+        format!("{title} (rehearsal)")
+    } else {
+        title.into()
+    });
+    let tasks: std::collections::BTreeSet<_> =
+        analysis.tasks.iter().map(|cell| (&cell.set, &cell.task)).collect();
+    let mut facts = vec![
+        counted(analysis.runs, "run"),
+        counted(tasks.len(), "task"),
+        counted(analysis.arms.len(), "arm"),
+    ];
+    facts.extend(analysis.host.as_ref().map(|host| format!("{} {}", host.name, host.version)));
+    facts.extend(analysis.spent.map(|spent| format!("{} spent", Cell::Money(spent))));
+    document.subtitle(facts.join(" · "));
+    caveats::add_warnings(&mut document, analysis);
+    document
+}

@@ -111,7 +111,7 @@ impl fmt::Display for Cell {
             Self::Text(ref text) | Self::Worded { ref text, .. } => return f.pad(text),
             Self::Share(x) | Self::Money(x) | Self::Number(x) if !x.is_finite() => "–".into(),
             Self::Unknown => "–".into(),
-            Self::Count(n) | Self::Tokens(Tokens(n @ ..100_000)) => grouped(n),
+            Self::Count(n) | Self::Tokens(Tokens(n @ ..1_000_000)) => grouped(n),
             Self::Change(0) => "0".into(),
             Self::Change(n) => {
                 format!("{}{}", if n < 0 { '-' } else { '+' }, grouped(n.unsigned_abs()))

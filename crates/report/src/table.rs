@@ -25,6 +25,7 @@ pub struct Column {
     pub(crate) key: String,
     pub(crate) definition: Option<String>,
     pub(crate) priority: Priority,
+    pub(crate) is_tied: bool,
 }
 
 impl Column {
@@ -34,7 +35,7 @@ impl Column {
         let words: Vec<_> =
             heading.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let key = words.join("_").to_lowercase();
-        Self { heading, key, definition: None, priority: Priority::Normal }
+        Self { heading, key, definition: None, priority: Priority::Normal, is_tied: false }
     }
 
     /// Sets the CSV header, which should name the raw unit: `total_ms`.
@@ -53,6 +54,12 @@ impl Column {
     #[must_use]
     pub fn priority(self, priority: Priority) -> Self {
         Self { priority, ..self }
+    }
+
+    /// Makes a narrow terminal drop the column before this one with it, where one alone would mislead.
+    #[must_use]
+    pub fn tied_to_previous(self) -> Self {
+        Self { is_tied: true, ..self }
     }
 
     /// Marks the column as [`Priority::Essential`].

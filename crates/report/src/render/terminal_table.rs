@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::terminal::{FAINT, STRONG, Terminal, paint};
 use crate::table::ShownColumn;
-use crate::text::{listed, plain};
+use crate::text::plain;
 use crate::{Cell, Priority, Table};
 
 const GAP: usize = 2;
@@ -54,7 +54,8 @@ fn fit_to<'a>(table: &'a Table, width: usize) -> (Vec<Fit<'a>>, Vec<&'a str>) {
         else {
             break;
         };
-        dropped.push(fits.remove(at).shown);
+        let first = if fits[at].shown.column.is_tied { at.saturating_sub(1) } else { at };
+        dropped.extend(fits.drain(first..=at).map(|fit| fit.shown));
     }
     for _ in width..total_width(&fits) {
         let texts = fits.iter_mut().filter(|fit| fit.shown.textual && fit.width > NARROWEST_TEXT);
@@ -99,7 +100,7 @@ pub(super) fn lines(table: &Table, layout: Terminal) -> Vec<String> {
     }
 
     let too_narrow =
-        (!dropped.is_empty()).then(|| format!("A wider terminal adds {}.", listed(&dropped)));
+        (!dropped.is_empty()).then(|| format!("A wider terminal adds: {}.", dropped.join(", ")));
     let notes: Vec<_> = table.cap_note().into_iter().chain(too_narrow).collect();
     if !notes.is_empty() {
         lines.push(layout.prose("", &notes.join(" "), FAINT));

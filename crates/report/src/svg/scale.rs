@@ -128,7 +128,7 @@ fn step_of(unit: Unit, rough: f64) -> f64 {
 pub(super) fn tick_label(unit: Unit, value: f64) -> String {
     let text = match unit {
         _ if value == 0.0 => return "0".into(),
-        Unit::Count | Unit::Tokens if (1e3..1e5).contains(&value) => {
+        Unit::Count | Unit::Tokens if (1e3..1e6).contains(&value) => {
             return format!("{}k", value / 1e3);
         }
         Unit::Count => Unit::Tokens.cell(value).to_string(),

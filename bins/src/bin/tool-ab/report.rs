@@ -1,0 +1,137 @@
+//! `tool-ab report`, and the reports that `tool-ab run` leaves in its folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ::report::{ab, render};
+use ab_harness::analysis::{Analysis, Margins, Results, Settings, analyse};
+use ab_harness::stored::Layout;
+use anyhow::Context;
+use toolgauge::{Exit, Output, write_charts, write_text};
+
+const EXAMPLES: &str = "\
+Examples:
+  tool-ab report results -o report.html
+  tool-ab report shard-1 shard-2 --exclude-task flaky-build --write merged
+  tool-ab report runs.csv --compare with-grep:stock";
+
+/// Rule on finished runs, from results folders or a CSV. Runs nothing and costs nothing
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Results folders of one experiment, or CSV files with the columns set, task, model, arm and
+    /// repeat and one per metric
+    #[arg(required = true, value_name = "DIR|RUNS.csv")]
+    sources: Vec<PathBuf>,
+
+    /// Rule on arm A against arm B [default: the experiment's pairs; for a CSV, every pair]
+    #[arg(long, value_name = "A:B", value_delimiter = ',')]
+    compare: Vec<String>,
+
+    /// Leave a task out of every arm
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    exclude_task: Vec<String>,
+
+    /// Also write the report files that `run` leaves in its folder into DIR
+    #[arg(long, value_name = "DIR")]
+    write: Option<PathBuf>,
+
+    /// Also write each chart into DIR, as SVG
+    #[arg(long, value_name = "DIR")]
+    charts: Option<PathBuf>,
+
+    /// The smallest ratio of tokens or cost that matters
+    #[arg(long, value_name = "RATIO", default_value_t = Margins::default().ratio)]
+    #[arg(value_parser = |text: &str| above(1.0, text), help_heading = "Margins")]
+    margin_ratio: f64,
+
+    /// The smallest gap in pass rate that matters, as a fraction
+    #[arg(long, value_name = "GAP", default_value_t = Margins::default().pass)]
+    #[arg(value_parser = fraction, help_heading = "Margins")]
+    margin_pass: f64,
+
+    /// The smallest gap in a count per run that matters
+    #[arg(long, value_name = "GAP", default_value_t = Margins::default().count)]
+    #[arg(value_parser = |text: &str| above(0.0, text), help_heading = "Margins")]
+    margin_count: f64,
+}
+
+fn above(least: f64, text: &str) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > least);
+    number.ok_or_else(|| format!("expected a number above {least}"))
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    above(0.0, text)
+        .ok()
+        .filter(|gap| *gap <= 1.0)
+        .ok_or("expected a fraction, such as 0.1 for 10 points")
+}
+
+pub(crate) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
+    let layouts = args.sources.iter().map(Layout::new);
+    output.spare(
+        layouts.flat_map(|layout| [layout.root().into(), layout.manifest(), layout.results()]),
+    )?;
+
+    let mut results = Results::load(&args.sources)?;
+    results.exclude_tasks(&args.exclude_task)?;
+    let compare = args.compare.iter().map(|pair| {
+        results
+            .comparison(pair)
+            .with_context(|| format!("--compare takes two arms as A:B, not `{pair}`"))
+    });
+    let settings = Settings {
+        compare: compare.collect::<Result<_, _>>()?,
+        margins: Margins {
+            ratio: args.margin_ratio,
+            pass: args.margin_pass,
+            count: args.margin_count,
+        },
+    };
+    let analysis = analyse(&results, &settings)?;
+
+    if let Some(folder) = &args.write {
+        write_reports(folder, &results, &analysis)?;
+    }
+    if let Some(folder) = &args.charts {
+        write_charts(&ab::document(&analysis), folder)?;
+    }
+    output.emit(&analysis, || ab::document(&analysis))?;
+    Ok(Exit::Success)
+}
+
+/// Writes the reports of the experiment in `folder` into it, and prints the findings.
+pub(crate) fn conclude(folder: &Path, output: &Output) -> anyhow::Result<()> {
+    let results = Results::load(&[folder])?;
+    let analysis = analyse(&results, &Settings::default())?;
+    write_reports(folder, &results, &analysis)?;
+    output.emit(&analysis, || {
+        if output.format() != toolgauge::Format::Table {
+            return ab::document(&analysis);
+        }
+        let mut findings = ab::findings(&analysis);
+        let (page, folder) = (folder.join(PAGE), folder.display());
+        findings.note(format!(
+            "For the evidence, open {} or run: tool-ab report {folder}",
+            page.display()
+        ));
+        findings
+    })
+}
+
+const PAGE: &str = "report.html";
+
+fn write_reports(folder: &Path, results: &Results, analysis: &Analysis) -> anyhow::Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    let mut files = vec![
+        ("verdict.md", render::markdown(&ab::verdict(analysis))),
+        ("summary.md", render::markdown(&ab::summary(analysis))),
+        (PAGE, render::html(&ab::document(analysis))),
+    ];
+    // Runs that came from a CSV are not written back: it might be this very file.
+    if analysis.host.is_some() {
+        files.push(("runs.csv", render::csv(&ab::runs(results))?));
+    }
+    files.iter().try_for_each(|(name, text)| write_text(&folder.join(name), text))
+}

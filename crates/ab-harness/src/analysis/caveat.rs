@@ -1,0 +1,100 @@
+//! Doubts about an experiment, before it runs and after.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::stats::MIN_TASKS;
+use crate::stored::Outcome;
+
+/// Something that a reader should know before trusting a report.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Caveat {
+    /// Not every planned run has a result.
+    Unfinished {
+        /// The runs with a result.
+        finished: u64,
+        /// The runs planned in these folders.
+        planned: u64,
+        /// Why the experiment stopped, where that is known.
+        reasons: Vec<String>,
+    },
+    /// Some shards were not given.
+    MissingShards {
+        /// The shards given.
+        given: usize,
+        /// The shards in all.
+        count: u32,
+    },
+    /// Repeats were added after a finished experiment, which about doubles the risk of a false call.
+    SecondLook,
+    /// Tasks were left out of every arm.
+    ExcludedTasks {
+        /// Their ids.
+        tasks: Vec<String>,
+        /// The runs that they had.
+        runs: usize,
+    },
+    /// A half-written last line was passed over.
+    TornLine {
+        /// The file.
+        path: String,
+        /// The line, from 1.
+        line: usize,
+    },
+    /// Attempts that cost money but count against no arm.
+    Uncounted {
+        /// How many ended in each way.
+        attempts: BTreeMap<Outcome, usize>,
+    },
+    /// Runs whose cost is unknown. Means leave them out, and the total spent may be off.
+    UnknownCosts {
+        /// How many.
+        runs: usize,
+    },
+    /// Runs whose trace is missing or unreadable.
+    NoTrace {
+        /// How many.
+        runs: usize,
+    },
+    /// Columns of a CSV that name no metric, which may be a misspelling.
+    IgnoredColumns {
+        /// The file.
+        path: String,
+        /// Their names.
+        columns: Vec<String>,
+    },
+}
+
+/// A task set that is too small for any verdict, however often it is repeated.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ThinSet {
+    /// Its name.
+    pub set: String,
+    /// The tasks in it.
+    pub tasks: usize,
+}
+
+impl fmt::Display for ThinSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { set, tasks } = self;
+        let plural = if *tasks == 1 { "" } else { "s" };
+        write!(
+            f,
+            "The set \"{set}\" has {tasks} task{plural}, too few for any verdict: that takes \
+             {MIN_TASKS}, and repeats do not count."
+        )
+    }
+}
+
+/// The sets with fewer than [`MIN_TASKS`] tasks, given the set of each planned task.
+pub fn too_few_tasks<'a>(sets: impl IntoIterator<Item = &'a str>) -> Vec<ThinSet> {
+    let mut sizes: BTreeMap<&str, usize> = BTreeMap::new();
+    for set in sets {
+        *sizes.entry(set).or_default() += 1;
+    }
+    let thin = sizes.into_iter().filter(|&(_, tasks)| tasks < MIN_TASKS);
+    thin.map(|(set, tasks)| ThinSet { set: set.to_owned(), tasks }).collect()
+}

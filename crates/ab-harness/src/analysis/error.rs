@@ -1,0 +1,74 @@
+use std::path::PathBuf;
+
+use crate::stored::{ReadError, RunKey};
+
+/// Why results could not be read or ruled on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A results folder could not be read.
+    #[error(transparent)]
+    Folder(#[from] ReadError),
+    /// A CSV could not be read.
+    #[error(transparent)]
+    Table(#[from] sheet::Error),
+    /// A CSV holds no figures.
+    #[error(
+        "{} has no figures: it needs a row per run, and a column such as pass, input_tokens or cost",
+        .0.display()
+    )]
+    NoFigures(PathBuf),
+    /// Folders and CSV files were given together.
+    #[error(
+        "cannot pool the table {} with the folder {}: nothing shows that they are one experiment",
+        table.display(), folder.display()
+    )]
+    MixedSources {
+        /// One of the CSV files.
+        table: PathBuf,
+        /// One of the folders.
+        folder: PathBuf,
+    },
+    /// Two folders are not shards of one experiment.
+    #[error(
+        "{} holds another experiment than {}: {}",
+        other.display(), first.display(), differences.join("; ")
+    )]
+    DifferentExperiments {
+        /// The first folder given.
+        first: PathBuf,
+        /// The one that differs.
+        other: PathBuf,
+        /// How, a phrase each.
+        differences: Vec<String>,
+    },
+    /// One planned run has two results.
+    #[error(
+        "{second} repeats {first}: both are task `{}`, model `{}`, arm `{}`, repeat {}",
+        key.task, key.model, key.arm, key.repeat
+    )]
+    DuplicateRun {
+        /// The run.
+        key: Box<RunKey>,
+        /// Where the first result is.
+        first: String,
+        /// Where the second is.
+        second: String,
+    },
+    /// A name given in the settings is not in the results.
+    #[error("there is no {kind} named `{name}`; the {kind}s are {}", known.join(", "))]
+    Unknown {
+        /// `arm` or `task`.
+        kind: &'static str,
+        /// The name given.
+        name: String,
+        /// The names that there are.
+        known: Vec<String>,
+    },
+    /// An arm is to be compared with itself.
+    #[error("cannot compare the arm `{0}` with itself")]
+    SameArm(String),
+    /// There are too many pairs of arms to rule on them all.
+    #[error("there are {0} arms, too many to compare every pair; name the pairs to compare")]
+    TooManyArms(usize),
+}

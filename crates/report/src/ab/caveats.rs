@@ -1,0 +1,66 @@
+//! Doubts, in words. Those that undermine every figure go first; the rest close the report.
+
+use ab_harness::analysis::{Analysis, Caveat};
+
+use crate::Document;
+use crate::text::{counted, listed};
+
+pub(super) fn add_warnings(document: &mut Document, analysis: &Analysis) {
+    if analysis.rehearsal {
+        document.warning("This is a rehearsal: a script played the model, so no figure says anything about a real one.");
+    }
+    for caveat in analysis.caveats.iter().filter(|caveat| is_grave(caveat)) {
+        document.warning(sentence(caveat));
+    }
+    if !analysis.flagged.is_empty() {
+        let runs = counted(analysis.flagged.len(), "run");
+        document.warning(format!(
+            "{runs} named a protected path or a task's answer. The summary lists them."
+        ));
+    }
+}
+
+pub(super) fn add_notes(document: &mut Document, analysis: &Analysis) {
+    let method = (!analysis.comparisons.is_empty()).then(|| {
+        "Verdicts come from swapping the arms of whole tasks, with a 5% risk of any false call per \
+         comparison. The spread rule is shown for comparison only: with two repeats it calls a winner \
+         between identical arms more often than not."
+            .to_owned()
+    });
+    let notes = analysis.caveats.iter().filter(|caveat| !is_grave(caveat)).map(sentence);
+    document.heading("Notes").list(notes.chain(method));
+}
+
+fn is_grave(caveat: &Caveat) -> bool {
+    matches!(caveat, Caveat::Unfinished { .. } | Caveat::MissingShards { .. } | Caveat::SecondLook)
+}
+
+fn sentence(caveat: &Caveat) -> String {
+    match caveat {
+        Caveat::Unfinished { finished, planned, reasons } => {
+            let why = reasons.iter().map(|reason| format!(" It stopped: {}.", reason.trim_end_matches('.')));
+            format!("The experiment has results for {finished} of {}.{}", counted(*planned, "planned run"), why.collect::<String>())
+        }
+        Caveat::MissingShards { given, count } => {
+            format!("This covers {given} of {count} shards. Report on all their folders together for the whole experiment.")
+        }
+        Caveat::SecondLook => "This is a second look: repeats were added after the experiment had finished. \
+                               Looking again until something shows about doubles the risk of a false call."
+            .into(),
+        Caveat::ExcludedTasks { tasks, runs } => {
+            format!("Excluded from every arm: {} ({}). The total spent still includes them.", listed(tasks), counted(*runs, "run"))
+        }
+        Caveat::TornLine { path, line } => format!("{path}:{line} is half-written and was passed over."),
+        Caveat::Uncounted { attempts } => {
+            let kinds = listed(attempts.iter().map(|(outcome, count)| format!("{count} {outcome}")));
+            format!("Attempts that count as spending but against no arm: {kinds}.")
+        }
+        Caveat::UnknownCosts { runs } => {
+            format!("The cost of {} is unknown: means leave it out, and the total spent is not exact.", counted(*runs, "run"))
+        }
+        Caveat::NoTrace { runs } => {
+            format!("No readable trace is left of {}: recorded figures stand, but errors by tool and edits by source lack them.", counted(*runs, "run"))
+        }
+        Caveat::IgnoredColumns { path, columns } => format!("Columns of {path} that name no metric were ignored: {}.", listed(columns)),
+    }
+}

@@ -1,0 +1,84 @@
+//! How each metric is named, defined and written.
+
+use ab_harness::analysis::Metric;
+
+use crate::{Cell, Unit};
+
+pub(super) fn name(metric: Metric) -> &'static str {
+    match metric {
+        Metric::Pass => "pass rate",
+        Metric::InputTokens => "input tokens",
+        Metric::OutputTokens => "output tokens",
+        Metric::Cost => "cost",
+        Metric::ToolCalls => "tool calls",
+        Metric::Errors => "errors",
+        Metric::Rejected => "rejected",
+        Metric::Denied => "denied",
+        Metric::Redundant => "redundant",
+        Metric::WrongTool => "wrong tool",
+        Metric::CallsBeforeTouch => "calls before touch",
+        Metric::WallMs => "wall time",
+        Metric::TotalMs => "total time",
+        Metric::ActiveMs => "active time",
+    }
+}
+
+pub(super) fn definition(metric: Metric) -> &'static str {
+    match metric {
+        Metric::Pass => "Runs that the checker accepted. A timeout is a failure.",
+        Metric::InputTokens => "Input plus cache reads and writes, over all of a run's requests.",
+        Metric::OutputTokens => "Output, thinking included.",
+        Metric::Cost => "US dollars, as the host reports them or at the experiment's prices.",
+        Metric::ToolCalls => "Calls that the model issued.",
+        Metric::Errors => "Tool results that the host marked as failed.",
+        Metric::Rejected => "Errors refused before the tool ran: bad arguments or an unknown name.",
+        Metric::Denied => "Errors where a permission rule refused the call.",
+        Metric::Redundant => "Searches that repeat an earlier one with no edit between.",
+        Metric::WrongTool => {
+            "Shell calls that did an active tool's job. Never judged: they can only count against \
+             the arm that has the tool."
+        }
+        Metric::CallsBeforeTouch => {
+            "Calls before the first that named the file that was then edited, in runs that edited."
+        }
+        Metric::WallMs => "From starting the host to its exit.",
+        Metric::TotalMs => "From the trace's first event to its last.",
+        Metric::ActiveMs => "Time in which the model was streaming or a tool was running.",
+    }
+}
+
+pub(super) fn unit(metric: Metric) -> Unit {
+    match metric {
+        Metric::Pass => Unit::Share,
+        Metric::InputTokens | Metric::OutputTokens => Unit::Tokens,
+        Metric::Cost => Unit::Money,
+        Metric::WallMs | Metric::TotalMs | Metric::ActiveMs => Unit::Duration,
+        _ => Unit::Number,
+    }
+}
+
+/// A mean per run, rounded for people and exact for programs.
+pub(super) fn mean(metric: Metric, mean: Option<f64>) -> Cell {
+    mean.map(|value| Cell::Worded { text: unit(metric).cell(value).to_string(), value }).into()
+}
+
+/// Words for a gap in a judged metric: `{verb} {size} {more or less}{object}`.
+pub(super) struct Phrase {
+    pub(super) verb: &'static str,
+    pub(super) less: &'static str,
+    pub(super) object: &'static str,
+}
+
+pub(super) fn phrase(metric: Metric) -> Phrase {
+    let (verb, less, object) = match metric {
+        Metric::Pass => ("pass", "less", " often"),
+        Metric::InputTokens => ("use", "fewer", " input tokens"),
+        Metric::Cost => ("cost", "less", ""),
+        Metric::Errors => ("hit", "fewer", " tool errors a run"),
+        Metric::Rejected => ("make", "fewer", " rejected calls a run"),
+        Metric::Redundant => ("make", "fewer", " redundant searches a run"),
+        Metric::CallsBeforeTouch => ("make", "fewer", " calls before reaching the file to edit"),
+        _ => ("measure", "less", ""),
+    };
+    Phrase { verb, less, object }
+}

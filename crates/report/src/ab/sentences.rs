@@ -1,0 +1,126 @@
+//! A comparison in plain words, for the person who has to decide.
+
+use ab_harness::analysis::{Metric, Verdicts};
+use ab_harness::stats::{MIN_TASKS, Outlook, Verdict};
+
+use super::gap::Gap;
+use super::metrics;
+use super::names::Names;
+use crate::Cell;
+use crate::text::{counted, listed};
+
+/// What is proven, then the most that is still open.
+pub(super) fn headline(verdicts: &Verdicts, names: &Names<'_>) -> String {
+    let opening = names.opening(verdicts);
+    let (model, on_set) = (names.model(&verdicts.model), names.on_set(&verdicts.set));
+    if verdicts.tasks < MIN_TASKS {
+        return format!(
+            "{opening}, there is no verdict for {model}{on_set}: it takes {MIN_TASKS} tasks, and both arms finished {}.",
+            verdicts.tasks
+        );
+    }
+    let gaps: Vec<_> = Gap::all(verdicts).collect();
+    let (wins, rest): (Vec<_>, Vec<_>) =
+        gaps.into_iter().partition(|gap| gap.ruling.verdict.is_win());
+    let open = open_question(&rest);
+    let mut sentences = vec![];
+    if wins.is_empty() {
+        sentences.push(match open {
+            Some(open) => format!("{opening}, nothing is settled for {model}{on_set}: {open}."),
+            None => format!("{opening}, no difference is proven for {model}{on_set}."),
+        });
+    } else {
+        let facts = listed(wins.iter().map(|gap| gap.as_fact() + &gap.bounds()));
+        sentences.push(format!("{opening}, {model} {facts}{on_set}."));
+        sentences.extend(open.map(|open| format!("Nothing else is settled: {open}.")));
+    }
+    sentences.extend(small_gaps(&rest));
+    sentences.join(" ")
+}
+
+/// How much the comparison has to tell: whether it proves anything, then its largest gap.
+pub(super) fn weight(verdicts: &Verdicts) -> (bool, f64) {
+    let tested = || Gap::all(verdicts).filter(|gap| gap.ruling.verdict != Verdict::TooFewTasks);
+    let largest = tested().map(|gap| gap.in_margins(gap.estimate).abs()).fold(0.0, f64::max);
+    (tested().any(|gap| gap.ruling.verdict.is_win()), largest)
+}
+
+/// What a buyer asks about first.
+fn is_bottom_line(gap: &Gap<'_>) -> bool {
+    matches!(gap.metric, Metric::Pass | Metric::InputTokens | Metric::Cost)
+}
+
+/// The most telling unproven gap, and what would settle it.
+fn open_question(gaps: &[Gap<'_>]) -> Option<String> {
+    let size = |gap: &Gap<'_>| gap.in_margins(gap.estimate).abs();
+    let rank = |gap: &Gap<'_>| (size(gap) >= 1.0, is_bottom_line(gap));
+    let open = gaps.iter().filter_map(|gap| match gap.ruling.outlook? {
+        Outlook::NeedsMore { tasks, .. } => Some((gap, tasks)),
+        Outlook::WithinMargin => None,
+    });
+    let (gap, tasks) =
+        open.max_by(|(a, _), (b, _)| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))?;
+    let effort = format!("would take about {}", counted(roughly(tasks), "task"));
+    Some(if size(gap) >= 1.0 {
+        format!("it {}, but that is unproven{} and {effort}", gap.as_guess(), gap.bounds())
+    } else {
+        format!("{} {effort}", metrics::name(gap.metric))
+    })
+}
+
+fn small_gaps(gaps: &[Gap<'_>]) -> Option<String> {
+    let small = gaps
+        .iter()
+        .filter(|gap| is_bottom_line(gap) && gap.ruling.outlook == Some(Outlook::WithinMargin));
+    let small = listed(small.map(|gap| {
+        format!("{} is under {}", metrics::name(gap.metric), gap.size(gap.ruling.margin))
+    }));
+    let is_all_same =
+        !gaps.is_empty() && gaps.iter().all(|gap| gap.ruling.verdict == Verdict::NoVariation);
+    if is_all_same {
+        Some(format!(
+            "These came out the same on every task: {}.",
+            listed(gaps.iter().map(|gap| metrics::name(gap.metric)))
+        ))
+    } else {
+        (!small.is_empty()).then(|| format!("Any gap in {small}."))
+    }
+}
+
+/// Rounds up a count that is only a guide, so that it does not look exact.
+fn roughly(tasks: u64) -> u64 {
+    let step = match tasks {
+        ..20 => 1,
+        20..100 => 5,
+        _ => 10,
+    };
+    tasks.checked_next_multiple_of(step).unwrap_or(tasks)
+}
+
+/// What the table of one comparison leaves unsaid.
+pub(super) fn footnotes(verdicts: &Verdicts) -> Option<String> {
+    let mut notes = Vec::new();
+    if verdicts.dropped_runs > 0 {
+        notes.push(format!(
+            "Left out for want of a partner in the other arm: {}.",
+            counted(verdicts.dropped_runs, "run")
+        ));
+    }
+    for gap in Gap::all(verdicts).filter(|gap| gap.ruling.tasks < verdicts.tasks) {
+        let (name, tasks) = (metrics::name(gap.metric), Cell::from(gap.ruling.tasks));
+        notes.push(format!(
+            "Both arms have {name} on only {tasks} of {}.",
+            counted(verdicts.tasks, "task")
+        ));
+    }
+    let open = Gap::all(verdicts).filter(|gap| {
+        let needs_tasks =
+            matches!(gap.ruling.outlook, Some(Outlook::NeedsMore { repeats: None, .. }));
+        needs_tasks && gap.ruling.verdict == Verdict::Inconclusive
+    });
+    let open = listed(open.map(|gap| metrics::name(gap.metric)));
+    if !open.is_empty() && verdicts.paired_runs > 2 * verdicts.tasks {
+        notes.push(format!("Add tasks: repeats will not settle {open}."));
+    }
+    (!notes.is_empty()).then(|| notes.join(" "))
+}
