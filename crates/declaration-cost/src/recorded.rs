@@ -5,7 +5,8 @@ use std::sync::Arc;
 use session_model::{Event, EventKind, Fold, Host, Toolset};
 
 use crate::declaration::Declaration;
-use crate::{Caveat, Inventory, Origin, Source};
+use crate::inventory::{Texts, Tool};
+use crate::{Caveat, Inventory, Origin, Source, State};
 
 /// Finds the last set of tools that a log records for its main conversation.
 #[derive(Debug, Default)]
@@ -50,6 +51,12 @@ impl Fold for LastRecorded {
         };
         let declarations = toolset.tools.iter().filter_map(|tool| read(tool)).collect();
         let mut inventory = Inventory::new(source, prompt, declarations);
+        for name in &toolset.deferred {
+            if toolset.tools.iter().all(|loaded| loaded.name != name) {
+                let texts = Texts { snippet: Some(format!("{name}\n")), ..Texts::default() };
+                inventory.tools.push(Tool { texts, ..Tool::named(name, State::Deferred) });
+            }
+        }
         if is_pi {
             inventory.tools.iter_mut().for_each(|tool| tool.wire_bytes = None);
         } else {

@@ -52,11 +52,11 @@ fn a_version_1_baseline_opens_whole() {
     let comparison = baseline.compare(&measure(&[("open_note", "", false)]));
     assert_eq!(
         (comparison.default_total.bytes, comparison.default_total.tokens_estimate),
-        (Bytes(840), Tokens(210))
+        (Bytes(834), Tokens(209))
     );
     let sizes: Vec<_> =
         comparison.changes.iter().map(|change| (&*change.name, change.before.bytes.0)).collect();
-    assert_eq!(sizes, [("search_notes", 499), ("open_note", 205), ("list_notes", 136)]);
+    assert_eq!(sizes, [("search_notes", 493), ("open_note", 204), ("list_notes", 137)]);
 }
 
 #[test]

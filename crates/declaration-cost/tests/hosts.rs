@@ -1,5 +1,6 @@
 //! Captures of the real hosts.
-#![cfg(all(test, feature = "live"))]
+#![cfg(test)]
+#![cfg(feature = "live")]
 
 use std::fs;
 use std::time::Duration;

@@ -1,5 +1,6 @@
 //! MCP servers, alone and under each real host.
-#![cfg(all(test, unix, feature = "mcp"))]
+#![cfg(test)]
+#![cfg(all(unix, feature = "mcp"))]
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};

@@ -8,7 +8,7 @@ mod tables;
 use declaration_cost::{Caveat, Comparison, Gate, Group, Measurement, Origin, Source, State};
 use serde::Serialize;
 
-pub use ledger::ledger;
+pub use ledger::{ledger, ledger_table};
 
 use crate::Document;
 
@@ -60,19 +60,19 @@ pub fn document(declarations: &Declarations, whole: bool) -> Document {
 
 fn describe(source: &Source) -> String {
     let origin = match source.origin {
-        Origin::Live => "captured live",
+        Origin::Live => "Captured live",
         Origin::Servers => "MCP servers alone, with no host",
-        Origin::Request => "from a saved request",
-        Origin::ToolList => "from a saved list of tools",
-        Origin::Log => "as last recorded in a log",
+        Origin::Request => "From a saved request",
+        Origin::ToolList => "From a saved list of tools",
+        Origin::Log => "As last recorded in a log",
     };
     let host = source.host.map(|host| match &source.version {
         Some(version) => format!("{host} {version}"),
         None => host.to_string(),
     });
     let model = source.model.as_ref().map(|model| format!("model {model}"));
-    let parts: Vec<_> = host.into_iter().chain(model).chain([origin.into()]).collect();
-    parts.join(", ")
+    let subject: Vec<_> = host.into_iter().chain(model).collect();
+    if subject.is_empty() { origin.into() } else { format!("{origin}: {}", subject.join(", ")) }
 }
 
 fn explain(caveat: Caveat) -> Option<&'static str> {
@@ -81,8 +81,8 @@ fn explain(caveat: Caveat) -> Option<&'static str> {
             "Only a live Pi says which tool each guideline is for, so here they count as shared."
         }
         Caveat::PartOfPrompt => {
-            "This host's logs hold only part of the system prompt, and no list of deferred tools, \
-             so the shared figure and the total are too low."
+            "This host's logs record only part of the system prompt, if any, so the shared figure \
+             and the total are too low."
         }
         Caveat::LoadedAsListed => {
             "A deferred tool's loaded cost is that of its server's own declaration; the host \

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use anyhow::Context;
-use clap::{Args, value_parser};
+use clap::Args;
 use declaration_cost::{Baseline, Inventory};
 use report::declarations::Declarations;
 use session_model::{Host, Tokens};
@@ -23,7 +23,7 @@ pub(crate) struct DeclarationFlags {
     /// Measure what each tool adds to every request: of the real --host, run offline against a
     /// stub; of --mcp servers alone; or --from a file
     #[arg(long, help_heading = HEADING)]
-    pub(crate) declarations: bool,
+    declarations: bool,
 
     /// Measure a saved request, `tools/list` reply or session log (- for standard input)
     #[arg(long, value_name = "FILE", help_heading = HEADING, requires = "declarations")]
@@ -44,7 +44,6 @@ pub(crate) struct DeclarationFlags {
 
     /// Exit with 1 if a request carries more estimated tokens than this
     #[arg(long, value_name = "N", help_heading = HEADING, requires = "declarations")]
-    #[arg(value_parser = value_parser!(u64))]
     max_tokens: Option<u64>,
 }
 
@@ -58,12 +57,21 @@ pub(crate) struct Subject<'a> {
 }
 
 impl DeclarationFlags {
+    /// Whether a host or a server is to be run, so that `--model` chooses its model.
+    pub(crate) fn are_live(&self) -> bool {
+        self.declarations && self.from.is_none()
+    }
+
+    /// The measurement that the flags ask for, if they ask for one.
     pub(crate) fn measure(
         &self,
         subject: Subject<'_>,
         output: &Output,
-    ) -> anyhow::Result<Declarations> {
-        output.spare(&self.from)?;
+    ) -> anyhow::Result<Option<Declarations>> {
+        if !self.declarations {
+            return Ok(None);
+        }
+        output.spare(self.from.iter().chain(&self.baseline))?;
         let baseline =
             self.baseline.as_deref().map(|path| read(path, Baseline::read)).transpose()?;
         // The vocabulary loads while the host starts.
@@ -80,12 +88,12 @@ impl DeclarationFlags {
         };
         let measurement = inventory.measure_with_tokenizer();
         let group = Some(names(subject.group)).filter(|names| !names.is_empty());
-        Ok(Declarations {
+        Ok(Some(Declarations {
             group: group.map(|names| measurement.group(&names)).transpose()?,
             baseline: baseline.map(|baseline| baseline.compare(&measurement)),
             gate: self.max_tokens.map(|limit| measurement.gate(Tokens(limit))),
             measurement,
-        })
+        }))
     }
 }
 

@@ -32,7 +32,7 @@ pub(crate) struct SessionFlags {
     #[arg(long, value_name = "N", requires = "list", help_heading = "Sessions")]
     limit: Option<usize>,
 
-    /// Only these tools
+    /// Only these tools; with --declarations, their sum and share
     #[arg(long = "tool", value_name = "NAME", value_delimiter = ',', help_heading = "Sessions")]
     pub(crate) tools: Vec<String>,
 
@@ -130,6 +130,16 @@ enum View {
 }
 
 impl SessionFlags {
+    /// Whether any flag asks for logs to be read.
+    pub(crate) fn are_given(&self) -> bool {
+        self.sessions.is_some() || !self.paths.is_empty() || !self.want_plain_report()
+    }
+
+    /// Whether the report is neither a list nor by group.
+    pub(crate) fn want_plain_report(&self) -> bool {
+        self.list.is_none() && self.by.is_none()
+    }
+
     /// Scores the logs, and runs `new_fold`'s folds on the same parse.
     pub(crate) fn score<F: Fold>(
         &self,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use session_model::{Corpus, Host, Tokens};
 
-use super::prices::Prices;
+use super::prices::{Price, Prices};
 use crate::declaration::split_mcp_name;
 use crate::{Measurement, Origin, State};
 
@@ -26,11 +26,15 @@ impl Assumption {
             let own = tool.server.as_deref();
             let name = match aliases.get(&own).copied().or(own) {
                 Some(server) if is_hostless && split_mcp_name(&tool.name).is_none() => {
-                    format!("mcp__{server}__{}", tool.name).into()
+                    format!("mcp__{server}__{}", tool.name)
                 }
-                _ => tool.name.as_str().into(),
+                _ => tool.name.clone(),
             };
-            (name, tool.cost.tokens_estimate)
+            Price {
+                name,
+                tokens: tool.cost.tokens_estimate,
+                is_deferred: tool.state == State::Deferred,
+            }
         });
         Self { host: measurement.source.host, prices: prices.collect() }
     }

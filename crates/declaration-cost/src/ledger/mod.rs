@@ -58,6 +58,10 @@ pub struct Entry {
     pub declared_requests: u64,
     /// The tokens that made.
     pub declaration_tokens: Tokens,
+    /// The requests that only named it, as deferred.
+    pub deferred_requests: u64,
+    /// The tokens that made.
+    pub deferred_tokens: Tokens,
     /// The calls that the model issued.
     pub calls: u64,
     /// The calls that scripts made, whose results never enter the context.
@@ -88,6 +92,14 @@ pub struct Coverage {
     pub input_tokens: Option<Tokens>,
 }
 
+impl Ledger {
+    /// Keeps only the tools that `is_wanted` picks, and no server.
+    pub fn keep_tools(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.tools.retain(|entry| is_wanted(&entry.name));
+        self.servers.clear();
+    }
+}
+
 impl Entry {
     fn new(host: Host, name: &str) -> Self {
         Self {
@@ -95,6 +107,8 @@ impl Entry {
             name: name.into(),
             declared_requests: 0,
             declaration_tokens: Tokens::ZERO,
+            deferred_requests: 0,
+            deferred_tokens: Tokens::ZERO,
             calls: 0,
             nested_calls: 0,
             result_tokens: Tokens::ZERO,
@@ -107,12 +121,16 @@ impl Entry {
 
     /// Whether it was paid for and never called, not even by a script.
     pub fn is_never_called(&self) -> bool {
-        self.declared_requests > 0 && self.calls + self.nested_calls == 0
+        self.declared_requests + self.deferred_requests > 0 && self.calls + self.nested_calls == 0
     }
 
-    /// The input tokens that it is behind: its declarations and its carried results.
+    /// The input tokens that it is behind: its declarations, its name while deferred, and its carried results.
     pub fn total_tokens(&self) -> Tokens {
-        self.declaration_tokens + self.carried_result_tokens
+        self.declaration_tokens + self.deferred_tokens + self.carried_result_tokens
+    }
+
+    fn requests(&mut self, deferred: bool) -> &mut u64 {
+        if deferred { &mut self.deferred_requests } else { &mut self.declared_requests }
     }
 }
 

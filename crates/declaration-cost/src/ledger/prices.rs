@@ -1,14 +1,22 @@
 //! What a recorded set of tools costs each request.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use session_model::{Identity, Tokens, Toolset};
 
 use crate::{cost, prompt, recorded};
 
-/// Each tool's name and its tokens in one request.
-pub(super) type Prices = Arc<[(Arc<str>, Tokens)]>;
+/// What one tool adds to one request.
+#[derive(Debug)]
+pub(super) struct Price {
+    pub(super) name: String,
+    pub(super) tokens: Tokens,
+    /// The request only names it.
+    pub(super) is_deferred: bool,
+}
+
+pub(super) type Prices = Arc<[Price]>;
 
 /// Prices sets of tools. Most sessions declare what the last one did, so it remembers.
 #[derive(Debug, Default)]
@@ -23,24 +31,40 @@ impl Pricer {
         // Of the hosts that record their tools, only Pi gives them a line in the prompt.
         let listing = toolset.system_prompt.iter().find(|part| part.starts_with("<tools>"));
         let listing = listing.map_or("", |part| part);
-        let identities: Vec<_> =
-            toolset.tools.iter().map(|tool| Identity::of(&tool.name).and(&tool.json)).collect();
-        let identity = identities.iter().copied().fold(Identity::of(listing), Identity::join);
+        let declared = toolset.tools.iter().map(|tool| identify(tool));
+        let deferred = toolset.deferred.iter().map(|name| Identity::of(name));
+        let identity = declared.chain(deferred).fold(Identity::of(listing), Identity::join);
 
-        let prices = self.sets.entry(identity).or_insert_with(|| {
-            let snippets = prompt::take_listings(&mut listing.into(), |_| true);
-            let snippets: HashMap<_, _> =
-                snippets.iter().map(|snippet| (&*snippet.name, &*snippet.line)).collect();
-            let priced = toolset.tools.iter().zip(identities).filter_map(|(tool, identity)| {
-                let declaration = *self.declarations.entry(identity).or_insert_with(|| {
-                    let declaration = recorded::read(tool).filter(|read| !read.defer_loading)?;
-                    Some(cost::characters(&declaration.body.to_string()))
-                });
-                let snippet = snippets.get(&*tool.name).map_or(0, |line| cost::characters(line));
-                Some((tool.name.as_str().into(), cost::estimate(declaration? + snippet)))
-            });
-            priced.collect()
-        });
-        Arc::clone(prices)
+        if let Some(prices) = self.sets.get(&identity) {
+            return Arc::clone(prices);
+        }
+        let prices = self.price_anew(toolset, listing);
+        self.sets.insert(identity, Arc::clone(&prices));
+        prices
     }
+
+    fn price_anew(&mut self, toolset: &Toolset, listing: &str) -> Prices {
+        let snippets = prompt::take_listings(&mut listing.into(), |_| true);
+        let snippets: HashMap<_, _> =
+            snippets.iter().map(|snippet| (&*snippet.name, &*snippet.line)).collect();
+        let declared = toolset.tools.iter().filter_map(|tool| {
+            let declaration = *self.declarations.entry(identify(tool)).or_insert_with(|| {
+                let declaration = recorded::read(tool).filter(|read| !read.defer_loading)?;
+                Some(cost::characters(&declaration.body.to_string()))
+            });
+            let snippet = snippets.get(&*tool.name).map_or(0, |line| cost::characters(line));
+            let tokens = cost::estimate(declaration? + snippet);
+            Some(Price { name: tool.name.to_string(), tokens, is_deferred: false })
+        });
+        let loaded: HashSet<_> = toolset.tools.iter().map(|tool| &tool.name).collect();
+        let deferred = toolset.deferred.iter().filter(|name| !loaded.contains(name)).map(|name| {
+            let tokens = cost::estimate(cost::characters(name) + 1);
+            Price { name: name.to_string(), tokens, is_deferred: true }
+        });
+        declared.chain(deferred).collect()
+    }
+}
+
+fn identify(tool: &session_model::Declaration) -> Identity {
+    Identity::of(&tool.name).and(&tool.json)
 }

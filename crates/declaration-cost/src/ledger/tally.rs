@@ -1,6 +1,6 @@
 //! Adding up every file's records.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use session_model::{Corpus, Filter, Host, LogFile, Tokens};
 
@@ -118,16 +118,25 @@ impl<'a> Tally<'a> {
     }
 
     fn declare(&mut self, host: Host, prices: &'a Prices, requests: u64, is_assumed: bool) {
-        for (name, tokens) in prices.iter() {
-            self.tools.entry(host, name).declared_requests += requests;
-            self.post(host, name, |entry| {
-                entry.declaration_tokens += Tokens(tokens.0.saturating_mul(requests));
+        // A request counts once for a server: as declared, if any of its tools is.
+        let mut servers = BTreeMap::new();
+        for price in prices.iter() {
+            *self.tools.entry(host, &price.name).requests(price.is_deferred) += requests;
+            self.post(host, &price.name, |entry| {
+                let tokens = if price.is_deferred {
+                    &mut entry.deferred_tokens
+                } else {
+                    &mut entry.declaration_tokens
+                };
+                *tokens += Tokens(price.tokens.0.saturating_mul(requests));
                 entry.assumed |= is_assumed;
             });
+            if let Some(server) = server_of(&price.name) {
+                *servers.entry(server).or_insert(true) &= price.is_deferred;
+            }
         }
-        let servers: BTreeSet<_> = prices.iter().filter_map(|(name, _)| server_of(name)).collect();
-        for server in servers {
-            self.servers.entry(host, server).declared_requests += requests;
+        for (server, is_deferred) in servers {
+            *self.servers.entry(host, server).requests(is_deferred) += requests;
         }
     }
 

@@ -17,7 +17,7 @@ const CHART_POINTS: usize = 150;
 /// With `whole`, long lists are not cut short.
 pub fn ledger(ledger: &Ledger, whole: bool) -> Document {
     let mut document = Document::new("Cost against use");
-    if ledger.coverage.is_empty() {
+    if ledger.tools.is_empty() {
         return document;
     }
     let layout = Layout {
@@ -26,32 +26,48 @@ pub fn ledger(ledger: &Ledger, whole: bool) -> Document {
     };
     let (mut idle, used): (Vec<_>, Vec<_>) =
         ledger.tools.iter().partition(|entry| entry.is_never_called());
+    let deferred: Vec<_> = idle.extract_if(.., |entry| entry.declared_requests == 0).collect();
     idle.sort_by_key(|entry| Reverse(entry.declaration_tokens));
-    add_findings(&mut document, ledger, &idle, layout);
+    if !idle.is_empty() {
+        document.finding(idle_tools(ledger, &idle, layout));
+    }
+    add_idle_servers(&mut document, ledger, layout);
 
     document.heading("Cost against use").paragraph(coverage(ledger)).chart(chart(ledger, layout));
     document.table(layout.table("tool", used));
     document.subheading("By MCP server").table(layout.table("server", &ledger.servers));
     document.subheading("Declared and never called").table(layout.idle_table(&idle));
+    if !deferred.is_empty() {
+        document.note(format!(
+            "Never loaded: {}, whose names cost {} tokens in all.",
+            counted(deferred.len(), "deferred tool"),
+            Cell::Tokens(deferred.iter().map(|entry| entry.deferred_tokens).sum()),
+        ));
+    }
     document
 }
 
-fn add_findings(document: &mut Document, ledger: &Ledger, idle: &[&Entry], layout: Layout) {
-    if idle.is_empty() {
-        return;
-    }
+/// Every tool of the ledger in one table, for CSV and TSV.
+pub fn ledger_table(ledger: &Ledger) -> Table {
+    Layout { several_hosts: true, rows: usize::MAX }.table("tool", &ledger.tools)
+}
+
+fn idle_tools(ledger: &Ledger, idle: &[&Entry], layout: Layout) -> String {
     let wasted: Tokens = idle.iter().map(|entry| entry.declaration_tokens).sum();
     let input: Option<Tokens> = ledger.coverage.iter().map(|covered| covered.input_tokens).sum();
     let share = input.and_then(|input| wasted.share_of(input));
     let share =
         share.map(|share| format!(", {} of the input", Cell::Share(share))).unwrap_or_default();
     let assumed = if idle.iter().any(|entry| entry.assumed) { "an assumed" } else { "about" };
-    document.finding(format!(
+    format!(
         "{} never called, at a cost of {assumed} {} tokens{share}: {}.",
         counted(idle.len(), "declared tool") + if idle.len() == 1 { " was" } else { " were" },
         Cell::Tokens(wasted),
         some_of(idle.iter().map(|entry| layout.label(entry))),
-    ));
+    )
+}
+
+fn add_idle_servers(document: &mut Document, ledger: &Ledger, layout: Layout) {
     let servers: Vec<_> = ledger.servers.iter().filter(|server| server.is_never_called()).collect();
     if !servers.is_empty() {
         document.finding(format!(
@@ -146,7 +162,13 @@ impl Layout {
     }
 
     fn table<'a>(self, subject: &str, entries: impl IntoIterator<Item = &'a Entry>) -> Table {
+        let entries: Vec<_> = entries.into_iter().collect();
+        let any_deferred = entries.iter().any(|entry| entry.deferred_requests > 0);
         let mut table = Table::new(self.columns(subject).into_iter().chain([
+            Column::new("deferred")
+                .key("deferred_tokens")
+                .priority(if any_deferred { Priority::Normal } else { Priority::DataOnly })
+                .define("The tokens of its name, summed over the requests that only named it."),
             Column::new("calls").essential(),
             Column::new("results").key("result_tokens").priority(Priority::Low).define("The tokens of its results."),
             Column::new("carried")
@@ -154,13 +176,16 @@ impl Layout {
                 .priority(Priority::High)
                 .define("Each result's tokens, once for every later request that carried it before a compaction."),
             Column::new("of input").key("carried_share"),
+            Column::new("assumed").priority(Priority::DataOnly),
         ]));
         for entry in entries {
             table.row(cells(entry).into_iter().chain([
+                entry.deferred_tokens.into(),
                 entry.calls.into(),
                 entry.result_tokens.into(),
                 entry.carried_result_tokens.into(),
                 entry.carried_share.map(Cell::Share).into(),
+                Cell::text(entry.assumed),
             ]));
         }
         table.cap(self.rows);

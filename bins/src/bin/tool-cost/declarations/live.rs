@@ -1,7 +1,7 @@
 //! The sources that run something: a host, or MCP servers alone.
 
 use std::env;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -79,7 +79,11 @@ impl LiveFlags {
         ensure!(host == Host::Pi || self.mcp_exposure.is_none(), "only Pi takes --mcp-exposure");
         let setup = Setup {
             model: subject.model.map(Into::into),
-            extensions: self.extension.iter().map(extension).collect::<Result<_, _>>()?,
+            extensions: self
+                .extension
+                .iter()
+                .map(|path| extension(path))
+                .collect::<Result<_, _>>()?,
             mcp_servers,
             tools: ToolChoice { exclude, ..ToolChoice::default() },
             args: self.host_args.clone(),
@@ -147,9 +151,9 @@ fn add_header(servers: &mut [McpServer], given: &str) -> anyhow::Result<()> {
 }
 
 /// The host runs in another folder. Pi also takes names such as `builtin:codemode`.
-fn extension(given: &PathBuf) -> std::io::Result<PathBuf> {
+fn extension(given: &Path) -> std::io::Result<PathBuf> {
     let is_name = !given.exists() && given.to_string_lossy().contains(':');
-    if is_name { Ok(given.clone()) } else { path::absolute(given) }
+    if is_name { Ok(given.into()) } else { path::absolute(given) }
 }
 
 /// While it lives, Ctrl-C cancels the work, which then removes its scratch folders.

@@ -1,0 +1,248 @@
+//! `tool-cost --declarations` and the ledger, as a user runs them.
+#![cfg(test)]
+
+use std::fs;
+use std::path::Path;
+
+use assert_cmd::Command;
+use predicates::prelude::*;
+use predicates::str::contains;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const NOTES: &str = "testdata/declarations/notes-tools.json";
+const EXTENSION: &str = "testdata/declarations/outline-extension.ts";
+
+/// A home and a temporary folder of the test's own.
+struct User(TempDir);
+
+impl User {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir(folder.path().join("tmp")).unwrap();
+        Self(folder)
+    }
+
+    fn tool_cost(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tool-cost"));
+        command.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("..")).args(args);
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        command.env("HOME", self.0.path()).env("TMPDIR", self.0.path().join("tmp"));
+        command
+    }
+
+    fn declarations(&self, args: &[&str]) -> Command {
+        self.tool_cost(&[&["--declarations"], args].concat())
+    }
+
+    fn write(&self, name: &str, text: &str) -> String {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        path.to_str().unwrap().into()
+    }
+
+    fn assert_nothing_left(&self) {
+        assert_eq!(fs::read_dir(self.0.path().join("tmp")).unwrap().count(), 0);
+    }
+}
+
+fn json_of(command: &mut Command) -> Value {
+    serde_json::from_slice(&command.arg("--json").assert().success().get_output().stdout).unwrap()
+}
+
+fn row<'a>(rows: &'a Value, name: &str) -> &'a Value {
+    rows.as_array().unwrap().iter().find(|row| row["name"] == name).unwrap()
+}
+
+#[test]
+fn the_manuals_first_example_is_real_output() {
+    let user = User::new();
+    let mut command = user.declarations(&["--from", NOTES, "--exclude-tools", "list_notes"]);
+    let output = command.env("COLUMNS", "100").assert().success().get_output().stdout.clone();
+    let manual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/declarations.md");
+    let output = String::from_utf8(output).unwrap();
+    assert!(fs::read_to_string(manual).unwrap().contains(&output), "{output}");
+}
+
+#[test]
+fn a_pull_request_is_gated_and_gets_its_comment_all_the_same() {
+    let user = User::new();
+    let before =
+        json_of(&mut user.declarations(&["--from", NOTES, "--exclude-tools", "open_note, "]));
+    let baseline = user.write("old.json", &before.to_string());
+    let gate = |limit| {
+        user.declarations(&[
+            "--from",
+            NOTES,
+            "--baseline",
+            &baseline,
+            "--max-tokens",
+            limit,
+            "--format",
+            "markdown",
+        ])
+    };
+    gate("209").assert().success();
+    gate("208")
+        .assert()
+        .code(1)
+        .stdout(contains("Over the limit by 1").and(contains("| came | 0 | 51 | +51 | +204 |")));
+}
+
+#[test]
+fn bad_input_exits_with_2_and_names_the_cause() {
+    let user = User::new();
+    let foreign = user.write("package.json", r#"{"name": "mine"}"#);
+    for (args, cause) in [
+        (&["--from", &foreign][..], "the shapes that are read"),
+        (&["--from", "nowhere.json"], "cannot read nowhere.json"),
+        (&["--from", NOTES, "--baseline", NOTES], "not the output of"),
+        (&["--from", NOTES, "--tool", "nope"], "there are: list_notes"),
+        (&["--from", NOTES, "-e", EXTENSION], "cannot be used with"),
+        (&["--host", "gemini"], "cannot be launched"),
+        (&["--mcp", "true", "--env", "UNSET"], "--env UNSET"),
+        (
+            &["--mcp", "http://a.invalid", "--mcp", "http://b.invalid", "--header-env", "Key=HOME"],
+            "several sites",
+        ),
+    ] {
+        user.declarations(args).assert().code(2).stderr(contains(cause));
+    }
+    user.tool_cost(&["--max-tokens", "1"]).assert().code(2).stderr(contains("--declarations"));
+}
+
+#[test]
+fn a_missing_host_says_how_to_install_it() {
+    let user = User::new();
+    let mut command = user.declarations(&["--host", "codex"]);
+    command
+        .env("PATH", user.0.path())
+        .assert()
+        .code(2)
+        .stderr(contains("npm install -g @openai/codex"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_server_gets_only_the_variables_passed() {
+    let user = User::new();
+    let mut command = user.declarations(&[
+        "--mcp",
+        "sh -c 'echo got:$GIVEN:$WITHHELD:$SET >&2'",
+        "--env",
+        "GIVEN",
+        "--env",
+        "SET=3",
+    ]);
+    command.envs([("GIVEN", "1"), ("WITHHELD", "2")]).assert().code(2).stderr(contains("got:1::3"));
+    user.assert_nothing_left();
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_measurement_leaves_nothing_behind() {
+    let user = User::new();
+    // The shell becomes tool-cost, so the server knows whom to interrupt.
+    let script = r#"exec "$0" --declarations --mcp "sh -c 'kill -TERM $$; sleep 600'""#;
+    let mut command = Command::new("sh");
+    command.args(["-c", script, env!("CARGO_BIN_EXE_tool-cost")]);
+    command.env("HOME", user.0.path()).env("TMPDIR", user.0.path().join("tmp"));
+    command.assert().code(2).stderr(contains("interrupted"));
+    user.assert_nothing_left();
+}
+
+#[test]
+fn the_plain_report_has_a_ledger_when_logs_record_their_tools() {
+    let user = User::new();
+    let at = "2027-01-01T00:00:00Z";
+    let tools = json!([
+        {"name": "Read", "input_schema": {}},
+        {"name": "DeferredToolPlaceholder", "input_schema": {}, "defer_loading": true},
+    ]);
+    let deferred = json!({"type": "deferred_tools_delta", "addedNames": ["mcp__db__ab"]});
+    let answer = json!({"id": "m", "model": "m", "role": "assistant", "content": [{"type": "text", "text": "Hi."}], "usage": {"input_tokens": 80}});
+    let lines = [
+        json!({"type": "user", "uuid": "1", "message": {"role": "user", "content": "Hello"}}),
+        json!({"type": "attachment", "uuid": "2", "attachment": deferred}),
+        json!({"type": "api-request-shape", "shapeHash": "h", "shape": {"tools": tools}}),
+        json!({"type": "api-request", "id": "r", "shapeHash": "h"}),
+        json!({"type": "assistant", "uuid": "3", "requestRef": "r", "message": answer}),
+    ];
+    let lines = lines.map(|mut line| {
+        (line["sessionId"], line["timestamp"]) = ("s".into(), at.into());
+        format!("{line}\n")
+    });
+    user.write(".claude/projects/p/s.jsonl", &lines.concat());
+
+    let results = json_of(&mut user.tool_cost(&[]));
+    assert_eq!(results["ledger"].as_array().unwrap().len(), 2);
+    assert_eq!(row(&results["ledger"], "Read")["declaration_tokens"], 8);
+    assert_eq!(row(&results["ledger_servers"], "db")["deferred_tokens"], 3);
+    user.tool_cost(&[])
+        .assert()
+        .stdout(contains("10% of the input: Read").and(contains("server db was ever called")));
+    user.tool_cost(&["--format", "html"]).assert().stdout(contains("against its use"));
+}
+
+#[test]
+fn a_measurement_joined_to_logs_is_labelled_as_assumed() {
+    let user = User::new();
+    let call =
+        json!({"type": "toolCall", "id": "1", "name": "mcp__notes__open_note", "arguments": {}});
+    let answer = json!({"type": "message", "message": {"role": "assistant", "content": [call]}});
+    let log = user.write(
+        "old.jsonl",
+        &format!("{}\n{answer}\n", json!({"type": "session", "version": 3, "id": "s", "cwd": "/"})),
+    );
+    let joined = || user.declarations(&["--from", NOTES, "--sessions", &log]);
+
+    let results = json_of(&mut joined());
+    let open = row(&results["ledger"], "mcp__notes__open_note");
+    assert_eq!([&open["declaration_tokens"], &open["calls"]], [51, 1]);
+    assert_eq!((&open["assumed"], &results["sessions"]["calls"]), (&json!(true), &json!(1)));
+    joined().assert().stdout(contains("1 request assumed"));
+    joined()
+        .args(["--format", "csv"])
+        .assert()
+        .stdout(contains("mcp__notes__open_note,pi,1,51,,0,1,0,0,,true"));
+}
+
+#[test]
+#[ignore = "needs pi"]
+fn a_pi_extension_is_measured_apart_from_the_users_own_settings() {
+    let user = User::new();
+    user.write(".pi/agent/extensions/mine.ts", "throw new Error('the user\\'s own')");
+    user.write("AGENTS.md", &"Notes of the user's own.\n".repeat(100));
+    let results = json_of(&mut user.declarations(&["-e", EXTENSION, "--exclude-tools", "bash"]));
+    let measured = &results["declarations"];
+    let figures =
+        |name| ["snippet", "guidelines"].map(|key| row(&measured["tools"], name)[key].clone());
+
+    assert_eq!(figures("outline"), ["- outline: List a file's definitions\n".len(), 51]);
+    assert_eq!(figures("imports")[1], "- Use imports, not bash, to trace dependencies.\n".len());
+    assert_eq!(measured["off_by_default"], json!(["authors"]));
+    let bytes = |of: &Value| of["bytes"].as_u64().unwrap();
+    assert_eq!(
+        bytes(&measured["total"]) - bytes(&measured["default_total"]),
+        bytes(row(&measured["tools"], "authors"))
+    );
+    let first = &measured["cross_references"][0];
+    assert_eq!((&first["tool"], &first["dangling"]), (&json!("imports"), &json!(true)));
+    assert!(bytes(&measured["shared"]) < 2500);
+    user.assert_nothing_left();
+}
+
+#[test]
+#[ignore = "needs pi, claude, codex and mcp-server-filesystem"]
+fn a_baseline_does_not_move_with_the_scratch_folder() {
+    for host in ["pi", "claude", "codex"] {
+        let user = User::new();
+        let args = ["--host", host, "--mcp", "mcp-server-filesystem ."];
+        let first = json_of(&mut user.declarations(&args));
+        let deeper = user.0.path().join("a/much_longer.folder");
+        fs::create_dir_all(&deeper).unwrap();
+        assert_eq!(first, json_of(user.declarations(&args).env("TMPDIR", deeper)), "{host}");
+        user.assert_nothing_left();
+    }
+}
