@@ -56,6 +56,7 @@ pub use rules::{Rules, RulesError};
 pub use scorer::{FileRecords, Scorer};
 pub use summary::{Sizes, Summary, ToolRow, TouchFigures, Touches};
 pub use tool_use::ToolUse;
+pub use touch::FileNames;
 
 /// Scores every log under `paths` by the default rules.
 pub fn score(

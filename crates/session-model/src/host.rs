@@ -28,6 +28,11 @@ impl Host {
         self != Self::Atif
     }
 
+    /// Whether the results of parallel calls are all stamped when the slowest ends.
+    pub fn stamps_results_together(self) -> bool {
+        self != Self::Claude
+    }
+
     /// The short name used in flags and JSON.
     pub fn id(self) -> &'static str {
         match self {

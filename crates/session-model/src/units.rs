@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::iter::Sum;
+use std::num::NonZeroU64;
 use std::ops::{Add, AddAssign, Sub};
 
 use serde::{Deserialize, Serialize, Serializer};
@@ -26,12 +27,14 @@ macro_rules! quantity {
 
         impl Add for $name {
             type Output = Self;
+            #[inline]
             fn add(self, other: Self) -> Self {
                 Self(self.0.saturating_add(other.0))
             }
         }
 
         impl AddAssign for $name {
+            #[inline]
             fn add_assign(&mut self, other: Self) {
                 *self = *self + other;
             }
@@ -40,6 +43,7 @@ macro_rules! quantity {
         /// Stops at zero.
         impl Sub for $name {
             type Output = Self;
+            #[inline]
             fn sub(self, other: Self) -> Self {
                 Self(self.0.saturating_sub(other.0))
             }
@@ -86,23 +90,26 @@ impl Millis {
 }
 
 /// An instant, to the millisecond. Serializes as RFC 3339 in UTC.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Timestamp(i64);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(
+    /// One more than the Unix time, so that an optional timestamp takes no more room.
+    NonZeroU64,
+);
 
 impl Timestamp {
     /// The earliest instant: the Unix epoch.
-    pub const MIN: Self = Self(0);
+    pub const MIN: Self = Self(NonZeroU64::MIN);
     /// The latest instant: the start of the year 9999.
-    pub const MAX: Self = Self(253_370_764_800_000);
+    pub const MAX: Self = Self(NonZeroU64::MIN.saturating_add(253_370_764_800_000));
 
     /// The instant `millis` after the Unix epoch, held within [`Self::MIN`] and [`Self::MAX`].
     pub fn from_unix_millis(millis: i64) -> Self {
-        Self(millis.clamp(Self::MIN.0, Self::MAX.0))
+        Self::MIN + Millis(millis.try_into().unwrap_or(0))
     }
 
     /// Milliseconds since the Unix epoch.
     pub fn unix_millis(self) -> i64 {
-        self.0
+        (self - Self::MIN).0 as i64
     }
 
     /// Reads an RFC 3339 time with an offset.
@@ -119,14 +126,20 @@ impl From<jiff::Timestamp> for Timestamp {
 
 impl From<Timestamp> for jiff::Timestamp {
     fn from(instant: Timestamp) -> Self {
-        Self::from_millisecond(instant.0).unwrap_or(Self::MAX)
+        Self::from_millisecond(instant.unix_millis()).unwrap_or(Self::MAX)
     }
 }
 
 /// Writes RFC 3339 in UTC.
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        jiff::Timestamp::from(*self).fmt(f)
+        fmt::Display::fmt(&jiff::Timestamp::from(*self), f)
+    }
+}
+
+impl fmt::Debug for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 
@@ -139,21 +152,24 @@ impl Serialize for Timestamp {
 /// The time from `earlier` to this; zero if `earlier` is later.
 impl Sub for Timestamp {
     type Output = Millis;
+    #[inline]
     fn sub(self, earlier: Self) -> Millis {
-        Millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))
+        Millis(self.0.get().saturating_sub(earlier.0.get()))
     }
 }
 
 impl Add<Millis> for Timestamp {
     type Output = Self;
+    #[inline]
     fn add(self, duration: Millis) -> Self {
-        Self::from_unix_millis(self.0.saturating_add_unsigned(duration.0))
+        Self(self.0.saturating_add(duration.0)).min(Self::MAX)
     }
 }
 
 impl Sub<Millis> for Timestamp {
     type Output = Self;
+    #[inline]
     fn sub(self, duration: Millis) -> Self {
-        Self::from_unix_millis(self.0.saturating_sub_unsigned(duration.0))
+        Self::MIN + ((self - Self::MIN) - duration)
     }
 }

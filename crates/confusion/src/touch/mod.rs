@@ -18,7 +18,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use session_model::{Call, CallId, Event, Identity, Role, ToolId, ToolResult};
 
-use self::path::Target;
+pub use self::path::FileNames;
 use self::transcript::Transcript;
 use crate::FirstTouch;
 
@@ -37,7 +37,7 @@ struct Step {
 }
 
 impl Step {
-    fn names(&self, target: &Target, text: &[u8], is_result: bool) -> bool {
+    fn names(&self, target: &FileNames, text: &[u8], is_result: bool) -> bool {
         let folder = self.folder.as_deref().filter(|_| is_result || self.runs_in_folder);
         target.is_named_in(text, &[(&self.cwd, ""), (&self.cwd, folder.unwrap_or_default())])
     }
@@ -52,7 +52,7 @@ enum Phase {
     /// Results of calls made alongside the edit can still move the touch earlier.
     Edited {
         edit: CallId,
-        target: Box<Target>,
+        target: Box<FileNames>,
         first: usize,
         fresh: bool,
     },
@@ -125,7 +125,7 @@ impl Tasks {
         if let (Role::Edit, Some(path), Some(position)) =
             (call.role, call.path, self.position(edit))
         {
-            let target = Box::new(Target::new(&base(event, call), path));
+            let target = Box::new(FileNames::new(&base(event, call), path));
             let first = self.first_naming(&target, position)?;
             let known_since = self.known_files.get(&Identity::of(target.absolute()));
             let fresh = known_since.is_none_or(|&task| task == self.number);
@@ -156,7 +156,7 @@ impl Tasks {
         Ok(())
     }
 
-    fn first_naming(&mut self, target: &Target, edit: usize) -> io::Result<usize> {
+    fn first_naming(&mut self, target: &FileNames, edit: usize) -> io::Result<usize> {
         for (position, step) in self.steps[..edit].iter().enumerate() {
             for (text, is_result) in [(&step.arguments, false), (&step.result, true)] {
                 if step.names(target, self.transcript.read(text, &mut self.buffer)?, is_result) {

@@ -31,27 +31,29 @@ fn has_drive(path: &[u8]) -> bool {
 
 /// A file, and the ways to name it.
 #[derive(Debug)]
-pub(super) struct Target {
+pub struct FileNames {
     as_given: String,
     absolute: String,
     file_name: Finder<'static>,
 }
 
-impl Target {
-    pub(super) fn new(base: &str, path: &str) -> Self {
+impl FileNames {
+    /// The file at `path`, which is absolute or relative to `base`.
+    pub fn new(base: &str, path: &str) -> Self {
         let mut absolute = String::new();
         resolve(base, path, &mut absolute);
         let file_name = Finder::new(absolute.rsplit('/').next().unwrap_or_default()).into_owned();
         Self { as_given: path.trim_start_matches("./").to_owned(), absolute, file_name }
     }
 
-    pub(super) fn absolute(&self) -> &str {
+    /// Its whole path, with `/` between the parts.
+    pub fn absolute(&self) -> &str {
         &self.absolute
     }
 
     /// Whether `text` has its whole path: as given, absolute, or relative to one of `folders`,
-    /// each of which is a path and the base that it starts from.
-    pub(super) fn is_named_in(&self, text: &[u8], folders: &[(&str, &str)]) -> bool {
+    /// each of which is a base and a path from there.
+    pub fn is_named_in(&self, text: &[u8], folders: &[(&str, &str)]) -> bool {
         let length = self.file_name.needle().len();
         let ends = self.file_name.find_iter(text).map(|start| start + length);
         let mut ends = ends.filter(|&end| ends_path(&text[end..])).peekable();
@@ -127,7 +129,7 @@ mod tests {
 
     #[test]
     fn only_a_whole_path_names_the_file() {
-        let target = Target::new("/app", "/app/src/a.ts");
+        let target = FileNames::new("/app", "/app/src/a.ts");
         let named = |text: &str| target.is_named_in(text.as_bytes(), &[("", "/app")]);
         for text in [
             "src/a.ts",
@@ -154,7 +156,7 @@ mod tests {
 
     #[test]
     fn windows_paths_match_with_either_separator() {
-        let target = Target::new(r"C:\app", r"c:\app\src\a.ts");
+        let target = FileNames::new(r"C:\app", r"c:\app\src\a.ts");
         let named = |text: &str| target.is_named_in(text.as_bytes(), &[("", r"C:\app")]);
         assert!(named(r".\src\a.ts") && named("src/a.ts") && named("C:/app/src/a.ts"));
         assert!(!named(r"lib\src\a.ts"));

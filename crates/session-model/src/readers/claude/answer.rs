@@ -120,6 +120,7 @@ fn call(
         identity: answer.and(id).and(name),
         name,
         arguments,
+        role: tools::role(name, arguments),
         timeout: tools::timeout(name, arguments),
         ..NewCall::default()
     });

@@ -36,9 +36,16 @@ pub(super) fn kind(name: &str) -> Option<ToolKind> {
         "Edit" | "MultiEdit" | "NotebookEdit" => Role::Edit.into(),
         "Write" => Role::Write.into(),
         "AskUserQuestion" | "ExitPlanMode" | "exit_plan_mode" => Role::Ask.into(),
-        "Agent" | "Task" | "Workflow" => Role::Agent.into(),
+        "Agent" | "AgentOutputTool" | "Task" | "Workflow" => Role::Agent.into(),
         _ => return None,
     })
+}
+
+/// `TaskOutput` waits for a background command or, if the id starts with `a`, for a subagent.
+#[inline]
+pub(super) fn role(name: &str, arguments: Json<'_>) -> Option<Role> {
+    (name == "TaskOutput" && arguments.get("task_id").text().starts_with('a'))
+        .then_some(Role::Agent)
 }
 
 #[inline]
@@ -48,11 +55,15 @@ pub(super) fn timeout(name: &str, arguments: Json<'_>) -> Option<Millis> {
 
 #[inline]
 pub(super) fn ending(call: &str, is_error: bool, text: &str, entry: &Entry<'_>) -> Ending {
-    let [millis, seconds, background] =
-        entry.host_result.pick(["durationMs", "durationSeconds", "backgroundTaskId"]);
+    let [millis, of_agent, seconds, background] = entry.host_result.pick([
+        "durationMs",
+        "totalDurationMs",
+        "durationSeconds",
+        "backgroundTaskId",
+    ]);
     Ending {
         outcome: if is_error { failure(call, text, entry) } else { Outcome::Success },
-        duration: millis.millis().or(seconds.f64().map(Millis::from_secs_f64)),
+        duration: millis.or(of_agent).millis().or(seconds.f64().map(Millis::from_secs_f64)),
         // At its timeout a command is either killed or moved to the background.
         timed_out: background.exists() || (is_error && text.contains("Command timed out")),
     }
