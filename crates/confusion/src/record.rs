@@ -68,7 +68,8 @@ impl Record for CallRecord {
         &self.origin
     }
 
-    fn completeness(&self) -> u64 {
-        2 * u64::from(self.outcome.is_some()) + u64::from(self.scored)
+    fn standing(&self) -> u64 {
+        let completeness = 2 * u64::from(self.outcome.is_some()) + u64::from(self.scored);
+        self.origin.provenance.standing(completeness)
     }
 }

@@ -112,9 +112,26 @@ impl Discovery {
     }
 }
 
+/// A file's name without its ending, if that ending is a log's: `.jsonl`, `.ndjson` or `.json`,
+/// perhaps with `.gz` or `.zst` added.
+pub fn log_stem(path: &Path) -> Option<&str> {
+    let name = path.file_name()?.to_str()?;
+    Some(&name[..stem_length(name.as_bytes())?])
+}
+
 fn is_log_name(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
-    [".jsonl", ".ndjson", ".json"].iter().any(|ending| name.ends_with(ending))
-        && !name.ends_with(readers::SIDECAR_ENDING)
+    stem_length(path.as_os_str().as_encoded_bytes()).is_some()
+}
+
+fn stem_length(name: &[u8]) -> Option<usize> {
+    let without = |length: usize, endings: &[&str]| {
+        let mut stems =
+            endings.iter().filter_map(|ending| Some((length.checked_sub(ending.len())?, ending)));
+        stems.find_map(|(stem, ending)| {
+            name[stem..length].eq_ignore_ascii_case(ending.as_bytes()).then_some(stem)
+        })
+    };
+    let length = without(name.len(), &[".gz", ".zst"]).unwrap_or(name.len());
+    let is_sidecar = without(length, &[readers::SIDECAR_ENDING]).is_some();
+    without(length, &[".jsonl", ".ndjson", ".json"]).filter(|_| !is_sidecar)
 }

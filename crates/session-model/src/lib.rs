@@ -60,7 +60,7 @@ mod units;
 mod usage;
 
 pub use corpus::{Corpus, Intake, Location, SkippedFile};
-pub use discover::default_folders;
+pub use discover::{default_folders, log_stem};
 pub use error::{Error, LineFault, NotASession};
 pub use event::{
     Call, CallId, Event, EventKind, Origin, Outcome, Output, OutputKind, Prompt, PromptKind,

@@ -25,7 +25,7 @@ pub struct LogFile {
     /// The first [`Self::LOCATED_LINES`] of those.
     pub skipped_lines: Vec<SkippedLine>,
     /// The first and the last time logged.
-    pub(crate) span: Option<(Timestamp, Timestamp)>,
+    pub span: Option<(Timestamp, Timestamp)>,
 }
 
 impl LogFile {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::{Corpus, Identity, Origin};
+use crate::{Corpus, Identity, Origin, Provenance};
 
 /// Something a fold keeps that forks, resumed sessions and echoes may repeat.
 pub trait Record {
@@ -12,18 +12,22 @@ pub trait Record {
     /// Where it was logged.
     fn origin(&self) -> &Origin;
 
-    /// How much of the story it has, to choose between copies of one provenance.
-    fn completeness(&self) -> u64;
-
-    /// Of several copies, the one that stands highest counts.
-    fn standing(&self) -> impl Ord {
-        (self.origin().provenance, self.completeness())
-    }
+    /// Of several copies, the one that stands highest counts. See [`Provenance::standing`].
+    fn standing(&self) -> u64;
 
     /// Called on a record that lost to another of its own conversation. To stay all the same,
     /// it clears what would count twice and returns `true`.
     fn stays_as_repeat(&mut self) -> bool {
         false
+    }
+}
+
+impl Provenance {
+    /// A [standing](Record::standing) that goes by provenance first, and then by `completeness`:
+    /// any measure of how much of the story a copy has.
+    pub fn standing(self, completeness: u64) -> u64 {
+        const COMPLETENESS_BITS: u32 = 32;
+        (self as u64) << COMPLETENESS_BITS | completeness.min((1 << COMPLETENESS_BITS) - 1)
     }
 }
 

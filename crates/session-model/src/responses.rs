@@ -49,7 +49,7 @@ impl Record for ResponseRecord {
         &self.origin
     }
 
-    fn completeness(&self) -> u64 {
-        self.usage.at_least().output.0
+    fn standing(&self) -> u64 {
+        self.origin.provenance.standing(self.usage.at_least().output.0)
     }
 }

@@ -30,6 +30,22 @@ pub enum Role {
     Other,
 }
 
+impl Role {
+    /// The name used in reports and JSON.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Search => "search",
+            Self::Shell => "shell",
+            Self::Edit => "edit",
+            Self::Write => "write",
+            Self::Ask => "ask",
+            Self::Agent => "agent",
+            Self::Other => "other",
+        }
+    }
+}
+
 /// How to understand the calls of one tool.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]

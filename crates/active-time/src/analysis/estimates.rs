@@ -1,0 +1,67 @@
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+use serde::Serialize;
+use session_model::Millis;
+
+use super::Analysis;
+use crate::{Declined, Fit, Sample, fit};
+
+/// What one model's time is estimated to have gone to. It is a fit, not a measurement.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ModelEstimate {
+    /// The model.
+    pub model: String,
+    /// Its requests that had no retry or stall, and whose tokens are recorded.
+    pub requests: u64,
+    /// Their time, each from sending to the end of the answer.
+    #[serde(rename = "model_ms")]
+    pub time: Millis,
+    /// The fit, if one could be made.
+    pub fit: Option<Fit>,
+    /// Otherwise, why not.
+    pub declined: Option<Declined>,
+}
+
+impl Analysis<'_> {
+    /// An estimate for each model, the one with the most time first.
+    pub fn estimates(&self) -> Vec<ModelEstimate> {
+        let mut by_model: HashMap<&str, Vec<Sample>> = HashMap::default();
+        for place in self.places() {
+            let Some((model, answer)) =
+                place.file.model(&place.step.origin).zip(self.answer(&place))
+            else {
+                continue;
+            };
+            let samples = by_model.entry(model).or_default();
+            let duration = answer.end - answer.sent.unwrap_or(answer.after.at);
+            let is_plausible = duration > Millis::ZERO && duration <= self.settings.away_after;
+            if answer.is_regular && is_plausible && answer.usage.input().is_some() {
+                let usage = answer.usage.at_least();
+                let uncached = usage.input + usage.cache_write;
+                samples.push(Sample {
+                    duration,
+                    output: usage.output,
+                    uncached,
+                    cached: usage.cache_read,
+                });
+            }
+        }
+        let mut estimates: Vec<_> = (Vec::from_iter(by_model).into_par_iter())
+            .map(|(model, samples)| {
+                let fit = fit(&samples);
+                ModelEstimate {
+                    model: model.to_owned(),
+                    requests: samples.len() as u64,
+                    time: samples.iter().map(|sample| sample.duration).sum(),
+                    declined: fit.as_ref().err().copied(),
+                    fit: fit.ok(),
+                }
+            })
+            .collect();
+        estimates.sort_by(|a, b| (Reverse(a.time), &a.model).cmp(&(Reverse(b.time), &b.model)));
+        estimates
+    }
+}

@@ -1,0 +1,205 @@
+//! The time of a whole corpus, counted once.
+
+mod delegation;
+mod estimates;
+mod figures;
+mod lanes;
+mod requests;
+mod rows;
+mod tools;
+
+use session_model::{Conversation, Corpus, Filter, LogFile, Timestamp};
+
+use self::delegation::Delegation;
+pub use self::estimates::ModelEstimate;
+pub use self::figures::Figures;
+pub use self::lanes::Lane;
+pub use self::requests::{Before, Gap, Request};
+pub use self::rows::{Grouping, Row, RowKey};
+pub use self::tools::ToolTimes;
+use crate::bucket::Cause;
+use crate::record::{Answer, CallTime, PromptMark, Step, Track};
+use crate::timeline::{Span, overlap};
+use crate::{Error, FileTimes, Settings};
+
+/// The part of the logs to report on.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// The hosts, models and projects. Its times are a window that clips intervals at its edges.
+    pub filter: Filter,
+    /// The one phase to keep, by name.
+    pub phase: Option<String>,
+}
+
+/// The time of a corpus within a [`Scope`], with copied history dropped.
+#[derive(Debug)]
+pub struct Analysis<'a> {
+    corpus: &'a Corpus,
+    settings: &'a Settings,
+    records: Vec<FileTimes>,
+    scope: Scope,
+    window: Span,
+    delegation: Delegation,
+}
+
+/// A step with all that it refers to.
+#[derive(Clone, Copy)]
+struct Place<'p> {
+    file_index: usize,
+    file: &'p LogFile,
+    conversation: &'p Conversation,
+    track: &'p Track,
+    step: &'p Step,
+    /// Whether its time is already in a parent's.
+    is_nested: bool,
+}
+
+impl<'p> Place<'p> {
+    fn calls(&self) -> &'p [CallTime] {
+        let calls = &self.step.calls;
+        self.track.calls.get(calls.start as usize..calls.end as usize).unwrap_or_default()
+    }
+
+    /// How many prompts have come by `at`, and the last of them.
+    fn prompt_at(&self, at: Timestamp) -> (usize, Option<&'p PromptMark>) {
+        let count = self.track.prompts.partition_point(|mark| mark.at <= at);
+        (count, self.track.prompts[..count].last())
+    }
+}
+
+impl<'a> Analysis<'a> {
+    /// Merges what a [`Clock`](crate::Clock) with these `settings` kept of each file of `corpus`.
+    /// It is an error if `scope` holds nothing.
+    pub fn new(
+        corpus: &'a Corpus,
+        mut records: Vec<FileTimes>,
+        settings: &'a Settings,
+        scope: Scope,
+    ) -> Result<Self, Error> {
+        records.truncate(corpus.files.len());
+        for FileTimes { tracks, steps } in
+            records.iter_mut().filter(|file| file.tracks.iter().any(|track| track.untimed))
+        {
+            steps.retain(|step| !tracks[step.origin.conversation.index()].untimed);
+        }
+        corpus.count_once(records.iter_mut().map(|file| &mut file.steps));
+        let delegation = Delegation::of(corpus, &records);
+        let window = scope.filter.since.unwrap_or(Timestamp::MIN)
+            ..scope.filter.until.unwrap_or(Timestamp::MAX);
+        let analysis = Self { corpus, settings, records, scope, window, delegation };
+        analysis.ensure_not_empty()?;
+        Ok(analysis)
+    }
+
+    fn ensure_not_empty(&self) -> Result<(), Error> {
+        if self.records.iter().all(|file| file.steps.is_empty()) {
+            let path = self.untimed_files().next().or(self.corpus.files.first());
+            return Err(Error::Untimed {
+                path: path.map(|file| file.path.display().to_string()).unwrap_or_default(),
+            });
+        }
+        let meets_window = |place: &Place<'_>| {
+            let span = &place.step.span;
+            overlap(span, &self.window).is_some() || self.window.contains(&span.start)
+        };
+        if !self.places().any(|place| meets_window(&place)) {
+            let first = self.places().map(|place| place.step.span.start).min();
+            let span = first.zip(self.places().map(|place| place.step.span.end).max());
+            return Err(span
+                .map_or(Error::NothingPasses, |(first, last)| Error::EmptyWindow { first, last }));
+        }
+        match &self.scope.phase {
+            Some(name)
+                if !self.places().any(|place| self.in_phase(&place, place.step.span.end)) =>
+            {
+                Err(Error::NoSuchPhase(name.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The files with a conversation that has no times, and so is left out.
+    pub fn untimed_files(&self) -> impl Iterator<Item = &'a LogFile> {
+        let files = self.corpus.files.iter().zip(&self.records);
+        files
+            .filter(|(_, times)| times.tracks.iter().any(|track| track.untimed))
+            .map(|(file, _)| file)
+    }
+
+    /// The steps of the hosts, models and projects in scope.
+    fn places(&self) -> impl Iterator<Item = Place<'_>> {
+        (0..self.records.len()).flat_map(|index| self.places_in(index))
+    }
+
+    fn places_in(&self, file_index: usize) -> impl Iterator<Item = Place<'_>> {
+        let (file, times, filter) =
+            (&self.corpus.files[file_index], &self.records[file_index], &self.scope.filter);
+        times.steps.iter().filter_map(move |step| {
+            let (conversation, index) =
+                (file.conversation(&step.origin), step.origin.conversation.index());
+            let passes = filter.admits_conversation(conversation)
+                && (filter.model.is_none() || filter.admits_model(file.model(&step.origin)));
+            // With one model asked for, its subagents count even if their parents do not.
+            let is_nested = self.delegation.is_nested(file_index, index, filter, self.corpus);
+            passes.then(|| Place {
+                file_index,
+                file,
+                conversation,
+                track: &times.tracks[index],
+                step,
+                is_nested,
+            })
+        })
+    }
+
+    fn phase_at(&self, place: &Place<'_>, at: Timestamp) -> Option<&'a str> {
+        let mark = match self.delegation.parent(place).filter(|_| place.is_nested) {
+            Some((file, index)) => {
+                Place { track: &self.records[file].tracks[index], ..*place }.prompt_at(at).1
+            }
+            None => place.prompt_at(at).1,
+        };
+        Some(&self.settings.phases.get(mark?.phase?)?.name)
+    }
+
+    #[inline]
+    fn in_phase(&self, place: &Place<'_>, at: Timestamp) -> bool {
+        self.scope.phase.as_deref().is_none_or(|name| self.phase_at(place, at) == Some(name))
+    }
+
+    #[inline]
+    fn holds(&self, place: &Place<'_>, at: Timestamp) -> bool {
+        self.window.contains(&at) && self.in_phase(place, at)
+    }
+
+    /// The step's answer, if its wait began in scope.
+    #[inline]
+    fn answer<'p>(&self, place: &Place<'p>) -> Option<&'p Answer> {
+        place.step.answer.as_ref().filter(|answer| self.holds(place, answer.after.at))
+    }
+
+    /// Visits each stretch of a step that is in scope, cut at prompts. Where it waits for
+    /// subagents, the stretches are theirs.
+    #[inline]
+    fn each_stretch(&self, place: &Place<'_>, mut visit: impl FnMut(Span, Cause)) {
+        let Some(mut rest) = overlap(&place.step.span, &self.window) else { return };
+        while !rest.is_empty() {
+            let next_prompt = place.track.prompts.get(place.prompt_at(rest.start).0);
+            let cut = next_prompt.map_or(rest.end, |mark| mark.at.min(rest.end));
+            let part = std::mem::replace(&mut rest.start, cut)..cut;
+            if !self.in_phase(place, part.start) {
+                continue;
+            }
+            for (span, cause) in place.track.timeline.within(&part) {
+                if cause.is_delegated() {
+                    let away_after =
+                        (cause == Cause::Delegated).then_some(self.settings.away_after);
+                    let wait = place.track.timeline.around(span.start);
+                    self.delegation.resolve(place, &wait, &span, away_after, &mut visit);
+                } else {
+                    visit(span, cause);
+                }
+            }
+        }
+    }
+}

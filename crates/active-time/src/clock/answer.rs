@@ -1,0 +1,133 @@
+//! Timing one answer of the model.
+
+use session_model::{Event, Identity, Metered, Millis, Origin, OutputKind, Response, Timestamp};
+
+use crate::bucket::Cause;
+use crate::record::{Answer, Cue};
+use crate::timeline::Claims;
+
+/// A longer silence inside an answer is not taken as generation.
+const STALL: Millis = Millis::from_secs(120);
+
+/// No tokenizer packs more than this into a token. Some host versions log only an answer's opening
+/// count, and such answers fall short of it.
+const MAX_BYTES_PER_TOKEN: u64 = 20;
+
+#[derive(Debug)]
+pub(super) struct OpenAnswer {
+    pub(super) origin: Origin,
+    /// Known once it is complete.
+    pub(super) identity: Option<Identity>,
+    is_main: bool,
+    after: Cue,
+    sent: Option<Timestamp>,
+    /// The first known output and whether that is its first token, and the latest output.
+    first: Option<(Timestamp, bool)>,
+    end: Timestamp,
+    first_block: Option<OutputKind>,
+    bytes: u64,
+    usage: Metered,
+    is_regular: bool,
+}
+
+impl OpenAnswer {
+    pub(super) fn new(
+        request: &Event<'_>,
+        after: Cue,
+        sent: Option<Timestamp>,
+        retried: bool,
+    ) -> Self {
+        Self {
+            origin: request.origin,
+            identity: None,
+            is_main: request.conversation.subagent.is_none(),
+            after,
+            sent,
+            first: None,
+            end: after.at,
+            first_block: None,
+            bytes: 0,
+            usage: Metered::UNKNOWN,
+            is_regular: !retried,
+        }
+    }
+
+    pub(super) fn has_output(&self) -> bool {
+        self.first.is_some()
+    }
+
+    pub(super) fn is_streaming(&self) -> bool {
+        self.has_output() && self.identity.is_none()
+    }
+
+    pub(super) fn is_exact(&self) -> bool {
+        self.is_main && self.first.is_some_and(|(_, is_first_token)| is_first_token)
+    }
+
+    pub(super) fn note_block(&mut self, kind: OutputKind, bytes: usize) {
+        self.first_block.get_or_insert(kind);
+        self.bytes += if kind == OutputKind::Text { bytes as u64 } else { 0 };
+    }
+
+    pub(super) fn note_arguments(&mut self, bytes: usize) {
+        self.bytes += bytes as u64;
+    }
+
+    /// Takes in output that ended `at`, and returns the cause of whatever leads up to it unclaimed.
+    #[inline]
+    pub(super) fn output(
+        &mut self,
+        at: Timestamp,
+        started: Option<Timestamp>,
+        conversation_start: Option<Timestamp>,
+        claims: &mut Claims,
+    ) -> Cause {
+        self.after.at = self.after.at.max(conversation_start.unwrap_or(at));
+        let started = started.map(|started| started.max(self.after.at));
+        if let Some(started) = started {
+            claims.add(started..at, Cause::Streaming);
+        }
+        let previous = self.end;
+        self.end = previous.max(at);
+        if self.first.is_none() {
+            self.first = Some((started.unwrap_or(at).max(self.after.at), started.is_some()));
+            return if started.is_some() { Cause::Waiting } else { Cause::Unknown };
+        }
+        if started.unwrap_or(at) - previous > STALL {
+            self.is_regular = false;
+            return Cause::Stall;
+        }
+        claims.add(previous..at, Cause::Streaming);
+        Cause::Streaming
+    }
+
+    pub(super) fn complete(
+        &mut self,
+        response: &Response,
+        away_after: Millis,
+        claims: &mut Claims,
+    ) {
+        (self.identity, self.usage) = (Some(response.identity), response.usage);
+        // Only a silence could otherwise take this time.
+        let is_unsplit = self.first.is_some_and(|(_, is_first_token)| !is_first_token);
+        if let Some(took) = response.duration.filter(|&took| is_unsplit && took > away_after) {
+            claims.add(self.after.at.max(self.end - took)..self.end, Cause::RecordedRequest);
+        }
+    }
+
+    pub(super) fn finished(&self) -> Option<Answer> {
+        let (first_output, first_token_known) = self.first?;
+        let is_believable =
+            self.usage.output().is_some_and(|tokens| tokens.0 >= self.bytes / MAX_BYTES_PER_TOKEN);
+        Some(Answer {
+            after: self.after,
+            sent: self.sent,
+            first_output,
+            first_token_known,
+            first_block: self.first_block,
+            end: self.end.max(first_output),
+            usage: self.usage,
+            is_regular: self.is_regular && is_believable,
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! The fold that turns events into claims on time.
+//!
+//! Hosts stamp an entry when its block or message ends, so the stretch before an answer's first
+//! stamp is part wait and part output unless a duration says where the block began:
+//!
+//! ```text
+//! result            first token     block ends   block ends        result
+//!   │───── idle ────────│── generation ──│────────────│──── tool ────│
+//!   │──────────── unsplit ───────────────│   with no recorded start
+//! ```
+
+mod answer;
+mod calls;
+mod thread;
+mod turns;
+
+use session_model::{Event, Fold};
+
+use self::thread::Thread;
+use crate::record::Step;
+use crate::{FileTimes, Settings};
+
+/// Splits the time of each conversation of a file. An [`Analysis`](crate::Analysis) merges the
+/// files' records.
+#[derive(Debug)]
+pub struct Clock<'s> {
+    settings: &'s Settings,
+    threads: Vec<Thread<'s>>,
+    steps: Vec<Step>,
+}
+
+impl<'s> Clock<'s> {
+    /// A fold that splits time as `settings` say.
+    pub fn new(settings: &'s Settings) -> Self {
+        Self { settings, threads: Vec::new(), steps: Vec::new() }
+    }
+}
+
+impl Fold for Clock<'_> {
+    type Records = FileTimes;
+
+    fn observe(&mut self, event: &Event<'_>) {
+        let index = event.origin.conversation.index();
+        if self.threads.len() <= index {
+            self.threads.resize_with(index + 1, || Thread::new(self.settings));
+        }
+        self.threads[index].observe(event, &mut self.steps);
+    }
+
+    fn finish(&mut self) -> FileTimes {
+        let tracks = self.threads.drain(..).map(|thread| thread.finish(&mut self.steps)).collect();
+        FileTimes { tracks, steps: self.steps.drain(..).collect() }
+    }
+}

@@ -1,0 +1,85 @@
+//! Using what a host says of a turn only when it ends.
+
+use std::cmp::Reverse;
+
+use session_model::{Millis, Timestamp};
+
+use super::calls::OVERHEAD;
+use crate::bucket::{Bucket, Cause};
+use crate::record::{CallTime, Step};
+use crate::timeline::{Claims, Span, Timeline};
+
+#[derive(Debug, Default)]
+pub(super) struct Turns {
+    start: Option<Timestamp>,
+    first_step: Option<usize>,
+    /// The turns for which the host says how long it worked.
+    measured: Vec<(Span, Millis)>,
+}
+
+impl Turns {
+    pub(super) fn begin(&mut self, at: Timestamp) {
+        (self.start, self.first_step) = (Some(at), None);
+    }
+
+    pub(super) fn note_step(&mut self, index: usize) {
+        self.first_step.get_or_insert(index);
+    }
+
+    pub(super) fn end(
+        &mut self,
+        at: Timestamp,
+        worked: Option<Millis>,
+        first_token: Option<Timestamp>,
+        steps: &mut [Step],
+        claims: &mut Claims,
+    ) {
+        self.measured.extend(self.start.take().map(|start| start..at).zip(worked));
+        let first = self.first_step.take().and_then(|index| steps[index].answer.as_mut());
+        if let (Some(answer), Some(token)) = (first, first_token)
+            && !answer.first_token_known
+            && (answer.after.at..answer.first_output).contains(&token)
+        {
+            claims.add(answer.after.at..token, Cause::Waiting);
+            claims.add(token..answer.first_output, Cause::Streaming);
+            (answer.first_output, answer.first_token_known) = (token, true);
+        }
+    }
+
+    /// Settles the claims. Where a turn took longer than the host says it worked, the excess moves
+    /// from its longest calls to the person, and those calls' durations become unknown.
+    pub(super) fn settle(
+        &self,
+        span: &Span,
+        claims: &mut Claims,
+        calls: &mut [CallTime],
+    ) -> Timeline {
+        let timeline = claims.settle(span);
+        let mut moved = false;
+        for (turn, worked) in &self.measured {
+            let own = timeline.within(turn).filter(|(_, cause)| cause.bucket() != Bucket::Human);
+            let mut excess = own.map(|(span, _)| span.end - span.start).sum::<Millis>() - *worked;
+            if excess <= OVERHEAD {
+                continue;
+            }
+            let in_call = |cause: Cause| cause == Cause::CallOpen || cause.is_delegated();
+            let mut longest: Vec<_> =
+                timeline.within(turn).filter(|&(_, cause)| in_call(cause)).collect();
+            longest.sort_by_key(|(span, _)| Reverse(span.end - span.start));
+            for (span, cause) in longest {
+                let share = excess.min(span.end - span.start);
+                excess = excess - share;
+                // A subagent's own log shows its waits.
+                if share > Millis::ZERO && !cause.is_delegated() {
+                    claims.add(span.start..span.start + share, Cause::TurnExcess);
+                    let called = calls.partition_point(|call| call.at <= span.start);
+                    if let Some(call) = calls[..called].last_mut() {
+                        call.duration = None;
+                    }
+                    moved = true;
+                }
+            }
+        }
+        if moved { claims.settle(span) } else { timeline }
+    }
+}

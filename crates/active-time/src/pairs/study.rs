@@ -1,0 +1,169 @@
+//! From measured runs to charts and readings.
+
+use std::fmt;
+use std::path::Path;
+
+use foldhash::HashMap;
+use serde::Serialize;
+use session_model::Millis;
+use sheet::Sheet;
+
+use super::{Error, Measure, RangeChart, Reading};
+use crate::{Figures, Times};
+
+/// The two runs of each scenario, in run order.
+#[derive(Clone, Debug)]
+pub struct Runs {
+    pub(super) names: [String; 2],
+    pub(super) pairs: Pairs,
+    pub(super) unpaired: Vec<Unpaired>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Pairs {
+    Measured(Vec<(String, [Figures; 2])>),
+    Given(Vec<(String, [Millis; 2])>),
+}
+
+/// A scenario that is left out because it does not have exactly two runs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Unpaired {
+    /// Its name.
+    pub scenario: String,
+    /// How many runs it has.
+    pub runs: usize,
+}
+
+impl fmt::Display for Unpaired {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} has {} run{}",
+            self.scenario,
+            self.runs,
+            if self.runs == 1 { "" } else { "s" }
+        )
+    }
+}
+
+/// The charts of a set of pairs, and what each pair amounts to.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Study {
+    /// What runs a and b are called.
+    pub runs: [String; 2],
+    /// Total and active time; or, from a table, its figures.
+    pub charts: Vec<RangeChart>,
+    /// Each pair's runs in full, in the charts' order; none from a table.
+    pub readings: Vec<Comparison>,
+    /// The scenarios that were left out.
+    pub unpaired: Vec<Unpaired>,
+}
+
+/// One pair, read out.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// Its name.
+    pub scenario: String,
+    /// What its difference amounts to.
+    pub reading: Reading,
+    /// Its first run.
+    pub a: Figures,
+    /// Its second.
+    pub b: Figures,
+}
+
+/// Gathers items by name, in order of first appearance.
+pub(super) fn gathered<T>(items: impl IntoIterator<Item = (String, T)>) -> Vec<(String, Vec<T>)> {
+    let (mut indices, mut groups) = (HashMap::default(), Vec::new());
+    for (name, item) in items {
+        let index = *indices.entry(name.clone()).or_insert(groups.len());
+        if index == groups.len() {
+            groups.push((name, Vec::new()));
+        }
+        groups[index].1.push(item);
+    }
+    groups
+}
+
+/// Parts the scenarios with two runs from the others.
+pub(super) fn paired<T>(
+    scenarios: Vec<(String, Vec<T>)>,
+    unpaired: &mut Vec<Unpaired>,
+) -> Vec<(String, [T; 2])> {
+    let mut pairs = Vec::new();
+    for (scenario, runs) in scenarios {
+        match <[T; 2]>::try_from(runs) {
+            Ok(pair) => pairs.push((scenario, pair)),
+            Err(runs) => unpaired.push(Unpaired { scenario, runs: runs.len() }),
+        }
+    }
+    pairs
+}
+
+impl Runs {
+    /// Reads ready figures: the columns `scenario`, `a` and `b`, in milliseconds.
+    pub fn from_table(path: &Path) -> Result<Self, Error> {
+        let sheet = Sheet::open(path, &["scenario", "a", "b"])?;
+        let mut rows = Vec::new();
+        for row in sheet.rows() {
+            let mut runs = Vec::new();
+            for column in ["a", "b"] {
+                match row.number(column)? {
+                    Some(..0.0) => return Err(row.invalid(column, "is negative").into()),
+                    figure => runs.extend(figure.map(|millis| Millis(millis.round() as u64))),
+                }
+            }
+            rows.push((row.required("scenario")?.to_owned(), runs));
+        }
+        let scenarios =
+            gathered(rows).into_iter().map(|(name, rows)| (name, rows.concat())).collect();
+        let mut unpaired = Vec::new();
+        let pairs = Pairs::Given(paired(scenarios, &mut unpaired));
+        Ok(Self { names: ["a", "b"].map(String::from), pairs, unpaired })
+    }
+
+    /// Charts the pairs. Those named in `leave_out` are shown, but do not count toward the limits.
+    pub fn study(self, leave_out: &[String]) -> Result<Study, Error> {
+        let (charts, readings) = match self.pairs {
+            Pairs::Given(pairs) => {
+                let pairs = pairs.iter().map(|(name, pair)| (name.as_str(), *pair));
+                (vec![RangeChart::of(Measure::Value, pairs, leave_out)], Vec::new())
+            }
+            Pairs::Measured(pairs) => read_out(pairs, leave_out),
+        };
+        let pairs = &charts[0].pairs;
+        if pairs.is_empty() {
+            return Err(Error::NoPairs { unpaired: self.unpaired });
+        }
+        if let Some(name) =
+            leave_out.iter().find(|&name| !pairs.iter().any(|pair| pair.scenario == *name))
+        {
+            return Err(Error::NoSuchPair(name.clone()));
+        }
+        Ok(Study { runs: self.names, charts, readings, unpaired: self.unpaired })
+    }
+}
+
+fn read_out(
+    pairs: Vec<(String, [Figures; 2])>,
+    leave_out: &[String],
+) -> (Vec<RangeChart>, Vec<Comparison>) {
+    let chart = |measure, figure: fn(&Times) -> Millis| {
+        let figures = pairs
+            .iter()
+            .map(|(name, runs)| (name.as_str(), runs.each_ref().map(|run| figure(&run.times))));
+        RangeChart::of(measure, figures, leave_out)
+    };
+    let charts = [chart(Measure::Total, Times::total), chart(Measure::Active, Times::active)];
+    let comparison = |(index, (scenario, runs))| {
+        let [on_total, on_active] =
+            charts.each_ref().map(|chart| chart.is_wide(&chart.pairs[index]));
+        let reading = Reading::of(&runs, on_total, on_active);
+        let [a, b] = runs;
+        Comparison { scenario, reading, a, b }
+    };
+    let readings = pairs.into_iter().enumerate().map(comparison).collect();
+    (charts.into(), readings)
+}

@@ -1,0 +1,134 @@
+//! From overlapping claims on time to one cause for each moment.
+//!
+//! ```text
+//! Unknown    ─────────────────────────
+//! CallOpen            ─────────
+//! Streaming     ────────
+//! timeline   UUUSSSSSSSSCCCCCCCUUUUUUU
+//! ```
+
+use std::ops::Range;
+
+use session_model::Timestamp;
+
+use crate::bucket::Cause;
+
+pub(crate) type Span = Range<Timestamp>;
+
+/// The part of `a` inside `b`, if it has any length.
+#[inline]
+pub(crate) fn overlap(a: &Span, b: &Span) -> Option<Span> {
+    Some(a.start.max(b.start)..a.end.min(b.end)).filter(|span| !span.is_empty())
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Claims(Vec<(Span, Cause)>);
+
+impl Claims {
+    #[inline]
+    pub(crate) fn add(&mut self, span: Span, cause: Cause) {
+        match self.0.last_mut() {
+            _ if span.is_empty() => {}
+            Some((last, same)) if *same == cause && last.end == span.start => last.end = span.end,
+            _ => self.0.push((span, cause)),
+        }
+    }
+
+    /// Gives each moment of `span` its strongest claim, or `BetweenTurns` if it has none.
+    pub(crate) fn settle(&mut self, span: &Span) -> Timeline {
+        self.0.sort_by_key(|(claim, _)| claim.start);
+        let mut claims = self.0.iter().peekable();
+        // For each cause, the end of its claims begun so far, and a bit for those that may last.
+        let mut until = [span.start; Cause::ALL.len()];
+        let mut live = 0u32;
+        let mut segments: Vec<(Timestamp, Cause)> = Vec::new();
+        let mut now = span.start;
+        while now < span.end {
+            while let Some((claim, cause)) = claims.next_if(|(claim, _)| claim.start <= now) {
+                until[*cause as usize] = until[*cause as usize].max(claim.end);
+                live |= 1 << *cause as u32;
+            }
+            let mut next = claims.peek().map_or(span.end, |(claim, _)| claim.start.min(span.end));
+            let mut cause = Cause::BetweenTurns;
+            while let Some(strongest) = live.checked_ilog2() {
+                if until[strongest as usize] > now {
+                    (cause, next) =
+                        (Cause::ALL[strongest as usize], next.min(until[strongest as usize]));
+                    break;
+                }
+                live ^= 1 << strongest;
+            }
+            match segments.last_mut() {
+                Some((end, same)) if *same == cause => *end = next,
+                _ => segments.push((next, cause)),
+            }
+            now = next;
+        }
+        segments.shrink_to_fit();
+        Timeline { start: span.start, segments }
+    }
+}
+
+/// Adjoining stretches of time, each with its cause.
+#[derive(Clone, Debug)]
+pub(crate) struct Timeline {
+    start: Timestamp,
+    /// Each stretch's end.
+    segments: Vec<(Timestamp, Cause)>,
+}
+
+impl Default for Timeline {
+    fn default() -> Self {
+        Self { start: Timestamp::MIN, segments: Vec::new() }
+    }
+}
+
+impl Timeline {
+    /// The whole stretch that holds `at`.
+    pub(crate) fn around(&self, at: Timestamp) -> Span {
+        let (before, after) =
+            self.segments.split_at(self.segments.partition_point(|&(end, _)| end <= at));
+        before.last().map_or(self.start, |&(end, _)| end)..after.first().map_or(at, |&(end, _)| end)
+    }
+
+    /// The stretches inside `window`, clipped to it.
+    #[inline]
+    pub(crate) fn within(&self, window: &Span) -> impl Iterator<Item = (Span, Cause)> + use<'_> {
+        let first = self.segments.partition_point(|&(end, _)| end <= window.start);
+        let (mut start, window_end) = (window.start.max(self.start), window.end);
+        self.segments[first..].iter().map_while(move |&(end, cause)| {
+            let span = std::mem::replace(&mut start, end)..end.min(window_end);
+            (!span.is_empty()).then_some((span, cause))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn each_moment_gets_its_strongest_claim(
+            raw in prop::collection::vec((0..60i64, 0..60i64, prop::sample::select(&Cause::ALL[..])), 0..12),
+        ) {
+            let at = Timestamp::from_unix_millis;
+            let mut claims = Claims::default();
+            raw.iter().for_each(|&(start, end, cause)| claims.add(at(start)..at(end), cause));
+            let timeline = claims.settle(&(at(5)..at(55)));
+
+            let stretches = timeline.within(&(at(0)..at(50)));
+            let found: Vec<_> = stretches.flat_map(|(span, cause)| vec![cause; (span.end - span.start).0 as usize]).collect();
+            let strongest = |moment| {
+                let claiming = raw.iter().filter(|(start, end, _)| (*start..*end).contains(&moment));
+                claiming.map(|claim| claim.2).max().unwrap_or(Cause::BetweenTurns)
+            };
+            prop_assert_eq!(found, (5..50).map(strongest).collect::<Vec<_>>());
+        }
+    }
+}
