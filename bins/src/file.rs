@@ -42,6 +42,15 @@ pub fn write_charts(document: &Document, folder: &Path) -> anyhow::Result<()> {
     })
 }
 
+/// The first of `others` that is the existing file `path`, by whatever name.
+pub(crate) fn same_file<P: AsRef<Path>>(
+    path: &Path,
+    others: impl IntoIterator<Item = P>,
+) -> Option<P> {
+    let real = path.canonicalize().ok()?;
+    others.into_iter().find(|other| other.as_ref().canonicalize().is_ok_and(|other| other == real))
+}
+
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }

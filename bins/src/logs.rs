@@ -21,7 +21,7 @@ const WARNINGS_SHOWN: usize = 5;
 
 // A doc comment here would become the help text of each command that flattens these flags.
 #[expect(missing_docs)]
-#[derive(Clone, Debug, Default, Args)]
+#[derive(Clone, Debug, Default, PartialEq, Args)]
 #[command(next_help_heading = "Choosing logs")]
 pub struct LogFlags {
     /// Start at this time: 2026-05-31, "2026-05-31 14:30", RFC 3339, or an age such as 7d

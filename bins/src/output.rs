@@ -3,11 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::bail;
 use report::Document;
 use report::render::{self, Terminal};
 use serde::Serialize;
 
+use crate::file::same_file;
 use crate::process::print;
 use crate::{Format, write_text};
 
@@ -35,18 +36,13 @@ impl Output {
 
     /// Fails if the results would replace one of the files they are made from.
     pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> anyhow::Result<()> {
-        let Some(file) = self.file.as_ref().and_then(|file| file.canonicalize().ok()) else {
-            return Ok(());
-        };
-        for input in inputs {
-            let input = input.as_ref();
-            ensure!(
-                input.canonicalize().ok().as_ref() != Some(&file),
+        match self.file.as_deref().and_then(|file| same_file(file, inputs)) {
+            Some(input) => bail!(
                 "-o would overwrite {}, which is being read; choose another name",
-                input.display()
-            );
+                input.as_ref().display()
+            ),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// Writes `results` as JSON, or `document` in any other form.

@@ -88,8 +88,6 @@ pub enum EventKind<'a> {
     TurnEnd {
         /// How long the host says it worked, leaving out waits for the user.
         worked: Option<Millis>,
-        /// When the turn's first token came, if the host says so only now.
-        first_token: Option<Timestamp>,
     },
     /// A hook ended.
     Hook {

@@ -9,7 +9,7 @@ use report::{Document, tool_use};
 use serde::Serialize;
 use session_model::{Corpus, Filter, Fold, Intake};
 use toolgauge::logs::{self, LogFlags};
-use toolgauge::{Format, Output};
+use toolgauge::{Export, Format, Output};
 
 /// How many calls a person is shown, and how many of the largest anyone is.
 const CALLS_SHOWN: usize = 50;
@@ -39,6 +39,10 @@ pub(crate) struct SessionFlags {
     /// Give the figures for each group
     #[arg(long, conflicts_with = "list", ignore_case = true, help_heading = "Sessions")]
     by: Option<By>,
+
+    /// Also write one row for each call to FILE: .parquet, .csv or .jsonl
+    #[arg(long, value_name = "FILE", help_heading = "Sessions")]
+    export: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -132,7 +136,10 @@ enum View {
 impl SessionFlags {
     /// Whether any flag asks for logs to be read.
     pub(crate) fn are_given(&self) -> bool {
-        self.sessions.is_some() || !self.paths.is_empty() || !self.want_plain_report()
+        self.sessions.is_some()
+            || !self.paths.is_empty()
+            || self.export.is_some()
+            || !self.want_plain_report()
     }
 
     /// Whether the report is neither a list nor by group.
@@ -149,6 +156,7 @@ impl SessionFlags {
     ) -> anyhow::Result<Scored<F::Records>> {
         let (filter, rules) = (flags.filter()?, flags.rules()?);
         let paths: Vec<_> = self.sessions.iter().flatten().chain(&self.paths).cloned().collect();
+        let export = self.export.as_deref().map(Export::to).transpose()?;
         let folds = || (Scorer::new(&rules), (self.list.map(|_| Excerpts::default()), new_fold()));
         let (corpus, records) = logs::read(&paths, &rules, output, folds)?;
         let (records, (excerpts, beside)): (Vec<_>, (Vec<_>, Vec<_>)) = records.into_iter().unzip();
@@ -158,8 +166,14 @@ impl SessionFlags {
             calls.keep_tools(&self.tools);
         }
         let excerpts: Vec<_> = excerpts.into_iter().flatten().collect();
-        let (summary, view) =
-            rayon::join(|| calls.summary(), || self.view(&calls, &excerpts, output.format()));
+        let write = |export: &Export| {
+            export.write(&corpus, |format, file| report::export::calls(&calls, format, file))
+        };
+        let (exported, (summary, view)) = rayon::join(
+            || export.as_ref().map_or(Ok(()), write),
+            || rayon::join(|| calls.summary(), || self.view(&calls, &excerpts, output.format())),
+        );
+        exported?;
         let results = Results { sessions: Sessions { intake: corpus.intake(), summary }, view };
         Ok(Scored { results, corpus, filter, beside })
     }

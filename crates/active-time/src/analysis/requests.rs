@@ -112,8 +112,11 @@ impl Analysis<'_> {
             }
             // Time that no answer follows goes to the request before it.
             let Some(request) = latest.map(|index| &mut requests[index]) else { continue };
-            self.each_stretch(&place, |span, cause| *request.times.of_mut(cause.bucket()) += span.end - span.start);
-            request.calls += place.calls().iter().filter(|call| self.holds(&place, call.at)).count() as u64;
+            self.each_stretch(&place, |span, cause| {
+                *request.times.of_mut(cause.bucket()) += span.end - span.start
+            });
+            request.calls +=
+                place.calls().iter().filter(|call| self.holds(&place, call.at)).count() as u64;
         }
         requests
     }

@@ -28,6 +28,17 @@ pub enum Grouping {
 }
 
 impl Grouping {
+    /// The name used in reports and JSON.
+    pub fn id(&self) -> &'static str {
+        match self {
+            Self::Session => "session",
+            Self::Prompt => "prompt",
+            Self::Model => "model",
+            Self::Hour(_) => "hour",
+            Self::Phase => "phase",
+        }
+    }
+
     /// By hour or phase, a subagent adds its work to its parent's row.
     fn has_nested_rows(&self) -> bool {
         !matches!(self, Self::Hour(_) | Self::Phase)
@@ -256,7 +267,8 @@ impl Analysis<'_> {
 }
 
 impl RowKey {
-    fn session(&self) -> &str {
+    /// The session of a row by session or prompt; empty for the others.
+    pub fn session(&self) -> &str {
         match self {
             Self::Session { session, .. } | Self::Prompt { session, .. } => session,
             _ => "",

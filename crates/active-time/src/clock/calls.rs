@@ -84,6 +84,7 @@ impl Calls {
         event: &Event<'_>,
         result: &ToolResult<'_>,
         floor: Timestamp,
+        away_after: Millis,
         claims: &mut Claims,
     ) -> Option<ToolId> {
         let call = self.open.remove(&result.call)?;
@@ -105,7 +106,8 @@ impl Calls {
         let ran = !matches!(result.outcome, Outcome::Rejected | Outcome::Denied)
             && call.role != Role::Ask;
         let ran_alone = call.began_alone && call.index + 1 == self.all.len();
-        self.all[call.index].duration = recorded.or(ran_alone.then(|| end - start)).filter(|_| ran);
+        let measured = Some(end - start).filter(|&took| ran_alone && took <= away_after);
+        self.all[call.index].duration = recorded.or(measured).filter(|_| ran);
 
         let joins = event.conversation.host.stamps_results_together()
             && self.batch.as_ref().is_some_and(|batch| end - batch.span.end <= TOGETHER);

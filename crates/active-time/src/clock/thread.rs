@@ -30,8 +30,8 @@ pub(super) struct Thread<'s> {
     answer: Option<OpenAnswer>,
     /// After a failure that may be retried, the end of the back-off that the host announced.
     back_off_until: Option<Timestamp>,
-    /// When the host last did anything before a compaction that has just ended.
-    before_compaction: Option<Timestamp>,
+    /// The last prompt, output, result or end of a turn. The host may log other things after it.
+    last_work: Timestamp,
     step_start: Option<Timestamp>,
     step_calls: u32,
     silence: Millis,
@@ -54,7 +54,7 @@ impl<'s> Thread<'s> {
             cue: Cue { at: Timestamp::MIN, line: 0, tool: None },
             answer: None,
             back_off_until: None,
-            before_compaction: None,
+            last_work: Timestamp::MIN,
             step_start: None,
             step_calls: 0,
             silence: Millis::ZERO,
@@ -69,7 +69,9 @@ impl<'s> Thread<'s> {
         match (&event.kind, event.origin.at) {
             (EventKind::Request { sent }, _) => self.request(event, *sent, steps),
             (EventKind::Response(response), at) if !response.aside => {
-                if let Some(at) = at {
+                if let Some(at) =
+                    at.filter(|_| self.answer.as_ref().is_some_and(OpenAnswer::has_output))
+                {
                     self.output(at, None);
                 }
                 if let Some(answer) = &mut self.answer {
@@ -98,10 +100,10 @@ impl<'s> Thread<'s> {
             (EventKind::Result(result), at) => self.result(event, result, at),
             (EventKind::Prompt(prompt), Some(at)) => self.prompt(event, prompt, at, steps),
             (EventKind::Failure { retry_in }, Some(at)) => self.fail(at, *retry_in),
-            (EventKind::TurnEnd { worked, first_token }, Some(at)) => {
+            (EventKind::TurnEnd { worked }, Some(at)) => {
                 self.advance(at, Cause::Unknown);
                 self.end_step(steps);
-                self.turns.end(at, *worked, *first_token, steps, &mut self.claims);
+                self.turns.end(at, *worked);
                 self.rest();
             }
             (EventKind::Hook { duration }, Some(at)) => {
@@ -109,10 +111,7 @@ impl<'s> Thread<'s> {
                 self.advance(at, unrecorded);
                 self.claims.add(at - duration.unwrap_or_default()..at, Cause::RecordedTool);
             }
-            (EventKind::Compaction, Some(at)) => {
-                self.before_compaction = (!self.working).then_some(self.now);
-                self.advance(at, Cause::Unknown);
-            }
+            (EventKind::Compaction, Some(at)) => self.advance(at, Cause::Unknown),
             _ => {}
         }
     }
@@ -124,6 +123,7 @@ impl<'s> Thread<'s> {
     fn rest(&mut self) {
         self.working = false;
         self.back_off_until = None;
+        self.last_work = self.now;
         self.calls.abandon();
     }
 
@@ -131,7 +131,7 @@ impl<'s> Thread<'s> {
     #[inline]
     fn advance(&mut self, at: Timestamp, filler: Cause) {
         if self.start.is_none() {
-            (self.start, self.now, self.cue.at) = (Some(at), at, at);
+            (self.start, self.now, self.last_work) = (Some(at), at, at);
         }
         if at <= self.now {
             return;
@@ -172,6 +172,7 @@ impl<'s> Thread<'s> {
         let Some(answer) = &mut self.answer else { return };
         let filler = answer.output(at, started, self.start, &mut self.claims);
         self.advance(at, filler);
+        self.last_work = self.now;
         self.calls.note_output(at);
         (self.back_off_until, self.has_timed_answers) = (None, true);
     }
@@ -184,7 +185,9 @@ impl<'s> Thread<'s> {
             self.advance(at, Cause::Unknown);
         }
         let floor = self.step_start.or(self.start).unwrap_or(self.now);
-        let tool = self.calls.close(event, result, floor, &mut self.claims);
+        let tool =
+            self.calls.close(event, result, floor, self.settings.away_after, &mut self.claims);
+        self.last_work = self.now;
         self.cue = Cue { at: self.now, line: event.origin.line, tool };
     }
 
@@ -206,16 +209,17 @@ impl<'s> Thread<'s> {
             return self.advance(at, self.filler());
         }
         self.end_step(steps);
-        // A command that ran a compaction is logged after it, with the time it was typed.
-        if let Some(before) = self.before_compaction.take().filter(|_| at < self.now) {
-            self.claims.add(before..at, Cause::BeforeCommand);
-        }
-        let filler = match prompt.kind {
-            PromptKind::SubagentReport if !self.working => Cause::Delegated,
-            PromptKind::SubagentReport => Cause::Unknown,
+        let cause = match prompt.kind {
+            PromptKind::SubagentReport if self.working => Cause::Unknown,
+            PromptKind::SubagentReport => Cause::Delegated,
             _ => Cause::BetweenTurns,
         };
-        self.advance(at, filler);
+        // A command that ran a compaction is logged after it, with the time it was typed.
+        let typed_earlier = prompt.kind == PromptKind::Command && at < self.now && !self.working;
+        self.advance(at, cause);
+        self.claims
+            .add(self.last_work..at, if typed_earlier { Cause::BeforeCommand } else { cause });
+        self.last_work = self.now;
         self.cue = Cue { at: self.now, line: event.origin.line, tool: None };
         self.back_off_until = None;
         if !self.working {
@@ -245,7 +249,6 @@ impl<'s> Thread<'s> {
                 answer: open.finished(),
                 ..self.step(open.origin)
             };
-            self.turns.note_step(steps.len());
             steps.push(Step { identity: open.identity.unwrap_or(step.identity), ..step });
         }
     }

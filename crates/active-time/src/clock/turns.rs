@@ -1,4 +1,4 @@
-//! Using what a host says of a turn only when it ends.
+//! Holding turns to the time that the host says it worked.
 
 use std::cmp::Reverse;
 
@@ -6,44 +6,23 @@ use session_model::{Millis, Timestamp};
 
 use super::calls::OVERHEAD;
 use crate::bucket::{Bucket, Cause};
-use crate::record::{CallTime, Step};
+use crate::record::CallTime;
 use crate::timeline::{Claims, Span, Timeline};
 
 #[derive(Debug, Default)]
 pub(super) struct Turns {
     start: Option<Timestamp>,
-    first_step: Option<usize>,
     /// The turns for which the host says how long it worked.
     measured: Vec<(Span, Millis)>,
 }
 
 impl Turns {
     pub(super) fn begin(&mut self, at: Timestamp) {
-        (self.start, self.first_step) = (Some(at), None);
+        self.start = Some(at);
     }
 
-    pub(super) fn note_step(&mut self, index: usize) {
-        self.first_step.get_or_insert(index);
-    }
-
-    pub(super) fn end(
-        &mut self,
-        at: Timestamp,
-        worked: Option<Millis>,
-        first_token: Option<Timestamp>,
-        steps: &mut [Step],
-        claims: &mut Claims,
-    ) {
+    pub(super) fn end(&mut self, at: Timestamp, worked: Option<Millis>) {
         self.measured.extend(self.start.take().map(|start| start..at).zip(worked));
-        let first = self.first_step.take().and_then(|index| steps[index].answer.as_mut());
-        if let (Some(answer), Some(token)) = (first, first_token)
-            && !answer.first_token_known
-            && (answer.after.at..answer.first_output).contains(&token)
-        {
-            claims.add(answer.after.at..token, Cause::Waiting);
-            claims.add(token..answer.first_output, Cause::Streaming);
-            (answer.first_output, answer.first_token_known) = (token, true);
-        }
     }
 
     /// Settles the claims. Where a turn took longer than the host says it worked, the excess moves

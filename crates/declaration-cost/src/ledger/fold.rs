@@ -192,8 +192,8 @@ impl Record for RequestRecord {
         &self.origin
     }
 
-    fn completeness(&self) -> u64 {
-        self.set.is_some().into()
+    fn standing(&self) -> u64 {
+        self.origin.provenance.standing(self.set.is_some().into())
     }
 }
 
@@ -206,7 +206,7 @@ impl Record for CallRecord {
         &self.origin
     }
 
-    fn completeness(&self) -> u64 {
-        self.result_tokens.into()
+    fn standing(&self) -> u64 {
+        self.origin.provenance.standing(self.result_tokens.into())
     }
 }

@@ -200,7 +200,7 @@ impl<'s> Sink<'s> {
     }
 
     pub(super) fn end_turn(&mut self) {
-        self.emit(EventKind::TurnEnd { worked: None, first_token: None });
+        self.emit(EventKind::TurnEnd { worked: None });
     }
 
     fn kind_of(&self, name: &str) -> ToolKind {

@@ -142,9 +142,7 @@ fn attachment(attachment: Json<'_>, thread: &mut Thread, results: &Results, sink
 
 fn system(entry: Json<'_>, thread: &mut Thread, stream: &mut Stream, sink: &mut Sink<'_>) {
     let kind = match entry.get("subtype").text() {
-        "turn_duration" => {
-            EventKind::TurnEnd { worked: entry.get("durationMs").millis(), first_token: None }
-        }
+        "turn_duration" => EventKind::TurnEnd { worked: entry.get("durationMs").millis() },
         "stop_hook_summary" => {
             let hooks = entry.get("hookInfos").items();
             EventKind::Hook {

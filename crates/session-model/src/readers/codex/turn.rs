@@ -1,9 +1,7 @@
 //! Where prompts, answers and turns begin and end, and what each answer used.
 
 use crate::readers::Sink;
-use crate::{
-    EventKind, Identity, Json, Metered, Origin, PromptKind, Provenance, Response, Timestamp,
-};
+use crate::{EventKind, Identity, Json, Metered, Origin, PromptKind, Provenance, Response};
 
 /// Input with its cached parts, output, cache reads and cache writes, as Codex counts them.
 type Counts = [u64; 4];
@@ -14,7 +12,6 @@ pub(super) struct Turn {
     /// The turn's id or, in versions without one, its prompt.
     key: Identity,
     has_id: bool,
-    started: Option<Timestamp>,
     /// Where the open answer's last item stands, and whether a result has come since.
     answer: Option<Origin>,
     answered: bool,
@@ -35,7 +32,6 @@ impl Turn {
     pub(super) fn start(&mut self, id: Option<&str>, sink: &mut Sink<'_>) {
         self.close_answer(sink);
         self.name(id);
-        self.started = sink.origin.at;
     }
 
     pub(super) fn end(&mut self, event: Json<'_>, sink: &mut Sink<'_>) {
@@ -43,9 +39,7 @@ impl Turn {
         if event.get("error").exists() {
             sink.emit(EventKind::Failure { retry_in: None });
         }
-        let wait = event.get("time_to_first_token_ms").millis();
-        let first_token = self.started.take().zip(wait).map(|(started, wait)| started + wait);
-        sink.emit(EventKind::TurnEnd { worked: None, first_token });
+        sink.end_turn();
     }
 
     /// The host also writes items in the user's name, so where there are events only they count.

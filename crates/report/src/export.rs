@@ -1,1 +1,0 @@
-//! One row per call or request, for other programs.

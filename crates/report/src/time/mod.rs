@@ -1,0 +1,92 @@
+//! Where the time went: the reports of `active-time`.
+
+mod charts;
+mod findings;
+mod pair_charts;
+mod pairs;
+mod rows;
+mod tables;
+
+use active_time::{Analysis, Figures, Gap, Grouping, Lane, ModelEstimate, Row, ToolTimes};
+use jiff::tz::TimeZone;
+use serde::Serialize;
+use session_model::{Corpus, Intake, Timestamp};
+
+pub use self::pairs::pairs;
+use crate::text::counted;
+use crate::{Cell, Document};
+
+/// Everything that the report shows, as data.
+#[derive(Clone, Debug, Serialize)]
+pub struct Breakdown {
+    #[serde(flatten)]
+    intake: Intake,
+    /// Files left out because they have no times.
+    untimed_files: Vec<String>,
+    total: Figures,
+    by: &'static str,
+    rows: Vec<Row>,
+    tools: Vec<ToolTimes>,
+    gaps: Vec<Gap>,
+    estimates: Vec<ModelEstimate>,
+    /// For a single session.
+    #[serde(skip)]
+    lanes: Vec<Lane>,
+}
+
+impl Breakdown {
+    /// Draws the figures from `analysis`, with a row for each of `grouping` and the `gaps` longest.
+    pub fn new(corpus: &Corpus, analysis: &Analysis<'_>, grouping: &Grouping, gaps: usize) -> Self {
+        let (rows, (estimates, (tools, gaps))) = rayon::join(
+            || analysis.rows(grouping),
+            || rayon::join(|| analysis.estimates(), || (analysis.tools(), analysis.gaps(gaps))),
+        );
+        let mut sessions =
+            corpus.files.iter().flat_map(|file| &file.conversations).map(|one| &one.session);
+        let first = sessions.next();
+        let is_one_session = sessions.all(|session| Some(session) == first);
+        Self {
+            intake: corpus.intake(),
+            untimed_files: analysis
+                .untimed_files()
+                .map(|file| file.path.display().to_string())
+                .collect(),
+            total: Figures::total_of(&rows),
+            by: grouping.id(),
+            rows,
+            tools,
+            gaps,
+            estimates,
+            lanes: if is_one_session { analysis.lanes() } else { Vec::new() },
+        }
+    }
+
+    /// The findings, then the tables and charts, with times of day in `zone`.
+    pub fn document(&self, zone: &TimeZone) -> Document {
+        let mut document = Document::new("Where the time went");
+        let span = self.total.start.zip(self.total.end);
+        let span =
+            span.map(|(start, end)| format!(", {} to {}", minute(start, zone), minute(end, zone)));
+        document.subtitle(format!(
+            "{} in {} ({}){}",
+            counted(self.total.requests, "request"),
+            counted(self.intake.files, "log"),
+            Cell::Bytes(self.intake.size),
+            span.unwrap_or_default(),
+        ));
+        findings::add(self, &mut document);
+
+        document.heading("Timeline").chart(charts::timeline(&self.lanes));
+        document.heading(format!("By {}", self.by));
+        rows::add(self, zone, &mut document);
+        document.heading("Longest waits for the model").list(self.gaps.iter().map(tables::gap));
+        document.heading("Tool durations").table(tables::tools(&self.tools));
+        document.heading("Estimate of the model's time");
+        tables::estimates(&self.estimates, &mut document);
+        document
+    }
+}
+
+fn minute(at: Timestamp, zone: &TimeZone) -> String {
+    zone.to_datetime(at.into()).strftime("%Y-%m-%d %H:%M").to_string()
+}
