@@ -65,6 +65,42 @@ fn the_manuals_first_example_is_real_output() {
     assert!(fs::read_to_string(manual).unwrap().contains(&output), "{output}");
 }
 
+#[cfg(unix)]
+#[test]
+fn the_manuals_commands_run() {
+    let (user, root) = (User::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    std::os::unix::fs::symlink(root.join("testdata"), user.0.path().join("testdata")).unwrap();
+    let manual = fs::read_to_string(root.join("docs/declarations.md")).unwrap();
+    let blocks = manual.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
+    let script = blocks.collect::<String>().replace("tool-cost ", "\"$0\" ");
+
+    let mut shell = Command::new("sh");
+    shell.args(["-ec", &script, env!("CARGO_BIN_EXE_tool-cost")]).current_dir(user.0.path());
+    shell
+        .env_clear()
+        .env("HOME", user.0.path())
+        .assert()
+        .success()
+        .stdout(contains("Cost against use"));
+    assert!(
+        fs::read_to_string(user.0.path().join("comment.md")).unwrap().contains("no tool changed")
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_host_that_sends_nothing_is_quoted() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let user = User::new();
+    let host = user.write("bin/pi", "#!/bin/sh\necho Node is too old\nexit 7\n");
+    fs::set_permissions(host, fs::Permissions::from_mode(0o755)).unwrap();
+    let mut command = user.declarations(&[]);
+    let assert = command.env("PATH", user.0.path().join("bin")).assert();
+    assert.code(2).stderr(contains("exited with code 7").and(contains("Node is too old")));
+    user.assert_nothing_left();
+}
+
 #[test]
 fn a_pull_request_is_gated_and_gets_its_comment_all_the_same() {
     let user = User::new();
@@ -235,13 +271,17 @@ fn a_pi_extension_is_measured_apart_from_the_users_own_settings() {
 
 #[test]
 #[ignore = "needs pi, claude, codex and mcp-server-filesystem"]
-fn a_baseline_does_not_move_with_the_scratch_folder() {
+fn a_baseline_does_not_move_with_the_scratch_folder_or_what_lies_above_it() {
     for host in ["pi", "claude", "codex"] {
         let user = User::new();
         let args = ["--host", host, "--mcp", "mcp-server-filesystem ."];
         let first = json_of(&mut user.declarations(&args));
         let deeper = user.0.path().join("a/much_longer.folder");
         fs::create_dir_all(&deeper).unwrap();
+        user.write("a/.git/HEAD", "ref: refs/heads/main\n");
+        for file in ["a/AGENTS.md", "a/.claude/skills/s/SKILL.md", "a/.agents/skills/s/SKILL.md"] {
+            user.write(file, "---\nname: s\ndescription: The user's own.\n---\nDo things.\n");
+        }
         assert_eq!(first, json_of(user.declarations(&args).env("TMPDIR", deeper)), "{host}");
         user.assert_nothing_left();
     }

@@ -1,5 +1,6 @@
 //! Running a host against the stub just until it sends its first request.
 
+use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use stub_provider::{Reply, Script, StubProvider};
 
+use crate::folders::write;
 use crate::process::{self, Cancel, Event, Output, Running};
 use crate::{Agent, Ending, Error, Folders, Provider, Scratch, Setup};
 
@@ -89,6 +91,7 @@ impl Agent {
         }
         let scratch = Scratch::new()?;
         let folders = scratch.folders();
+        make_repository(&folders.workspace)?;
         let stub = StubProvider::start(Script::always(Reply::new().stall()))
             .map_err(Error::io("listen on", Path::new("127.0.0.1")))?;
 
@@ -138,7 +141,8 @@ impl Agent {
             }
             ending => format!("{host} sent no request and {ending}"),
         };
-        let mut text = output.stderr.clone();
+        let prose = output.stdout.split_inclusive('\n').filter(|line| !line.starts_with('{'));
+        let mut text = prose.collect::<String>() + &output.stderr;
         if let Ending::ProviderError(message) = self.ending(output.stdout.lines()) {
             text += &format!("{message}\nOnly Anthropic's and OpenAI's APIs can be captured.\n");
         }
@@ -149,6 +153,17 @@ impl Agent {
         }
         Error::failed(what, &text)
     }
+}
+
+/// Makes an empty git repository. Hosts look for skills, agents and settings in every folder up to
+/// a repository's root, and the temporary folder may lie inside the user's home or checkout.
+fn make_repository(workspace: &Path) -> Result<(), Error> {
+    let git = workspace.join(".git");
+    write(&git.join("HEAD"), "ref: refs/heads/main\n")?;
+    ["objects", "refs"]
+        .iter()
+        .try_for_each(|name| fs::create_dir(git.join(name)))
+        .map_err(Error::io("write in", &git))
 }
 
 fn run_until(mut running: Running, done: impl Fn() -> bool) -> Output {

@@ -1,8 +1,7 @@
 //! Texts of one tool that name another.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
-use aho_corasick::AhoCorasick;
 use serde::Serialize;
 
 use crate::State;
@@ -27,64 +26,89 @@ pub struct CrossReference {
     pub dangling: bool,
     /// The excluded tools among `names`.
     pub excluded_names: Vec<String>,
+    /// Where in the text the first name stands, an excluded one if there is one, in bytes.
+    #[serde(skip)]
+    pub offset: usize,
+}
+
+/// Providers and MCP allow no longer name, and looking for one would slow every search.
+const LONGEST_NAME: usize = 128;
+
+/// The places of the tools that a word can mean.
+struct Names<'a> {
+    tools: &'a [Tool],
+    /// Within its own server a tool also goes by its name without the prefix.
+    in_server: HashMap<(Option<&'a str>, &'a str), usize>,
+    anywhere: HashMap<&'a str, usize>,
+    longest: usize,
+}
+
+impl<'a> Names<'a> {
+    fn of(tools: &'a [Tool]) -> Self {
+        let callable = tools.iter().enumerate().rev().filter(|(_, tool)| !tool.is_namespace);
+        let in_server = callable
+            .clone()
+            .map(|(place, tool)| ((tool.server.as_deref(), own_name(&tool.name)), place));
+        let longest = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0);
+        Self {
+            tools,
+            in_server: in_server.collect(),
+            anywhere: callable.map(|(place, tool)| (&*tool.name, place)).collect(),
+            longest: longest.min(LONGEST_NAME),
+        }
+    }
+
+    /// The other tools that a text of `author` names, each with where it first does.
+    fn in_text(&self, text: &str, author: &Tool) -> BTreeMap<usize, usize> {
+        let in_word = |c: char| c.is_alphanumeric() || c == '_';
+        let boundaries = text.char_indices().map(|(offset, _)| offset).chain([text.len()]);
+        let ends: Vec<_> =
+            boundaries.clone().filter(|&end| !text[end..].starts_with(in_word)).collect();
+
+        let mut named = BTreeMap::new();
+        // A name may span several words, as `get-docs` does.
+        for start in boundaries.filter(|&start| !text[..start].ends_with(in_word)) {
+            let later = ends[ends.partition_point(|&end| end <= start)..].iter();
+            for &end in later.take_while(|&&end| end - start <= self.longest) {
+                let words = &text[start..end];
+                let meant = self
+                    .in_server
+                    .get(&(author.server.as_deref(), words))
+                    .or_else(|| self.anywhere.get(words));
+                if let Some(&other) = meant.filter(|&&other| self.tools[other].name != author.name)
+                {
+                    named.entry(other).or_insert(start);
+                }
+            }
+        }
+        named
+    }
 }
 
 /// Every cross-reference among `tools`, dangling ones first.
 pub(crate) fn find(tools: &[Tool]) -> Vec<CrossReference> {
-    let mut bearers: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (index, tool) in tools.iter().enumerate().filter(|(_, tool)| !tool.is_namespace) {
-        for word in [own_name(&tool.name), &tool.name].into_iter().filter(|word| !word.is_empty()) {
-            bearers.entry(word).or_default().push(index);
-        }
-    }
-    let words: Vec<_> = bearers.keys().copied().collect();
-    let Ok(searcher) = AhoCorasick::new(&words) else { return Vec::new() };
-
+    let names = Names::of(tools);
     let mut references = Vec::new();
-    for (own, tool) in tools.iter().enumerate().filter(|(_, tool)| tool.state != State::Excluded) {
+    for tool in tools.iter().filter(|tool| tool.state != State::Excluded) {
         for (place, text) in visible_texts(tool.full_texts()) {
-            let mut named = BTreeSet::new();
-            for hit in
-                searcher.find_overlapping_iter(text).filter(|hit| is_whole_word(text, hit.range()))
-            {
-                let word = words[hit.pattern()];
-                let bearers = bearers[word].iter().copied();
-                // Of several tools with one name, a text means the one from its own server.
-                let sibling = bearers.clone().find(|&other| tools[other].server == tool.server);
-                let meant =
-                    sibling.or_else(|| bearers.clone().find(|&other| tools[other].name == word));
-                named.extend(meant.filter(|&other| other != own));
-            }
-            if named.is_empty() {
-                continue;
-            }
-            let named = named.iter().map(|&other| &tools[other]);
-            let excluded = named.clone().filter(|other| other.state == State::Excluded);
-            let excluded_names: Vec<_> = excluded.map(|other| other.name.clone()).collect();
+            let named = names.in_text(text, tool);
+            let named = named.iter().map(|(&other, &offset)| (&tools[other], offset));
+            let excluded = named.clone().filter(|(other, _)| other.state == State::Excluded);
+            let first_excluded = excluded.clone().map(|(_, offset)| offset).min();
+            let Some(first) = named.clone().map(|(_, offset)| offset).min() else { continue };
             references.push(CrossReference {
                 tool: tool.name.clone(),
                 place,
-                names: named.map(|other| other.name.clone()).collect(),
+                names: named.map(|(other, _)| other.name.clone()).collect(),
                 text: text.into(),
-                dangling: !excluded_names.is_empty(),
-                excluded_names,
+                dangling: first_excluded.is_some(),
+                excluded_names: excluded.map(|(other, _)| other.name.clone()).collect(),
+                offset: first_excluded.unwrap_or(first),
             });
         }
     }
     references.sort_by_key(|reference| !reference.dangling);
     references
-}
-
-impl CrossReference {
-    /// Where in the text the first name stands, an excluded one if there is one, in bytes.
-    pub fn offset(&self) -> usize {
-        let names = if self.dangling { &self.excluded_names } else { &self.names };
-        let words = names.iter().flat_map(|name| [own_name(name), name]);
-        let hits = words.flat_map(|word| self.text.match_indices(word));
-        let whole =
-            hits.filter(|(start, word)| is_whole_word(&self.text, *start..start + word.len()));
-        whole.map(|(start, _)| start).min().unwrap_or(0)
-    }
 }
 
 fn visible_texts(texts: &Texts) -> Vec<(String, &str)> {
@@ -98,9 +122,4 @@ fn visible_texts(texts: &Texts) -> Vec<(String, &str)> {
     let guidelines = texts.guidelines.iter().filter_map(|line| line.strip_prefix("- "));
     visible.extend(guidelines.map(|text| ("guideline".into(), text.trim_end())));
     visible
-}
-
-fn is_whole_word(text: &str, span: std::ops::Range<usize>) -> bool {
-    let in_word = |c: char| c.is_alphanumeric() || c == '_';
-    !text[..span.start].ends_with(in_word) && !text[span.end..].starts_with(in_word)
 }

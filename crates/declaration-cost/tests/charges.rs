@@ -153,6 +153,8 @@ fn cross_references_are_whole_case_sensitive_words_and_dangling_ones_come_first(
             tool("mcp__db__query", ""),
             tool("mcp__db__plan", "Explains a query."),
             tool("other", "Takes a query."),
+            tool("get-docs", ""),
+            tool("help", "Not get-docs2, but (get-docs)."),
         ],
     ));
     inventory.exclude(&["l*".into(), "nope".into()]);
@@ -168,6 +170,7 @@ fn cross_references_are_whole_case_sensitive_words_and_dangling_ones_come_first(
             ("sg", "$.properties.default.anyOf[0]", "ls".into(), true),
             ("sg", "description", "grep".into(), false),
             ("mcp__db__plan", "description", "mcp__db__query".into(), false),
+            ("help", "description", "get-docs".into(), false),
         ]
     );
     assert_eq!(measurement.unknown_tools, ["nope"]);

@@ -72,6 +72,11 @@ fn overall(measurement: &Measurement) -> String {
     if matches!(measurement.source.origin, Origin::Servers | Origin::ToolList) {
         return format!("Declared in full, {tools} would add {amount} to every request.");
     }
+    if measurement.caveats.contains(&Caveat::PartOfPrompt) {
+        return format!(
+            "With {tools}, every request carries {amount} and the part of the system prompt that is not logged."
+        );
+    }
     let share = Cell::share((total.bytes - measurement.shared.bytes).0, total.bytes.0);
     format!(
         "Every request carries {amount}: {share} for its {tools}, and the rest for the shared system prompt."

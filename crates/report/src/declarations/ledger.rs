@@ -132,7 +132,7 @@ struct Layout {
 impl Layout {
     fn label(self, entry: &Entry) -> String {
         if self.several_hosts {
-            format!("{} ({})", entry.name, entry.host.id())
+            format!("{} ({})", entry.name, entry.host)
         } else {
             entry.name.clone()
         }

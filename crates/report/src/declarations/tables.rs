@@ -141,11 +141,11 @@ pub(super) fn add_parts(document: &mut Document, measurement: &Measurement, whol
     for tool in &tools {
         let parts = tool.parts.iter().take(if whole { usize::MAX } else { PARTS_OF_A_TOOL });
         let parts: Vec<_> =
-            parts.map(|part| format!("{} {}", part.place, exact(part.bytes))).collect();
+            parts.map(|part| format!("{} ({})", part.place, exact(part.bytes))).collect();
         table.row([
             tool.name.as_str().into(),
             exact(tool.full_cost().bytes),
-            parts.join("; ").into(),
+            parts.join(", ").into(),
         ]);
     }
     if !whole {
@@ -200,7 +200,7 @@ fn excerpt(reference: &CrossReference) -> String {
     const LEAD: usize = 40;
     const WIDTH: usize = 90;
     let text = &reference.text;
-    let wanted = text.floor_char_boundary(reference.offset().saturating_sub(LEAD));
+    let wanted = text.floor_char_boundary(reference.offset.saturating_sub(LEAD));
     let skips = wanted > 0 && text.len() > WIDTH;
     let words = text[if skips { wanted } else { 0 }..].split_whitespace();
     // The first word may be only the end of one.
