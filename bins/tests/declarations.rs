@@ -90,11 +90,10 @@ fn the_manuals_commands_run() {
 #[cfg(unix)]
 #[test]
 fn a_host_that_sends_nothing_is_quoted() {
-    use std::os::unix::fs::PermissionsExt;
-
     let user = User::new();
-    let host = user.write("bin/pi", "#!/bin/sh\necho Node is too old\nexit 7\n");
-    fs::set_permissions(host, fs::Permissions::from_mode(0o755)).unwrap();
+    let script = user.write("bin/script", "#!/bin/sh\necho Node is too old\nexit 7\n");
+    // A file that this process wrote may still be open in another test's child, and cannot run.
+    Command::new("install").arg(script).arg(user.0.path().join("bin/pi")).assert().success();
     let mut command = user.declarations(&[]);
     let assert = command.env("PATH", user.0.path().join("bin")).assert();
     assert.code(2).stderr(contains("exited with code 7").and(contains("Node is too old")));
