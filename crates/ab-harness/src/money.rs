@@ -112,6 +112,12 @@ impl Price {
     pub const FREE: Self =
         Self { input: Usd::ZERO, output: Usd::ZERO, cache_read: None, cache_write: None };
 
+    /// Whether no token costs anything.
+    pub fn is_free(&self) -> bool {
+        let rates = [Some(self.input), Some(self.output), self.cache_read, self.cache_write];
+        rates.into_iter().flatten().all(|rate| rate == Usd::ZERO)
+    }
+
     /// What `usage` costs at this price.
     pub fn of(&self, usage: Usage) -> Usd {
         let part = |rate: Usd, tokens: Tokens| {

@@ -9,6 +9,13 @@ pub enum Action {
         /// The command line.
         command: String,
     },
+    /// Lists the workspace.
+    List,
+    /// Searches the workspace.
+    Search {
+        /// What to look for, letter for letter.
+        text: String,
+    },
     /// Reads a file. Claude Code changes no file that it has not read.
     Read {
         /// The file.

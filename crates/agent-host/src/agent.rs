@@ -1,15 +1,16 @@
 //! One interface to every host.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
 use session_model::Host;
 use stub_provider::{Request, ToolCall};
 
 use crate::hosts::{self, Driver, Run};
 use crate::{
-    Action, Ending, Error, Folders, Launch, McpServer, Patience, Provider, Scratch, Setup, launch,
+    Action, Ending, Error, Folders, Launch, Logs, McpServer, Patience, Provider, Scratch, Setup,
+    launch,
 };
 
 /// An installed host.
@@ -80,6 +81,16 @@ impl Agent {
         self.driver.facts().own_sandbox
     }
 
+    /// Which of its logs tell what a run did and cost.
+    pub fn logs(&self) -> Logs {
+        self.driver.facts().logs
+    }
+
+    /// Its built-in tools that cannot work here, each with the program that it lacks.
+    pub fn missing_programs(&self) -> Vec<(&'static str, &'static str)> {
+        self.driver.missing_programs()
+    }
+
     /// Asks the host for its version.
     ///
     /// # Errors
@@ -101,10 +112,7 @@ impl Agent {
     /// share it through a link. Otherwise a run needs one of [`Self::key_variables`].
     pub fn sign_in_file(&self) -> Option<PathBuf> {
         let facts = self.driver.facts();
-        let chosen = env::var_os(facts.folder_variable).filter(|folder| !folder.is_empty());
-        let folder =
-            chosen.map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(facts.folder)));
-        Some(folder?.join(facts.sign_in?)).filter(|file| file.is_file())
+        Some(facts.users_folder()?.join(facts.sign_in?)).filter(|file| file.is_file())
     }
 
     /// The variables from which the host reads a key for `model`.
@@ -141,8 +149,7 @@ impl Agent {
                 let keys = self.key_variables(setup.model.as_deref()).join(" or ");
                 self.driver.unsupported(format!("cannot share a sign-in file; set {keys}"))
             })?;
-            let real = crate::folders::link(file, &config.join(name))?;
-            launch.writable.extend([real.with_added_extension("lock"), real]);
+            launch.sign_in = Some(crate::folders::link(file, &config.join(name))?);
         }
         launch.args(&setup.args);
         // Without the `--`, a list option would swallow the prompt.
@@ -152,8 +159,16 @@ impl Agent {
 
     /// Judges a run by the lines of its standard output.
     pub fn ending<'a>(&self, lines: impl IntoIterator<Item = &'a str>) -> Ending {
-        let events = lines.into_iter().filter_map(|line| serde_json::from_str(line).ok());
-        events.filter_map(|event| self.driver.ending(&event)).last().unwrap_or(Ending::Unfinished)
+        lines
+            .into_iter()
+            .filter_map(|line| self.ending_at(line))
+            .last()
+            .unwrap_or(Ending::Unfinished)
+    }
+
+    /// How a run would end if its output stopped at `line`; `None` if the line changes nothing.
+    pub fn ending_at(&self, line: &str) -> Option<Ending> {
+        self.driver.ending(&serde_json::from_str(line).ok()?)
     }
 
     /// The host's own call for `action`, in answer to `request`, whose tools decide its form.
@@ -169,7 +184,7 @@ impl Agent {
             env: launch::base_variables(folders),
             workspace: folders.workspace.clone(),
             sessions: folders.home.join(facts.folder).join(facts.sessions),
-            writable: Vec::new(),
+            sign_in: None,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::process::Process;
+use crate::process::{Confinement, Process};
 use crate::{Folders, Variables};
 
 /// Everything needed to start a host on one prompt. Its configuration files are already written.
@@ -21,14 +21,30 @@ pub struct Launch {
     pub workspace: PathBuf,
     /// The folder under which it will write session files, its subagents' included.
     pub sessions: PathBuf,
-    /// What it must be able to write outside its [`Folders`]: the sign-in file and its lock.
-    pub writable: Vec<PathBuf>,
+    /// The real path of the user's sign-in file, which it may rewrite.
+    pub sign_in: Option<PathBuf>,
+}
+
+/// Which of a host's logs tell what a run did and cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Logs {
+    /// Whether its standard output holds every call.
+    pub stream: bool,
+    /// Whether its session files hold anything that the stream lacks.
+    pub sessions: bool,
+    /// Whether each response comes with its cost.
+    pub cost: bool,
 }
 
 impl Launch {
     /// The process to run. Give it no input: every host would add that to the prompt.
     pub fn process(&self) -> Process {
         Process::new(&self.program).args(&self.args).envs(&self.env).current_dir(&self.workspace)
+    }
+
+    /// Adds to `limits` what it must write outside its [`Folders`]: the sign-in file and its lock.
+    pub fn loosen(&self, limits: Confinement) -> Confinement {
+        self.sign_in.iter().fold(limits, |limits, file| limits.and_locked_file(file))
     }
 
     pub(crate) fn args<S: Into<OsString>>(&mut self, args: impl IntoIterator<Item = S>) {

@@ -36,6 +36,6 @@ pub use agent::Agent;
 pub use capture::{Capture, Patience, RegisteredTool, Scope};
 pub use error::Error;
 pub use folders::{Folders, Scratch};
-pub use launch::Launch;
+pub use launch::{Launch, Logs};
 pub use mcp::{McpServer, Transport};
-pub use setup::{Provider, Setup, ToolChoice, Variables};
+pub use setup::{Access, Provider, Setup, ToolChoice, Variables};

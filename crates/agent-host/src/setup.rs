@@ -17,8 +17,8 @@ pub struct Setup {
     pub model: Option<String>,
     /// The thinking level or effort, in the host's own words.
     pub thinking: Option<String>,
-    /// The host's own provider settings: the contents of Pi's `models.json`, Claude Code's
-    /// `settings.json` or Codex's `config.toml`.
+    /// The host's own provider settings: the contents of Claude Code's `settings.json`, of Codex's
+    /// `config.toml`, or of Pi's `settings.json` with the `providers` of its `models.json`.
     pub settings: Map<String, Value>,
     /// Pi extensions or Claude Code plugins, by absolute path.
     pub extensions: Vec<PathBuf>,
@@ -28,10 +28,38 @@ pub struct Setup {
     pub tools: ToolChoice,
     /// Whether the model may run commands and change the workspace without asking.
     pub unattended: bool,
+    /// What an unattended host with a sandbox of its own lets the model write.
+    pub access: Access,
     /// More arguments for the host.
     pub args: Vec<String>,
     /// More variables for the host, such as a provider's key. It inherits only `PATH`.
     pub env: Variables,
+}
+
+impl Setup {
+    /// Makes the stub the proxy for every address but the MCP servers'. It relays nothing, so the
+    /// host sends no telemetry and fetches no feature flags, and acts the same online and offline.
+    pub fn stay_offline(&mut self, stub_url: &str) {
+        let servers = self.mcp_servers.iter().filter_map(|server| server.transport.domain());
+        let direct: Vec<_> = ["127.0.0.1", "localhost"].into_iter().chain(servers).collect();
+        self.env.entry("NO_PROXY".into()).or_insert(direct.join(","));
+        self.env.entry("HTTPS_PROXY".into()).or_insert(stub_url.into());
+    }
+}
+
+/// What a host's own sandbox lets the model's commands write.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// The run's own folders, and these.
+    Workspace(Vec<PathBuf>),
+    /// Whatever the user can.
+    Everything,
+}
+
+impl Default for Access {
+    fn default() -> Self {
+        Self::Workspace(Vec::new())
+    }
 }
 
 /// Changes to a host's default set of tools.

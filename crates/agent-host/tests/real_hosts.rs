@@ -126,7 +126,7 @@ fn codex_rewrites_a_sign_in_file_through_its_link() {
     let provider = Provider::Real { sign_in: Some(file.clone()) };
     let agent = Agent::find(Host::Codex).unwrap();
     let mut launch = agent.prepare(&Setup::default(), &provider, scratch.folders(), "").unwrap();
-    assert!(launch.writable.contains(&file));
+    assert_eq!(launch.sign_in.as_ref(), Some(&file));
 
     launch.args = vec!["login".into(), "--with-api-key".into()];
     launch.process().input("dummy-refreshed").run().unwrap();

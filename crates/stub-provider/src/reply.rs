@@ -24,6 +24,11 @@ impl ToolCall {
         Self { name: name.into(), namespace: None, input: input.into(), freeform: true }
     }
 
+    /// The tool that it calls.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Addresses the tool inside a namespace, which only the Responses API has.
     #[must_use]
     pub fn in_namespace(mut self, namespace: impl Into<String>) -> Self {

@@ -53,6 +53,18 @@ impl Request {
         self.body["model"].as_str()
     }
 
+    /// Whether it declares a tool called `name`, in any namespace.
+    pub fn declares(&self, name: &str) -> bool {
+        fn holds(parent: &Value, name: &str) -> bool {
+            let mut tools = parent["tools"].as_array().into_iter().flatten();
+            tools.any(|tool| {
+                tool["name"] == name || tool["function"]["name"] == name || holds(tool, name)
+            })
+        }
+        let mut items = self.body["input"].as_array().into_iter().flatten();
+        holds(&self.body, name) || items.any(|item| holds(item, name))
+    }
+
     /// How many model responses the conversation already holds. A retry has the same turn.
     pub fn turn(&self) -> usize {
         let items = self.body["messages"].as_array().or(self.body["input"].as_array());

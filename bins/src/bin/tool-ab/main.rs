@@ -1,5 +1,7 @@
 //! `tool-ab`: does this tool earn its place?
 
+#[cfg(unix)]
+mod experiment;
 mod report;
 
 use std::process::ExitCode;
@@ -7,9 +9,15 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use toolgauge::CommonFlags;
 
+const EXAMPLES: &str = "\
+From nothing to a verdict:
+  tool-ab init -e ./index.ts
+  tool-ab run --rehearse
+  tool-ab run --models anthropic/claude-sonnet-5-5 --max-cost 5";
+
 /// Run the same tasks under several sets of tools, and rule on the difference
 #[derive(Debug, Parser)]
-#[command(name = "tool-ab", version)]
+#[command(name = "tool-ab", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -19,6 +27,9 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    #[cfg(unix)]
+    #[command(flatten)]
+    Experiment(experiment::Command),
     Report(report::Args),
 }
 
@@ -26,6 +37,8 @@ fn main() -> ExitCode {
     toolgauge::run(|cli: Cli| {
         let output = cli.common.start()?;
         match &cli.command {
+            #[cfg(unix)]
+            Command::Experiment(command) => command.run(&output),
             Command::Report(args) => report::run(args, &output),
         }
     })

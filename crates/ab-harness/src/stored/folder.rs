@@ -35,6 +35,18 @@ impl Layout {
         self.root.join("results.jsonl")
     }
 
+    /// The roles and rules that its traces are scored by, where these are not the defaults.
+    pub fn rules(&self) -> PathBuf {
+        self.root.join("rules.toml")
+    }
+
+    /// Whether an experiment has claimed the folder.
+    pub fn is_in_use(&self) -> bool {
+        let is_unstarted = || self.results().metadata().is_ok_and(|file| file.len() == 0);
+        (self.manifest().is_file() && (self.results().is_file() || self.runs().is_dir()))
+            || is_unstarted()
+    }
+
     /// The folder of all attempts.
     pub fn runs(&self) -> PathBuf {
         self.root.join("runs")
@@ -116,6 +128,14 @@ impl ResultsFolder {
         let manifest = read_manifest(&layout)?;
         let (records, torn_line) = read_records(&layout.results())?;
         Ok(Self { layout, manifest, records, torn_line })
+    }
+
+    /// The rules to score its traces by.
+    pub fn rules(&self) -> Result<confusion::Rules, ReadError> {
+        let path = self.layout.rules();
+        let invalid = |error| io::Error::new(io::ErrorKind::InvalidData, error);
+        let text = read(&path)?.unwrap_or_default();
+        text.parse().map_err(|error| ReadError::Io { path, source: invalid(error) })
     }
 
     /// What all attempts were charged, results or not.

@@ -6,10 +6,12 @@ use serde_json::{Value, json};
 use session_model::Host;
 use stub_provider::{Request, ToolCall};
 
-use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, stay_offline, table};
+use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
-use crate::{Action, Capture, Ending, Error, Folders, Launch, Provider, Scope, Setup, Transport};
+use crate::{
+    Action, Capture, Ending, Error, Folders, Launch, Logs, Provider, Scope, Setup, Transport,
+};
 
 /// The default tools that ask before they run. Permitting Grep or Glob would also declare them.
 const ASKING_TOOLS: &[&str] = &[
@@ -44,6 +46,7 @@ impl Driver for Claude {
             // through a link. `claude setup-token` gives a subscriber a key variable.
             sign_in: None,
             own_sandbox: false,
+            logs: Logs { stream: true, sessions: true, cost: false },
         }
     }
 
@@ -103,6 +106,13 @@ impl Driver for Claude {
         let absolute = |path| workspace.join(path).to_string_lossy().into_owned();
         let (name, arguments) = match action {
             Action::Shell { command } => ("Bash", json!({"command": command})),
+            Action::List => ("Glob", json!({"pattern": "*"})),
+            Action::Search { text } => {
+                let escape = |c: char| r"\.+*?()|[]{}^$".contains(c).then_some('\\');
+                let pattern: String =
+                    text.chars().flat_map(|c| [escape(c), Some(c)]).flatten().collect();
+                ("Grep", json!({"pattern": pattern, "output_mode": "content"}))
+            }
             Action::Read { path } => ("Read", json!({"file_path": absolute(path)})),
             Action::Edit { path, old, new } => {
                 ("Edit", json!({"file_path": absolute(path), "old_string": old, "new_string": new}))
@@ -125,7 +135,7 @@ impl Driver for Claude {
         _: &Folders,
         stub_url: &str,
     ) -> Result<(), Error> {
-        stay_offline(setup, stub_url);
+        setup.stay_offline(stub_url);
         if scope == Scope::Everything {
             setup.env.insert("ENABLE_TOOL_SEARCH".into(), "false".into());
             setup.tools.add = vec!["Glob".into(), "Grep".into()];

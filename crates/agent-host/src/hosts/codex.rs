@@ -6,10 +6,12 @@ use serde_json::{Value, json};
 use session_model::Host;
 use stub_provider::{Request, ToolCall};
 
-use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, stay_offline, table};
+use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
-use crate::{Action, Capture, Ending, Error, Folders, Launch, Provider, Scope, Setup};
+use crate::{
+    Access, Action, Capture, Ending, Error, Folders, Launch, Logs, Provider, Scope, Setup,
+};
 
 const STUB_PROVIDER: &str = "toolgauge_stub";
 const STUB_KEY_VARIABLE: &str = "TOOLGAUGE_STUB_KEY";
@@ -31,6 +33,7 @@ impl Driver for Codex {
             sessions: "sessions",
             sign_in: Some("auth.json"),
             own_sandbox: true,
+            logs: Logs { stream: false, sessions: true, cost: false },
         }
     }
 
@@ -62,7 +65,16 @@ impl Driver for Codex {
         if setup.unattended {
             config["approval_policy"] = "never".into();
             // The sandbox would otherwise open all of /tmp, where other runs have their folders.
-            table(&mut config, "sandbox_workspace_write")["exclude_slash_tmp"] = true.into();
+            let sandbox = table(&mut config, "sandbox_workspace_write");
+            sandbox["exclude_slash_tmp"] = true.into();
+            // As open as the other hosts' confinement, unless the settings say otherwise.
+            if sandbox.get("network_access").is_none() {
+                sandbox["network_access"] = true.into();
+            }
+            if let Access::Workspace(more) = &setup.access {
+                let roots = more.iter().chain([&run.folders.home]);
+                sandbox["writable_roots"] = roots.map(|root| root.to_string_lossy()).collect();
+            }
         }
         for server in &setup.mcp_servers {
             let mut entry = server_entry(server, run.folders, "http_headers")?;
@@ -80,7 +92,11 @@ impl Driver for Codex {
 
         launch.args(["exec", "--json", "--skip-git-repo-check"]);
         launch.option("--model", &setup.model);
-        launch.option("--sandbox", setup.unattended.then_some("workspace-write"));
+        let sandbox = match setup.access {
+            Access::Workspace(_) => "workspace-write",
+            Access::Everything => "danger-full-access",
+        };
+        launch.option("--sandbox", setup.unattended.then_some(sandbox));
         Ok(())
     }
 
@@ -99,6 +115,10 @@ impl Driver for Codex {
         let quote = |text| shlex::try_quote(text).unwrap_or_default();
         let change = match action {
             Action::Shell { command } => return shell(command, request),
+            Action::List => return shell("ls", request),
+            Action::Search { text } => {
+                return shell(&format!("grep -rnF -e {} -- *", quote(text)), request);
+            }
             Action::Read { path } => return shell(&format!("cat {}", quote(path)), request),
             Action::Edit { path, old, new } => {
                 format!("*** Update File: {path}\n@@\n{}{}", marked('-', old), marked('+', new))
@@ -130,7 +150,7 @@ impl Driver for Codex {
         _: &Folders,
         stub_url: &str,
     ) -> Result<(), Error> {
-        stay_offline(setup, stub_url);
+        setup.stay_offline(stub_url);
         Ok(())
     }
 

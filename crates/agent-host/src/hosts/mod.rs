@@ -4,8 +4,9 @@ mod claude;
 mod codex;
 mod pi;
 
+use std::env;
 use std::fmt::Debug;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 use session_model::Host;
@@ -13,7 +14,8 @@ use stub_provider::{Request, ToolCall};
 
 use crate::process::Output;
 use crate::{
-    Action, Capture, Ending, Error, Folders, Launch, McpServer, Provider, Scope, Setup, Transport,
+    Action, Capture, Ending, Error, Folders, Launch, Logs, McpServer, Provider, Scope, Setup,
+    Transport,
 };
 
 /// The key that a host is given for the stub.
@@ -41,6 +43,15 @@ pub(crate) struct Facts {
     /// The sign-in file in that folder, if the host rewrites it in place, through a link.
     pub(crate) sign_in: Option<&'static str>,
     pub(crate) own_sandbox: bool,
+    pub(crate) logs: Logs,
+}
+
+impl Facts {
+    /// The user's own configuration folder.
+    pub(crate) fn users_folder(&self) -> Option<PathBuf> {
+        let chosen = env::var_os(self.folder_variable).filter(|folder| !folder.is_empty());
+        chosen.map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(self.folder)))
+    }
 }
 
 /// What a host is being configured for.
@@ -56,6 +67,11 @@ pub(crate) trait Driver: Debug + Sync {
     fn facts(&self) -> &'static Facts;
 
     fn key_variables(&self, model: Option<&str>) -> Vec<String>;
+
+    /// The built-in tools that cannot work here, each with the program that it lacks.
+    fn missing_programs(&self) -> Vec<(&'static str, &'static str)> {
+        Vec::new()
+    }
 
     /// Writes the configuration files, and adds every argument but the prompt.
     fn configure(&self, run: &Run<'_>, launch: &mut Launch) -> Result<(), Error>;
@@ -117,15 +133,6 @@ fn table<'a>(parent: &'a mut Value, key: &str) -> &'a mut Value {
         *child = Map::new().into();
     }
     child
-}
-
-/// Makes the stub the proxy for every address but the MCP servers'. It relays nothing, so the host
-/// sends no telemetry and fetches no feature flags, and a capture is the same online and offline.
-fn stay_offline(setup: &mut Setup, stub_url: &str) {
-    let servers = setup.mcp_servers.iter().filter_map(|server| server.transport.domain());
-    let direct: Vec<_> = ["127.0.0.1", "localhost"].into_iter().chain(servers).collect();
-    setup.env.entry("NO_PROXY".into()).or_insert(direct.join(","));
-    setup.env.entry("HTTPS_PROXY".into()).or_insert(stub_url.into());
 }
 
 fn provider_error(message: &Value) -> Ending {

@@ -1,7 +1,7 @@
 //! Pi.
 
-use std::fs;
 use std::path::Path;
+use std::{env, fs};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,7 +12,7 @@ use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
 use crate::{
-    Action, Capture, Ending, Error, Folders, Launch, Provider, RegisteredTool, Scope, Setup,
+    Action, Capture, Ending, Error, Folders, Launch, Logs, Provider, RegisteredTool, Scope, Setup,
 };
 
 /// A provider that exists only at the stub. Its models get Pi's plain declarations.
@@ -46,6 +46,7 @@ impl Driver for Pi {
             sessions: "sessions",
             sign_in: Some("auth.json"),
             own_sandbox: false,
+            logs: Logs { stream: true, sessions: false, cost: true },
         }
     }
 
@@ -63,10 +64,19 @@ impl Driver for Pi {
         names.iter().map(|&name| name.into()).collect()
     }
 
+    fn missing_programs(&self) -> Vec<(&'static str, &'static str)> {
+        let path = search_path();
+        let lacks = |name| which::which_in(name, Some(&path), "/").is_err();
+        let grep = lacks("rg").then_some(("grep", "rg"));
+        let find = (lacks("fd") && lacks("fdfind")).then_some(("find", "fd"));
+        grep.into_iter().chain(find).collect()
+    }
+
     fn configure(&self, run: &Run<'_>, launch: &mut Launch) -> Result<(), Error> {
         let setup = run.setup;
         let mut model = setup.model.as_deref();
-        let mut models = Value::from(setup.settings.clone());
+        let mut settings = setup.settings.clone();
+        let mut models = json!({"providers": settings.shift_remove("providers")});
         table(&mut models, "providers");
         if let Provider::Stub { url } = run.provider {
             let named = model.unwrap_or(STUB_MODEL);
@@ -81,12 +91,16 @@ impl Driver for Pi {
             launch.args(["--provider", provider]);
             model = Some(id);
             // The stub has no WebSocket, which Pi would try first for some providers.
-            write(&run.config.join("settings.json"), r#"{"transport": "sse"}"#)?;
+            settings.insert("transport".into(), "sse".into());
         }
+        write(&run.config.join("settings.json"), &Value::from(settings).to_string())?;
         write(&run.config.join("models.json"), &models.to_string())?;
         write(&run.config.join("mcp.json"), &mcp_config(run)?.to_string())?;
 
         launch.set("PI_OFFLINE", "1");
+        if setup.unattended {
+            launch.set("PATH", search_path());
+        }
         launch.args(["--mode", "json"]);
         launch.option("--model", model);
         launch.option("--thinking", &setup.thinking);
@@ -118,6 +132,8 @@ impl Driver for Pi {
     fn tool_call(&self, action: &Action, _: &Request, _: &Path) -> ToolCall {
         let (name, arguments) = match action {
             Action::Shell { command } => ("bash", json!({"command": command})),
+            Action::List => ("ls", json!({})),
+            Action::Search { text } => ("grep", json!({"pattern": text, "literal": true})),
             Action::Read { path } => ("read", json!({"path": path})),
             Action::Edit { path, old, new } => {
                 ("edit", json!({"path": path, "edits": [{"oldText": old, "newText": new}]}))
@@ -216,4 +232,13 @@ fn mcp_config(run: &Run<'_>) -> Result<Value, Error> {
         config["mcpServers"][&server.name] = entry;
     }
     Ok(config)
+}
+
+/// `PATH`, and the folder into which the user's own Pi has downloaded `rg` and `fd`. Offline and
+/// in a scratch home, it can neither find nor fetch them.
+fn search_path() -> String {
+    let downloads = Pi.facts().users_folder().map(|folder| folder.join("bin"));
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders = env::split_paths(&path).chain(downloads.filter(|folder| folder.is_dir()));
+    env::join_paths(folders).unwrap_or(path.clone()).to_string_lossy().into_owned()
 }

@@ -1,7 +1,7 @@
 //! Limiting where a process can write: Landlock on Linux, `sandbox-exec` on macOS.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::ProcessError;
@@ -10,12 +10,24 @@ use super::ProcessError;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Confinement {
     writable: Vec<PathBuf>,
+    locks: Vec<PathBuf>,
 }
 
 impl Confinement {
     /// Each path is a file, or a folder with all below it, and must exist when the process starts.
     pub fn writing_to(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Self { writable: paths.into_iter().map(Into::into).chain(["/dev".into()]).collect() }
+        let writable = paths.into_iter().map(Into::into).chain(["/dev".into()]).collect();
+        Self { writable, locks: Vec::new() }
+    }
+
+    /// Also allows rewriting `file`, given by its real path, and locking it by making the folder
+    /// `FILE.lock`. Landlock cannot name a folder yet to be made, so there any empty folder may be
+    /// made or removed beside the file.
+    #[must_use]
+    pub fn and_locked_file(mut self, file: &Path) -> Self {
+        self.writable.push(file.to_owned());
+        self.locks.push(file.with_added_extension("lock"));
+        self
     }
 
     /// The name of the mechanism that this system confines with, or why it has none.
@@ -25,12 +37,12 @@ impl Confinement {
 
     /// A command for `program`, inside a wrapper on systems that confine with one.
     pub(super) fn command(&self, program: &OsStr) -> Result<Command, ProcessError> {
-        system::command(&self.writable, program).map_err(ProcessError::Confine)
+        system::command(self, program).map_err(ProcessError::Confine)
     }
 
     /// Makes `command` confine itself, on systems where a process can.
     pub(super) fn restrict(&self, command: &mut Command) -> Result<(), ProcessError> {
-        system::restrict(&self.writable, command).map_err(ProcessError::Confine)
+        system::restrict(self, command).map_err(ProcessError::Confine)
     }
 }
 
@@ -45,23 +57,23 @@ mod system {
         RulesetCreatedAttr, Scope,
     };
 
-    use super::{Command, OsStr, PathBuf};
+    use super::{Command, Confinement, OsStr};
 
     /// The first version that also stops truncation, from Linux 6.2.
     const NEEDED: ABI = ABI::V3;
 
     pub(super) fn mechanism() -> Result<&'static str, String> {
         let missing = |_| "Landlock is off, or the kernel is older than Linux 6.2".to_owned();
-        ruleset(&[]).map(|_| "Landlock").map_err(missing)
+        ruleset(&Confinement::writing_to(["/dev"])).map(|_| "Landlock").map_err(missing)
     }
 
-    pub(super) fn command(_: &[PathBuf], program: &OsStr) -> Result<Command, String> {
+    pub(super) fn command(_: &Confinement, program: &OsStr) -> Result<Command, String> {
         Ok(Command::new(program))
     }
 
     #[allow(unsafe_code)]
-    pub(super) fn restrict(writable: &[PathBuf], command: &mut Command) -> Result<(), String> {
-        let ruleset = ruleset(writable).map_err(|error| error.to_string())?;
+    pub(super) fn restrict(limits: &Confinement, command: &mut Command) -> Result<(), String> {
+        let ruleset = ruleset(limits).map_err(|error| error.to_string())?;
         let enter = move || {
             rustix::thread::set_no_new_privs(true)?;
             // SAFETY: the call takes a descriptor, which is open, and flags.
@@ -76,7 +88,7 @@ mod system {
         Ok(())
     }
 
-    fn ruleset(writable: &[PathBuf]) -> Result<OwnedFd, Box<dyn Error>> {
+    fn ruleset(limits: &Confinement) -> Result<OwnedFd, Box<dyn Error>> {
         let writes = AccessFs::from_write(NEEDED);
         let mut ruleset = Ruleset::default()
             .set_compatibility(CompatLevel::HardRequirement)
@@ -85,9 +97,13 @@ mod system {
             // From Linux 6.12, a model's `pkill` cannot reach other runs or the user's programs.
             .scope(Scope::Signal)?
             .create()?;
-        for path in writable {
+        for path in &limits.writable {
             let access = if path.is_dir() { writes } else { writes & AccessFs::from_file(NEEDED) };
             ruleset = ruleset.add_rule(PathBeneath::new(PathFd::new(path)?, access))?;
+        }
+        for parent in limits.locks.iter().filter_map(|lock| lock.parent()) {
+            let access = AccessFs::MakeDir | AccessFs::RemoveDir;
+            ruleset = ruleset.add_rule(PathBeneath::new(PathFd::new(parent)?, access))?;
         }
         Option::from(ruleset).ok_or_else(|| "Landlock is off".into())
     }
@@ -98,7 +114,7 @@ mod system {
     use std::ffi::OsString;
     use std::path::Path;
 
-    use super::{Command, OsStr, PathBuf};
+    use super::{Command, Confinement, OsStr};
 
     const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
@@ -107,14 +123,18 @@ mod system {
         Path::new(SANDBOX_EXEC).exists().then_some("sandbox-exec").ok_or_else(missing)
     }
 
-    pub(super) fn command(writable: &[PathBuf], program: &OsStr) -> Result<Command, String> {
+    pub(super) fn command(limits: &Confinement, program: &OsStr) -> Result<Command, String> {
         mechanism()?;
         let mut command = Command::new(SANDBOX_EXEC);
         let mut profile = "(version 1) (allow default) (deny file-write*)".to_owned();
-        for (index, path) in writable.iter().enumerate() {
-            // Paths go in as parameters, so that none needs quoting. The sandbox sees real paths.
+        // The sandbox sees real paths.
+        let real =
+            |path: &Path| path.canonicalize().map_err(|e| format!("{}: {e}", path.display()));
+        let writable: Result<Vec<_>, _> = limits.writable.iter().map(|path| real(path)).collect();
+        for (index, path) in writable?.iter().chain(&limits.locks).enumerate() {
+            // Paths go in as parameters, so that none needs quoting.
             let mut parameter = OsString::from(format!("P{index}="));
-            parameter.push(path.canonicalize().map_err(|e| format!("{}: {e}", path.display()))?);
+            parameter.push(path);
             command.arg("-D").arg(parameter);
             profile.push_str(&format!(" (allow file-write* (subpath (param \"P{index}\")))"));
         }
@@ -122,7 +142,7 @@ mod system {
         Ok(command)
     }
 
-    pub(super) fn restrict(_: &[PathBuf], _: &mut Command) -> Result<(), String> {
+    pub(super) fn restrict(_: &Confinement, _: &mut Command) -> Result<(), String> {
         Ok(())
     }
 }

@@ -1,0 +1,163 @@
+//! `tool-ab check`.
+
+use std::collections::BTreeMap;
+
+use ::report::text::{counted, listed, shorten};
+use ::report::{Cell, Column, Document, Priority, Table};
+use ab_harness::analysis::too_few_tasks;
+use ab_harness::runner::{Check, Settings, check};
+use declaration_cost::State;
+use serde::Serialize;
+use toolgauge::{Exit, Output};
+
+use super::{Selection, interrupt, progress};
+
+const EXAMPLES: &str = "\
+Examples:
+  tool-ab check
+  tool-ab check --models anthropic/claude-sonnet-5-5 --tasks locate";
+
+/// Prove each task's checker, and show what each arm really declares. Costs nothing
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
+    let (experiment, interrupt) = (args.selection.experiment()?, interrupt()?);
+    let settings = args.selection.over(Settings::default());
+    show(&progress::while_checking(|| check(&experiment, &settings, &interrupt))?, output)
+}
+
+pub(super) fn show(check: &Check, output: &Output) -> anyhow::Result<Exit> {
+    #[derive(Serialize)]
+    struct Results<'a> {
+        passed: bool,
+        #[serde(flatten)]
+        check: &'a Check,
+        too_few_tasks: Vec<String>,
+    }
+
+    let thin = too_few_tasks(check.tasks.iter().map(|proof| &*proof.set));
+    let too_few_tasks = thin.into_iter().map(|thin| thin.set).collect();
+    output.emit(&Results { passed: check.passed(), check, too_few_tasks }, || document(check))?;
+    Ok(if check.passed() { Exit::Success } else { Exit::GateTripped })
+}
+
+/// What to know before money is spent, a sentence each.
+pub(super) fn warnings(check: &Check) -> Vec<String> {
+    let thin = too_few_tasks(check.tasks.iter().map(|proof| &*proof.set));
+    let mut warnings: Vec<_> = thin.iter().map(ToString::to_string).collect();
+    warnings.extend(check.warnings.iter().map(ToString::to_string));
+    let mut named: BTreeMap<_, std::collections::BTreeSet<_>> = BTreeMap::new();
+    for capture in &check.arms {
+        for reference in capture.declarations.cross_references.iter().filter(|text| text.dangling) {
+            named.entry(&capture.arm).or_default().extend(&reference.excluded_names);
+        }
+    }
+    warnings.extend(named.into_iter().map(|(arm, tools)| {
+        format!("Arm {arm} excludes {}, which its other tools still name.", listed(tools))
+    }));
+    warnings
+}
+
+fn document(check: &Check) -> Document {
+    let mut document = Document::new("Experiment check");
+    document.subtitle(format!("{} {}", check.host.name, check.host.version));
+    match check.problems.len() {
+        0 => document.finding("The experiment is ready to run."),
+        count => {
+            document.finding(format!("The experiment cannot run: {}.", counted(count, "problem")))
+        }
+    };
+    for problem in &check.problems {
+        match problem.to_string().split_once('\n') {
+            // A host's own error text keeps its lines.
+            Some((first, rest)) => document.finding(first).verbatim(rest),
+            None => document.finding(problem.to_string()),
+        };
+    }
+    for warning in warnings(check) {
+        document.warning(warning);
+    }
+    document.heading("Arms").main_table(arms(check));
+    document.heading("Text that names an excluded tool").table(dangling(check));
+    document.heading("Tasks").table(tasks(check));
+    document
+}
+
+fn arms(check: &Check) -> Table {
+    let has_models = check.arms.iter().any(|capture| capture.model.is_some());
+    let mut table = Table::new([
+        Column::new("arm").essential(),
+        Column::new("model").priority(if has_models { Priority::High } else { Priority::DataOnly }),
+        Column::new("bytes").define("The system prompt and tool declarations of every request."),
+        Column::new("~tokens").key("tokens_estimate").define("Their characters / 4."),
+        Column::new("vs first")
+            .key("tokens_against_first_arm")
+            .define("~tokens, less the first arm's."),
+        Column::new("deferred")
+            .priority(Priority::Low)
+            .define("Tools that the model must load first."),
+        Column::new("declared tools").essential(),
+    ]);
+    for capture in &check.arms {
+        let cost = capture.declarations.default_total;
+        let first = check.arms.iter().find(|first| first.model == capture.model).unwrap_or(capture);
+        let more = cost.tokens_estimate.0 as i64
+            - first.declarations.default_total.tokens_estimate.0 as i64;
+        table.row([
+            Cell::from(&*capture.arm),
+            capture.model.as_deref().into(),
+            Cell::Count(cost.bytes.0),
+            Cell::Count(cost.tokens_estimate.0),
+            Cell::Change(more),
+            capture.tools(State::Deferred).count().into(),
+            capture.tools(State::Declared).collect::<Vec<_>>().join(", ").into(),
+        ]);
+    }
+    table
+}
+
+fn dangling(check: &Check) -> Table {
+    let mut table = Table::new(["arm", "tool", "where", "names", "text"].map(Column::new));
+    let mut shown = std::collections::BTreeSet::new();
+    for capture in &check.arms {
+        for text in capture.declarations.cross_references.iter().filter(|text| text.dangling) {
+            let row = [
+                &*capture.arm,
+                &text.tool,
+                &text.place,
+                &text.excluded_names.join(", "),
+                &shorten(&text.text, 200),
+            ];
+            if shown.insert(row.map(str::to_owned)) {
+                table.row(row.map(Cell::from));
+            }
+        }
+    }
+    table
+}
+
+fn tasks(check: &Check) -> Table {
+    let mut table = Table::new([
+        Column::new("set").essential(),
+        Column::new("tasks"),
+        Column::new("fail untouched")
+            .define("Checkers that refuse the starting tree, as they should."),
+        Column::new("pass solved")
+            .define("Checkers that accept the task's solution, as they should."),
+    ]);
+    let mut sets: BTreeMap<&str, [u64; 3]> = BTreeMap::new();
+    for proof in &check.tasks {
+        let marks = [Some(true), proof.fails_untouched, proof.passes_solution];
+        let counts = sets.entry(&proof.set).or_default().iter_mut();
+        counts.zip(marks).for_each(|(count, mark)| *count += u64::from(mark == Some(true)));
+    }
+    for (set, counts) in sets {
+        table.row([Cell::from(set)].into_iter().chain(counts.map(Cell::Count)));
+    }
+    table
+}

@@ -1,0 +1,201 @@
+//! `tool-ab run`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use ::report::text::{counted, listed, plain_lines};
+use ab_harness::Usd;
+use ab_harness::plan::Halt;
+use ab_harness::runner::{Error, Experiment, Session, Settings, Summary, Untried};
+use ab_harness::stored::{ResultsFolder, Shard};
+use clap::value_parser;
+use toolgauge::{Exit, Output};
+
+use super::progress::{self, Display, spending};
+use super::{Selection, check, interrupt, price_advice};
+
+const EXAMPLES: &str = "\
+Examples:
+  tool-ab run --rehearse
+  tool-ab run --models anthropic/claude-sonnet-5-5 --max-cost 5
+  tool-ab run --resume --max-cost 8
+  tool-ab run --models openai/gpt-6-luna --max-cost 20 --shard 2/4";
+
+/// Check the experiment, then run it within a cap and rule on it
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// The most to spend, in US dollars, over all sessions and shards
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    max_cost: Option<Usd>,
+
+    /// Play each task's solution from a scripted model: no key and no cost
+    #[arg(long)]
+    rehearse: bool,
+
+    /// Repeats of each task, model and arm [default: 2]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1000))]
+    repeat: Option<u32>,
+
+    /// Runs in flight at once [default: 2]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=256))]
+    concurrency: Option<u32>,
+
+    /// How long the host may take over one run [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=1_000_000))]
+    timeout: Option<u64>,
+
+    /// The results folder [default: tool-ab-results or tool-ab-rehearsal, beside the file]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Carry on in a folder that holds results. Flags not given keep their earlier values
+    #[arg(long)]
+    resume: bool,
+
+    /// Run part K of N, with 1/N of the cap
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+}
+
+fn dollars(text: &str) -> Result<Usd, &'static str> {
+    let amount = text.trim_start_matches('$').parse().ok().and_then(Usd::from_dollars);
+    amount.ok_or("expected an amount of dollars, such as 2.50")
+}
+
+impl Args {
+    fn out(&self, experiment: &Experiment) -> PathBuf {
+        let kind = if self.rehearse { "rehearsal" } else { "results" };
+        let part = self.shard.map(|Shard { index, count }| format!("-{index}-of-{count}"));
+        let here = Path::new(".").canonicalize().unwrap_or_default();
+        let folder = experiment.folder().strip_prefix(here).unwrap_or(experiment.folder());
+        self.out
+            .clone()
+            .unwrap_or(folder.join(format!("tool-ab-{kind}{}", part.unwrap_or_default())))
+    }
+
+    fn settings(&self, out: &Path) -> Settings {
+        // A folder that cannot be read is refused, with the reason, when the session claims it.
+        let earlier = self.resume.then(|| ResultsFolder::open(out).ok()).flatten();
+        let base = earlier.map(|folder| Settings::resuming(&folder.manifest)).unwrap_or_default();
+        self.selection.over(Settings {
+            max_cost: self.max_cost.or(base.max_cost),
+            repeat: self.repeat.unwrap_or(base.repeat),
+            concurrency: self.concurrency.unwrap_or(base.concurrency),
+            timeout: self.timeout.map_or(base.timeout, Duration::from_secs),
+            shard: self.shard.or(base.shard),
+            rehearse: self.rehearse || base.rehearse,
+            resume: self.resume,
+            ..base
+        })
+    }
+}
+
+pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
+    let (experiment, interrupt) = (args.selection.experiment()?, interrupt()?);
+    let out = args.out(&experiment);
+    let settings = args.settings(&out);
+    let session = match progress::while_checking(|| {
+        Session::open(&experiment, &settings, &out, &interrupt)
+    }) {
+        Err(Error::CheckFailed(failed)) => return check::show(&failed, output),
+        other => other?,
+    };
+    announce(&session, &settings, &out);
+
+    let names_model = session.manifest().identity.models.len() > 1;
+    let display = Display::new(session.progress(), settings.rehearse, names_model);
+    let summary = session.run(|event| display.show(event));
+    drop(display);
+
+    sum_up(&summary, &settings);
+    let concluded = crate::report::conclude(&out, output);
+    let is_finished = summary.is_complete() && summary.halt.is_none();
+    match summary.error {
+        Some(error) => Err(anyhow::Error::new(error)
+            .context(format!("the experiment stopped, and {} can be resumed", out.display()))),
+        None => concluded.map(|()| if is_finished { Exit::Success } else { Exit::GateTripped }),
+    }
+}
+
+fn say(text: &str) {
+    progress::say(&plain_lines(text));
+}
+
+/// Says what is about to happen, and what is and is not guaranteed.
+fn announce(session: &Session<'_>, settings: &Settings, out: &Path) {
+    let (experiment, progress) = (&session.manifest().identity, session.progress());
+    check::warnings(session.check()).iter().for_each(|warning| tracing::warn!("{warning}"));
+
+    let verb = if settings.rehearse { "Rehearsing" } else { "Starting" };
+    let part = settings.shard.map(|shard| format!("shard {shard} of ")).unwrap_or_default();
+    say(&format!(
+        "{verb} {} on {} {} into {}: {part}{} x {} x {} x {}.",
+        counted(progress.planned, "run"),
+        experiment.host.name,
+        experiment.host.version,
+        out.display(),
+        counted(experiment.tasks.len(), "task"),
+        counted(experiment.models.len(), "model"),
+        counted(experiment.arms.len(), "arm"),
+        counted(settings.repeat, "repeat"),
+    ));
+    if progress.done > 0 || progress.spent > Usd::ZERO {
+        let left = counted(progress.planned.saturating_sub(progress.done), "run");
+        say(&format!("Resuming with {left} left ({}).", spending(progress, settings.rehearse)));
+    }
+    match progress.cap {
+        _ if settings.rehearse => say("A scripted model plays each task's solution, at no cost."),
+        Some(cap) => say(&format!(
+            "The cap is {cap}. Spending can pass it by one response for each agent in flight."
+        )),
+        None => {}
+    }
+    match session.check().confinement {
+        Some(means) => {
+            say(&format!("Writes are confined by {means}. Reads and the network stay open."))
+        }
+        None => tracing::warn!("runs are unconfined: the model can write wherever you can"),
+    }
+}
+
+fn sum_up(summary: &Summary, settings: &Settings) {
+    let progress = summary.progress;
+    let tally = format!(
+        "{} of {} ({})",
+        progress.done,
+        counted(progress.planned, "run"),
+        spending(progress, settings.rehearse)
+    );
+    match &summary.halt {
+        Some(halt) => say(&format!("Stopped after {tally}: {halt}.\n{}", next_step(halt))),
+        None if summary.is_complete() => say(&format!("Finished {tally}.")),
+        None => say(&format!(
+            "Finished {tally}. The provider failed on the rest: try them again with --resume."
+        )),
+    }
+    for Untried { a, b, tools } in &summary.untried {
+        let why = match settings.rehearse {
+            true => "as the script calls only the host's own tools",
+            false => "so any gap between them is the cost of declaring it, or noise",
+        };
+        tracing::warn!("no run called what tells {a} from {b} ({}), {why}", listed(tools));
+    }
+    say("");
+}
+
+fn next_step(halt: &Halt) -> String {
+    match halt {
+        Halt::CapTooNear | Halt::CapReached => {
+            "Carry on with --resume and a higher --max-cost.".into()
+        }
+        Halt::Unpriced(model) | Halt::Unmetered(model) => {
+            format!("{}\nThen carry on with --resume.", price_advice(model))
+        }
+        Halt::CheckoutChanged(_) => "Restore those files, then carry on with --resume.".into(),
+        _ => "Carry on with --resume.".into(),
+    }
+}

@@ -1,0 +1,200 @@
+//! The state machine that hands out runs within the cap.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::Usd;
+use crate::stored::{CostBasis, Outcome, RunKey, RunRecord};
+
+/// One more than a single run can cause with its rerun.
+const PROVIDER_ERRORS_IN_A_ROW: u32 = 3;
+
+/// Names a run in flight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Ticket(u64);
+
+/// Why an experiment ended before its last run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "reason", content = "detail", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Halt {
+    /// The cap leaves no room for another run.
+    CapTooNear,
+    /// Spending passed the cap while runs were in flight.
+    CapReached,
+    /// The user stopped it.
+    Interrupted,
+    /// The provider kept failing, last with this message.
+    Provider(String),
+    /// This model used tokens at no cost, so the cap could not be kept.
+    Unpriced(String),
+    /// The provider of this model reports no tokens, so the cap could not be kept.
+    Unmetered(String),
+    /// These protected files changed during an unconfined run.
+    CheckoutChanged(Vec<String>),
+    /// The harness itself could not go on.
+    Broken,
+}
+
+impl fmt::Display for Halt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CapTooNear => f.write_str("another run could pass the cap"),
+            Self::CapReached => f.write_str("the cap was reached"),
+            Self::Interrupted => f.write_str("it was interrupted"),
+            Self::Provider(message) => write!(f, "the provider keeps failing: {message}"),
+            Self::Unpriced(model) => write!(f, "the model `{model}` has no price"),
+            Self::Unmetered(model) => write!(f, "the provider of `{model}` reports no tokens"),
+            Self::CheckoutChanged(files) => {
+                write!(f, "protected files changed: {}", crate::words::first_few(files))
+            }
+            Self::Broken => f.write_str("the harness met an error"),
+        }
+    }
+}
+
+/// Decides which run may start, given what has been spent.
+///
+/// A run starts only while the money spent plus, for it and each run in flight, the most that any
+/// run has cost stays within the cap. Until a run has finished at a known cost, one runs alone.
+#[derive(Clone, Debug)]
+pub struct Scheduler {
+    waiting: VecDeque<RunKey>,
+    /// What each run in flight has cost so far.
+    in_flight: BTreeMap<Ticket, Usd>,
+    issued: u64,
+    concurrency: usize,
+    cap: Option<Usd>,
+    settled: Usd,
+    dearest: Usd,
+    knows_a_full_cost: bool,
+    rerun: BTreeSet<RunKey>,
+    provider_errors: u32,
+    halt: Option<Halt>,
+}
+
+impl Scheduler {
+    /// Schedules the runs of `plan` that have no result in `earlier`, all of which count as spent.
+    pub fn new(
+        plan: Vec<RunKey>,
+        earlier: &[RunRecord],
+        cap: Option<Usd>,
+        concurrency: usize,
+    ) -> Self {
+        let done: BTreeSet<_> =
+            earlier.iter().filter(|run| run.outcome.counts()).map(|run| &run.key).collect();
+        let mut scheduler = Self {
+            waiting: plan.into_iter().filter(|key| !done.contains(key)).collect(),
+            in_flight: BTreeMap::new(),
+            issued: 0,
+            concurrency: concurrency.max(1),
+            cap,
+            settled: Usd::ZERO,
+            dearest: Usd::ZERO,
+            knows_a_full_cost: false,
+            rerun: BTreeSet::new(),
+            provider_errors: 0,
+            halt: None,
+        };
+        earlier.iter().for_each(|record| scheduler.settle(record));
+        scheduler
+    }
+
+    /// The next run, if one may start now.
+    pub fn start(&mut self) -> Option<(Ticket, RunKey)> {
+        if self.halt.is_some() || self.in_flight.len() >= self.concurrency || !self.has_room() {
+            return None;
+        }
+        let key = self.waiting.pop_front()?;
+        self.issued += 1;
+        self.in_flight.insert(Ticket(self.issued), Usd::ZERO);
+        Some((Ticket(self.issued), key))
+    }
+
+    /// Notes what a run in flight has cost so far.
+    pub fn observe(&mut self, ticket: Ticket, cost: Usd) {
+        if let Some(so_far) = self.in_flight.get_mut(&ticket) {
+            *so_far = cost.max(*so_far);
+        }
+        self.check_cap();
+    }
+
+    /// Notes how a run ended. After its first provider error it is the next to start.
+    pub fn finish(&mut self, ticket: Ticket, record: &RunRecord) {
+        self.in_flight.remove(&ticket);
+        self.settle(record);
+        self.check_cap();
+        if record.outcome.counts() {
+            self.provider_errors = 0;
+        } else if record.outcome == Outcome::ProviderError {
+            self.provider_errors += 1;
+            if self.provider_errors >= PROVIDER_ERRORS_IN_A_ROW {
+                self.halt(Halt::Provider(record.reason.clone().unwrap_or_default()));
+            }
+            if self.rerun.insert(record.key.clone()) {
+                self.waiting.push_front(record.key.clone());
+            }
+        }
+    }
+
+    /// Lets nothing more start. The first reason stands, unless it would let runs in flight finish.
+    pub fn halt(&mut self, reason: Halt) {
+        if !self.must_stop_runs() {
+            self.halt = Some(reason);
+        }
+    }
+
+    /// Whether the runs in flight must be stopped. After provider errors they may still finish.
+    pub fn must_stop_runs(&self) -> bool {
+        !matches!(self.halt, None | Some(Halt::Provider(_)))
+    }
+
+    /// Why nothing more will start although runs may be left, if that is so.
+    pub fn halted(&self) -> Option<Halt> {
+        let is_stuck = self.in_flight.is_empty() && !self.waiting.is_empty() && !self.has_room();
+        self.halt.clone().or(is_stuck.then_some(Halt::CapTooNear))
+    }
+
+    /// All spending, that of the runs in flight included.
+    pub fn spent(&self) -> Usd {
+        self.settled + self.in_flight.values().copied().sum()
+    }
+
+    /// The most that any run has cost, finished or not.
+    pub fn dearest(&self) -> Usd {
+        self.in_flight.values().copied().fold(self.dearest, Usd::max)
+    }
+
+    /// How many runs are in flight.
+    pub fn in_flight(&self) -> usize {
+        self.in_flight.len()
+    }
+
+    /// How many runs have yet to start.
+    pub fn waiting(&self) -> usize {
+        self.waiting.len()
+    }
+
+    fn has_room(&self) -> bool {
+        self.cap.is_none_or(|cap| {
+            (self.knows_a_full_cost || self.in_flight.is_empty())
+                && self.settled + self.dearest() * (self.in_flight.len() as u64 + 1) <= cap
+        })
+    }
+
+    /// A run that ends exactly on the cap is not stopped short of its result.
+    fn check_cap(&mut self) {
+        if self.cap.is_some_and(|cap| self.spent() > cap) {
+            self.halt(Halt::CapReached);
+        }
+    }
+
+    fn settle(&mut self, record: &RunRecord) {
+        self.settled += record.cost;
+        self.dearest = self.dearest.max(record.cost);
+        self.knows_a_full_cost |=
+            record.outcome.counts() && record.cost_basis != CostBasis::Assumed;
+    }
+}

@@ -1,0 +1,146 @@
+//! What a check found.
+
+use std::fmt;
+
+use declaration_cost::{Measurement, State};
+use serde::Serialize;
+
+use crate::stored::HostInfo;
+
+/// The result of checking an experiment.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// The host that was captured.
+    pub host: HostInfo,
+    /// What will confine runs, if anything.
+    pub confinement: Option<&'static str>,
+    /// Each task's proof.
+    pub tasks: Vec<TaskProof>,
+    /// What each arm declares, for each model.
+    pub arms: Vec<ArmCapture>,
+    /// What makes the experiment not worth running.
+    pub problems: Vec<Problem>,
+    /// What its owner should know first.
+    pub warnings: Vec<Warning>,
+}
+
+impl Check {
+    /// Whether the experiment can run.
+    pub fn passed(&self) -> bool {
+        self.problems.is_empty()
+    }
+}
+
+/// How a task's checker behaved.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct TaskProof {
+    /// The task.
+    pub task: String,
+    /// Its set.
+    pub set: String,
+    /// Whether it refused the untouched tree; unknown if it could not be tried.
+    pub fails_untouched: Option<bool>,
+    /// Whether it accepted the solution; unknown without one.
+    pub passes_solution: Option<bool>,
+}
+
+/// What an arm really sends.
+#[derive(Clone, Debug, Serialize)]
+pub struct ArmCapture {
+    /// The arm.
+    pub arm: String,
+    /// The model; none for the host's default.
+    pub model: Option<String>,
+    /// Its tools, their cost, and the texts in them that name other tools.
+    pub declarations: Measurement,
+}
+
+impl ArmCapture {
+    /// The names of its tools in `state`.
+    pub fn tools(&self, state: State) -> impl Iterator<Item = &str> {
+        let tools = self.declarations.tools.iter().filter(move |tool| tool.state == state);
+        tools.map(|tool| &*tool.name)
+    }
+}
+
+/// A reason not to run an experiment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are named in each variant's sentence")]
+pub enum Problem {
+    /// The checker of `task` accepts a tree that nobody has touched.
+    PassesUntouched { task: String },
+    /// The checker of `task` refuses its solution, with this `complaint`.
+    FailsSolution { task: String, complaint: String },
+    /// The setup, solution or checker of `task` does not run, with this `message`.
+    BrokenTask { task: String, message: String },
+    /// The host does not start with `arm`, with this `message`.
+    BrokenArm { arm: String, message: String },
+    /// `arm` names a `tool` that does not exist; `suggestion` ends the sentence.
+    UnknownTool { arm: String, tool: String, suggestion: String },
+    /// The compared arms `a` and `b` send the same prompt and tools.
+    SameRequest { a: String, b: String },
+    /// In a paid run, `tool` would fail on every call for want of `program`.
+    MissingProgram { tool: String, program: String },
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::PassesUntouched { task } => {
+                write!(f, "Task {task}: its checker passes on the untouched tree.")
+            }
+            Self::FailsSolution { task, complaint } => {
+                write!(f, "Task {task}: its checker refuses the solution: {complaint}")
+            }
+            Self::BrokenTask { task, message } => write!(f, "Task {task}: {message}"),
+            Self::BrokenArm { arm, message } => write!(f, "Arm {arm}: {message}"),
+            Self::UnknownTool { arm, tool, suggestion } => {
+                write!(f, "Arm {arm}: there is no tool `{tool}`{suggestion}")
+            }
+            Self::SameRequest { a, b } => write!(
+                f,
+                "Arms {a} and {b} send the same prompt and tools. If they differ only in how the \
+                 tools behave, add `same_request = true` to their [[compare]]."
+            ),
+            Self::MissingProgram { tool, program } => {
+                write!(f, "The host's `{tool}` tool would fail on every call: install `{program}`.")
+            }
+        }
+    }
+}
+
+/// Something to know before money is spent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are named in each variant's sentence")]
+pub enum Warning {
+    /// These `tasks` have no solution.
+    Unproven { tasks: Vec<String> },
+    /// The host's own `tool` needs `program`, which is not installed.
+    MissingProgram { tool: String, program: String },
+    /// There is only one arm.
+    NothingToCompare,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unproven { tasks } => write!(
+                f,
+                "Without a solution, nothing shows that a checker can pass, and a rehearsal fails: {}.",
+                crate::words::first_few(tasks)
+            ),
+            Self::MissingProgram { tool, program } => {
+                write!(
+                    f,
+                    "The host's own `{tool}` tool needs `{program}`: install it before a paid run."
+                )
+            }
+            Self::NothingToCompare => f.write_str("With one arm there is nothing to compare."),
+        }
+    }
+}

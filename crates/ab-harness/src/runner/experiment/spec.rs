@@ -1,0 +1,119 @@
+//! The shape of `tool-ab.toml`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use agent_host::Variables;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use session_model::Host;
+use toml::Spanned;
+
+use crate::Price;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Spec {
+    #[serde(rename = "format")]
+    _format: Option<u32>,
+    pub(crate) tasks: Vec<Spanned<PathBuf>>,
+    #[serde(default)]
+    pub(crate) models: Vec<String>,
+    pub(crate) protect: Option<Vec<Spanned<PathBuf>>>,
+    #[serde(default)]
+    pub(crate) writable: Vec<Spanned<PathBuf>>,
+    pub(crate) rules: Option<Spanned<PathBuf>>,
+    pub(crate) host: Spanned<HostSpec>,
+    #[serde(default)]
+    pub(crate) provider: ProviderSpec,
+    #[serde(default)]
+    pub(crate) prices: BTreeMap<String, Price>,
+    #[serde(rename = "arm")]
+    pub(crate) arms: Vec<Spanned<ArmSpec>>,
+    #[serde(default)]
+    pub(crate) compare: Vec<Spanned<CompareSpec>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct HostSpec {
+    pub(crate) name: HostName,
+    pub(crate) command: Option<PathBuf>,
+    pub(crate) version: Option<String>,
+}
+
+/// The hosts that can be launched.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum HostName {
+    Pi,
+    Claude,
+    Codex,
+}
+
+impl From<HostName> for Host {
+    fn from(name: HostName) -> Self {
+        match name {
+            HostName::Pi => Self::Pi,
+            HostName::Claude => Self::Claude,
+            HostName::Codex => Self::Codex,
+        }
+    }
+}
+
+/// What all arms share.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct ProviderSpec {
+    /// Variables that hold keys: for the host only, and never stored.
+    pub(crate) keys: Vec<String>,
+    /// Other variables to pass on, to setup commands and checkers too.
+    pub(crate) pass_env: Vec<String>,
+    pub(crate) env: Variables,
+    pub(crate) extensions: Vec<String>,
+    pub(crate) settings: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ArmSpec {
+    pub(crate) name: String,
+    #[serde(default)]
+    pub(crate) extensions: Vec<String>,
+    #[serde(default)]
+    pub(crate) mcp: BTreeMap<String, ServerSpec>,
+    pub(crate) tools: Option<Vec<String>>,
+    #[serde(default)]
+    pub(crate) add_tools: Vec<String>,
+    #[serde(default)]
+    pub(crate) exclude_tools: Vec<String>,
+    #[serde(default)]
+    pub(crate) args: Vec<String>,
+    #[serde(default)]
+    pub(crate) env: Variables,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct ServerSpec {
+    pub(crate) command: Vec<String>,
+    pub(crate) url: Option<String>,
+    /// Where it starts, if not in the workspace.
+    pub(crate) folder: Option<String>,
+    pub(crate) env: Variables,
+    /// Variables that hold its keys.
+    pub(crate) keys: Vec<String>,
+    /// The variable that holds each header's value.
+    pub(crate) header_env: BTreeMap<String, String>,
+    pub(crate) exposure: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CompareSpec {
+    pub(crate) a: String,
+    pub(crate) b: String,
+    /// For arms whose tools are declared alike and behave differently.
+    #[serde(default)]
+    pub(crate) same_request: bool,
+}

@@ -1,0 +1,71 @@
+//! Asking git about the user's own checkouts.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::runner::error::{Attempting, Error, Result};
+use crate::stored::Source;
+use crate::words::last_line;
+
+/// The root of the checkout that holds `path`.
+pub(crate) fn checkout_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// What git tracks or would add below `folder`, by relative path. A submodule or a nested
+/// repository is one entry.
+pub(crate) fn visible_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listing =
+        run(git(folder).args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]))?;
+    let names = listing.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+    Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
+}
+
+/// The commit and dirty state of whatever checkout holds `folder`.
+pub(crate) fn describe(folder: &Path) -> Source {
+    let ask = |args: &[&str]| run(git(folder).args(args)).ok();
+    let commit = ask(&["rev-parse", "--verify", "--quiet", "HEAD"]);
+    Source {
+        path: folder.display().to_string(),
+        commit: commit.map(|id| String::from_utf8_lossy(&id).trim().to_owned()),
+        dirty: ask(&["status", "--porcelain"]).map(|changes| !changes.is_empty()),
+    }
+}
+
+/// Writes the files of `revision` into the new folder `to`, leaving the checkout as it is.
+pub(crate) fn export(checkout: &Path, revision: &str, to: &Path) -> Result<()> {
+    // `git archive` would leave out what is marked `export-ignore`, which is often the tests.
+    let index = to.with_added_extension("index");
+    let git = || {
+        let mut git = git(checkout);
+        git.env("GIT_INDEX_FILE", &index).args(["-c", "core.sparseCheckout=false"]);
+        git
+    };
+    std::fs::create_dir_all(to).trying_to("create", to)?;
+    run(git().args(["read-tree", "--end-of-options", revision]))?;
+    run(git().args(["checkout-index", "--all", "--prefix"]).arg(to.join(""))).map(drop)
+}
+
+fn git(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    // Inside a git hook these name another repository.
+    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        git.env_remove(variable);
+    }
+    // In a group of its own it outlasts a Ctrl-C, after which runs are still being recorded.
+    git.current_dir(folder).arg("--no-optional-locks").process_group(0);
+    git
+}
+
+fn run(git: &mut Command) -> Result<Vec<u8>> {
+    let folder = git.get_current_dir().map(Path::to_owned).unwrap_or_default();
+    let output = git.output().trying_to("run git in", &folder)?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let message = last_line(&String::from_utf8_lossy(&output.stderr)).unwrap_or_default();
+    Err(Error::Command { what: format!("git failed in {}", folder.display()), message })
+}

@@ -1,0 +1,85 @@
+//! Private temporary folders, outside every checkout.
+
+use std::fs::{File, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::error::{Attempting, Error, Result};
+use super::files;
+
+/// Locked for as long as its folder is in use.
+const MARKER: &str = ".tool-ab-scratch";
+
+/// What hosts and git look for in every folder above a workspace.
+const SEEN_FROM_BELOW: [&str; 7] = [
+    ".git",
+    ".agents",
+    ".claude",
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+];
+
+/// A folder that is removed on drop.
+#[derive(Debug)]
+pub(crate) struct Scratch {
+    path: PathBuf,
+    marker: Option<File>,
+}
+
+impl Scratch {
+    /// A folder in the first of the system's temporary folders that is not protected and has
+    /// nothing above it that a host or git would pick up.
+    pub(crate) fn outside(protected: &[PathBuf]) -> Result<Self> {
+        let is_clear = |parent: &PathBuf| {
+            let is_marked =
+                |folder: &Path| SEEN_FROM_BELOW.iter().any(|name| folder.join(name).exists());
+            !parent.ancestors().any(is_marked) && !protected.iter().any(|p| parent.starts_with(p))
+        };
+        let temp = std::env::temp_dir();
+        let candidates = [&temp, Path::new("/tmp"), Path::new("/var/tmp")];
+        let parent =
+            candidates.into_iter().filter_map(|path| path.canonicalize().ok()).find(is_clear);
+        let parent = parent.ok_or(Error::NoScratch(temp))?;
+        let mut scratch = Self::create(&parent, "tool-ab-")?;
+        let marker = File::create(scratch.path.join(MARKER)).trying_to("write in", &parent)?;
+        scratch.marker.insert(marker).lock().trying_to("lock a file in", &parent)?;
+        Ok(scratch)
+    }
+
+    /// Removes `path` if it is a scratch folder whose harness is gone.
+    pub(crate) fn remove_abandoned(path: &Path) {
+        if File::open(path.join(MARKER)).is_ok_and(|marker| marker.try_lock().is_ok()) {
+            files::remove_tree(path);
+        }
+    }
+
+    pub(crate) fn subfolder(&self) -> Result<Self> {
+        Self::create(&self.path, "")
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn create(parent: &Path, prefix: &str) -> Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(prefix).permissions(Permissions::from_mode(0o700));
+        Ok(Self {
+            path: builder.tempdir_in(parent).trying_to("write in", parent)?.keep(),
+            marker: None,
+        })
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        files::remove_tree(&self.path);
+    }
+}
+
+/// Whether `folder` is the scratch folder of some harness.
+pub(crate) fn is_scratch(folder: &Path) -> bool {
+    folder.join(MARKER).exists()
+}

@@ -1,0 +1,221 @@
+//! Running attempts side by side. Each has a thread; this one alone decides, stores and reports.
+
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use agent_host::process::Cancel;
+
+use super::accounts::Unsettled;
+use super::attempt::{Attempt, Attempted};
+use super::spending::Spending;
+use super::store::Store;
+use super::{Event, Progress, Session, tariff};
+use crate::Usd;
+use crate::plan::{Halt, Scheduler, Ticket};
+use crate::runner::error::{Error, Result};
+use crate::runner::rig::Rig;
+use crate::runner::{Guard, Settings};
+use crate::stored::{CostBasis, Manifest, Outcome, RunKey};
+
+/// How soon an interrupt is noticed.
+const TICK: Duration = Duration::from_millis(50);
+
+enum Message {
+    Spent(Ticket, Spending),
+    Finished(Ticket, Box<Finished>),
+}
+
+struct Finished {
+    attempt: Unsettled,
+    changed: Vec<PathBuf>,
+    error: Option<Error>,
+}
+
+/// Runs until nothing more may start. Gives the reason if that is early, and the first error.
+pub(super) fn run(
+    session: &mut Session<'_>,
+    observe: impl FnMut(Event<'_>),
+) -> (Option<Halt>, Option<Error>) {
+    let Session { rig, store, manifest, plays, scheduler, interrupt, .. } = session;
+    let (rig, plays, layout) = (&*rig, &*plays, &store.layout.clone());
+    let guard = &match guard(rig, store) {
+        Ok(guard) => Mutex::new(guard),
+        Err(error) => return (Some(Halt::Broken), Some(error)),
+    };
+    let (stop, (sender, messages)) = (&Cancel::default(), mpsc::channel());
+    let began = (Instant::now(), progress(scheduler, store, manifest, rig.settings).done);
+    let mut desk =
+        Desk { rig, store, manifest, scheduler, observe, began, tainted: Vec::new(), error: None };
+
+    thread::scope(|scope| {
+        let mut workers = Vec::new();
+        loop {
+            if interrupt.is_cancelled() {
+                desk.scheduler.halt(Halt::Interrupted);
+            }
+            while let Some((ticket, key)) = desk.scheduler.start() {
+                let (id, sender) = (desk.store.next_id(&key), sender.clone());
+                workers.push(scope.spawn(move || {
+                    let attempt = |key: &RunKey| {
+                        Some(Attempt {
+                            arm: rig.arms.iter().find(|arm| arm.name == key.arm)?,
+                            task: rig.tasks.iter().find(|task| task.task.id == key.task)?,
+                            tariff: tariff(
+                                rig,
+                                rig.models.iter().find(|&model| *model == key.model)?,
+                            ),
+                            play: plays.get(&key.task).filter(|_| rig.settings.rehearse),
+                            key: key.clone(),
+                            rig,
+                            layout,
+                            id,
+                            stop,
+                        })
+                    };
+                    attempt(&key).inspect(|attempt| work(attempt, ticket, guard, &sender));
+                }));
+            }
+            if desk.scheduler.in_flight() == 0 {
+                break;
+            }
+            if desk.scheduler.must_stop_runs() && !stop.is_cancelled() {
+                stop.cancel();
+                desk.scheduler.halted().inspect(|halt| (desk.observe)(Event::Stopping(halt)));
+            }
+            workers.retain(|worker| !worker.is_finished());
+            match messages.recv_timeout(TICK) {
+                Ok(Message::Spent(ticket, spending)) => desk.note_spending(ticket, &spending),
+                Ok(Message::Finished(ticket, finished)) => desk.file(ticket, *finished),
+                // A worker has panicked, and the scope will pass that on.
+                Err(_) if workers.is_empty() => break,
+                Err(_) => {}
+            }
+            let progress = desk.progress();
+            (desk.observe)(Event::Progressed(progress));
+        }
+    });
+
+    let Progress { done, planned, .. } = desk.progress();
+    let halt = match desk.tainted.is_empty() {
+        true => desk.scheduler.halted().filter(|_| done < planned),
+        false => Some(Halt::CheckoutChanged(desk.tainted)),
+    };
+    (halt, desk.error)
+}
+
+/// An unconfined run could also change the copies that later runs load.
+fn guard(rig: &Rig<'_>, store: &Store) -> Result<Guard> {
+    let copies = (!rig.is_sealed()).then(|| rig.material.path().to_owned());
+    let roots = rig.experiment.protected.iter().cloned().chain(copies);
+    let open = rig.experiment.writable.iter().cloned().chain([store.layout.root().to_owned()]);
+    Guard::new(roots.collect(), open.collect())
+}
+
+fn work(attempt: &Attempt<'_>, ticket: Ticket, guard: &Mutex<Guard>, desk: &Sender<Message>) {
+    let mut attempted = Attempted::default();
+    let ran =
+        attempt.run(&mut attempted, |spending| drop(desk.send(Message::Spent(ticket, spending))));
+    let Attempt { rig, layout, id, key, .. } = attempt;
+    let attempt = Unsettled::new(rig, layout, id, key, attempted);
+
+    // Held until the message is sent, so that no later look overtakes the one that saw a change.
+    let mut guard = guard.lock().unwrap_or_else(PoisonError::into_inner);
+    let (changed, blind) =
+        guard.changes().map_or_else(|e| (Vec::new(), Some(e)), |found| (found, None));
+    let error = ran.err().filter(|error| !matches!(error, Error::Interrupted)).or(blind);
+    desk.send(Message::Finished(ticket, Box::new(Finished { attempt, changed, error }))).ok();
+}
+
+/// Where attempts report.
+struct Desk<'a, Observer> {
+    rig: &'a Rig<'a>,
+    store: &'a mut Store,
+    manifest: &'a Manifest,
+    scheduler: &'a mut Scheduler,
+    observe: Observer,
+    /// When this session began, and how many runs were done by then.
+    began: (Instant, usize),
+    /// The protected files that unconfined runs have changed.
+    tainted: Vec<String>,
+    error: Option<Error>,
+}
+
+impl<Observer: FnMut(Event<'_>)> Desk<'_, Observer> {
+    fn note_spending(&mut self, ticket: Ticket, spending: &Spending) {
+        self.scheduler.observe(ticket, spending.known);
+        if let Some(model) = &spending.unpriced {
+            self.scheduler.halt(Halt::Unpriced(model.clone()));
+        }
+    }
+
+    fn file(&mut self, ticket: Ticket, Finished { attempt, changed, error }: Finished) {
+        self.note_spending(ticket, &attempt.spending);
+        error.into_iter().for_each(|error| self.fail(error));
+        let mut record = attempt.settle(self.scheduler.dearest());
+
+        if !self.rig.is_sealed() {
+            self.tainted.extend(changed.iter().map(|path| path.display().to_string()));
+        } else if !changed.is_empty() {
+            (self.observe)(Event::ChangedByUser(&changed));
+        }
+        if !self.tainted.is_empty() {
+            let halt = Halt::CheckoutChanged(self.tainted.clone());
+            (record.outcome, record.reason) = (Outcome::CheckoutChanged, Some(halt.to_string()));
+            self.scheduler.halt(halt);
+        }
+        let is_answer = matches!(record.outcome, Outcome::Pass | Outcome::Fail);
+        if is_answer && record.cost_basis == CostBasis::Assumed && record.cost == Usd::ZERO {
+            self.scheduler.halt(Halt::Unmetered(record.key.model.clone()));
+        }
+        record.reason = record.reason.or_else(|| {
+            self.scheduler
+                .halted()
+                .filter(|_| record.outcome == Outcome::Stopped)
+                .map(|halt| halt.to_string())
+        });
+
+        self.scheduler.finish(ticket, &record);
+        match self.store.append(&record) {
+            Ok(()) => {
+                let progress = self.progress();
+                (self.observe)(Event::Finished(&record, progress));
+            }
+            Err(error) => self.fail(error),
+        }
+    }
+
+    fn fail(&mut self, error: Error) {
+        self.scheduler.halt(Halt::Broken);
+        self.error.get_or_insert(error);
+    }
+
+    fn progress(&self) -> Progress {
+        let progress = progress(self.scheduler, self.store, self.manifest, self.rig.settings);
+        let (began, done_before) = self.began;
+        // Runs in flight are on average half done.
+        let (finished, half) =
+            ((progress.done - done_before) as f64, progress.in_flight as f64 / 2.0);
+        let left = (progress.planned.saturating_sub(progress.done) as f64 - half).max(0.0);
+        let time_left = (finished > 0.0).then(|| began.elapsed().mul_f64(left / (finished + half)));
+        Progress { time_left, ..progress }
+    }
+}
+
+pub(super) fn progress(
+    scheduler: &Scheduler,
+    store: &Store,
+    manifest: &Manifest,
+    settings: &Settings,
+) -> Progress {
+    Progress {
+        planned: manifest.planned as usize,
+        done: store.records.iter().filter(|record| record.outcome.counts()).count(),
+        in_flight: scheduler.in_flight(),
+        spent: scheduler.spent(),
+        cap: settings.cap(),
+        time_left: None,
+    }
+}

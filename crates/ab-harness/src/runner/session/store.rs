@@ -1,0 +1,183 @@
+//! Writing a results folder so that a crash at any moment loses only the runs in flight.
+
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::runner::error::{Attempting, Error, Result};
+use crate::stored::{Layout, Manifest, ResultsFolder, RunKey, RunRecord};
+
+const IN_FLIGHT: &str = "in-flight";
+
+/// The note that stands in an attempt's folder from just before its host starts until its record
+/// is safe.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct InFlight {
+    #[serde(flatten)]
+    pub(super) key: RunKey,
+    pub(super) started: jiff::Timestamp,
+    /// Where the host writes its session files, if they are kept.
+    pub(super) sessions: Option<PathBuf>,
+    /// The scratch folders that a crash would leave behind.
+    pub(super) scratch: Vec<PathBuf>,
+}
+
+impl InFlight {
+    pub(super) fn write(&self, layout: &Layout, id: &str) -> Result<()> {
+        fs::create_dir_all(layout.trace(id)).trying_to("create", &layout.trace(id))?;
+        write_durably(&layout.run(id).join(IN_FLIGHT), self)
+    }
+}
+
+/// A results folder that this process alone may write.
+pub(super) struct Store {
+    pub(super) layout: Layout,
+    /// What earlier sessions wrote.
+    pub(super) earlier: Option<Manifest>,
+    pub(super) records: Vec<RunRecord>,
+    /// `results.jsonl`, locked.
+    results: File,
+    attempts: usize,
+}
+
+impl Store {
+    pub(super) fn claim(root: &Path, resume: bool) -> Result<Self> {
+        fs::create_dir_all(root).trying_to("create", root)?;
+        let layout = Layout::new(root.canonicalize().trying_to("find", root)?);
+        // A volume's own folders and the like are hidden, or called lost+found.
+        let is_foreign = |name: &String| !name.starts_with('.') && name != "lost+found";
+        if !layout.is_in_use() && names_in(root).iter().any(is_foreign) {
+            return Err(Error::NotEmpty(root.to_owned()));
+        }
+        let path = layout.results();
+        let results =
+            File::options().create(true).append(true).open(&path).trying_to("write", &path)?;
+        match results.try_lock() {
+            Err(TryLockError::WouldBlock) => return Err(Error::Busy(root.to_owned())),
+            other => other.trying_to("lock", &path)?,
+        }
+        let numbers = names_in(&layout.runs())
+            .into_iter()
+            .filter_map(|id| id.split('-').next()?.parse().ok());
+        let attempts = numbers.max().unwrap_or(0);
+        let mut store = Self { layout, earlier: None, records: Vec::new(), results, attempts };
+
+        if attempts > 0 || store.length()? > 0 {
+            if !resume {
+                return Err(Error::HasResults(root.to_owned()));
+            }
+            let ResultsFolder { manifest, records, torn_line, .. } = ResultsFolder::open(root)?;
+            store.mend_last_line(torn_line)?;
+            store.attempts = attempts.max(records.len());
+            (store.earlier, store.records) = (Some(manifest), records);
+        }
+        Ok(store)
+    }
+
+    /// A name for the next attempt, which sorts by start and says what it is.
+    pub(super) fn next_id(&mut self, key: &RunKey) -> String {
+        let safe = |text: &str| -> String {
+            let is_safe = |c: char| c.is_ascii_alphanumeric() || "-.".contains(c);
+            text.chars().take(48).map(|c| if is_safe(c) { c } else { '-' }).collect()
+        };
+        self.attempts += 1;
+        let model = key.model.rsplit('/').next().unwrap_or_default();
+        format!(
+            "{:04}-{}_{}_{}_{}",
+            self.attempts,
+            safe(&key.task),
+            safe(model),
+            safe(&key.arm),
+            key.repeat
+        )
+    }
+
+    pub(super) fn write_manifest(&self, manifest: &Manifest) -> Result<()> {
+        let ignore = self.layout.root().join(".gitignore");
+        if self.earlier.is_none() && !ignore.exists() {
+            // Traces are private, and another experiment's guard should not see this one's work.
+            fs::write(&ignore, "*\n").trying_to("write", &ignore)?;
+        }
+        write_durably(&self.layout.manifest(), manifest)
+    }
+
+    /// Appends and syncs `record`. If that fails, the file is left as it was.
+    pub(super) fn append(&mut self, record: &RunRecord) -> Result<()> {
+        let (path, length) = (self.layout.results(), self.length()?);
+        let line = serde_json::to_string(record).trying_to("write", &path)? + "\n";
+        if let Err(error) =
+            self.results.write_all(line.as_bytes()).and_then(|()| self.results.sync_data())
+        {
+            self.results.set_len(length).ok();
+            return Err(error).trying_to("write", &path);
+        }
+        fs::remove_file(self.layout.run(&record.id).join(IN_FLIGHT)).ok();
+        self.records.push(record.clone());
+        Ok(())
+    }
+
+    /// The attempts that started and have no record, in order.
+    pub(super) fn cut_short(&self) -> Vec<(String, InFlight)> {
+        let mut ids = names_in(&self.layout.runs());
+        ids.sort();
+        let note = |id: String| {
+            let note =
+                serde_json::from_slice(&fs::read(self.layout.run(&id).join(IN_FLIGHT)).ok()?)
+                    .ok()?;
+            self.records.iter().all(|record| record.id != id).then_some((id, note))
+        };
+        ids.into_iter().filter_map(note).collect()
+    }
+
+    /// Drops a half-written last line, and ends a whole one that lacks its line feed.
+    fn mend_last_line(&mut self, torn_line: Option<usize>) -> Result<()> {
+        let path = self.layout.results();
+        let bytes = fs::read(&path).trying_to("read", &path)?;
+        match torn_line {
+            Some(line) => {
+                let whole = bytes.split_inclusive(|&byte| byte == b'\n').take(line - 1);
+                self.results.set_len(whole.map(|line| line.len() as u64).sum())
+            }
+            None if bytes.last().is_some_and(|&byte| byte != b'\n') => {
+                self.results.write_all(b"\n")
+            }
+            None => Ok(()),
+        }
+        .trying_to("write", &path)
+    }
+
+    fn length(&self) -> Result<u64> {
+        Ok(self.results.metadata().trying_to("read", &self.layout.results())?.len())
+    }
+}
+
+impl Drop for Store {
+    /// An experiment that never started leaves no folder.
+    fn drop(&mut self) {
+        if !self.layout.manifest().exists() && self.length().is_ok_and(|length| length == 0) {
+            fs::remove_file(self.layout.results()).ok();
+            fs::remove_dir(self.layout.root()).ok();
+        }
+        // A child that is just being forked may still share the file.
+        self.results.unlock().ok();
+    }
+}
+
+/// Replaces `path` whole or not at all.
+fn write_durably(path: &Path, document: &impl Serialize) -> Result<()> {
+    let write = || {
+        let partial = path.with_added_extension("partial");
+        let mut file = File::create(&partial)?;
+        file.write_all((serde_json::to_string_pretty(document)? + "\n").as_bytes())?;
+        file.sync_data()?;
+        fs::rename(partial, path)
+    };
+    write().trying_to("write", path)
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+}

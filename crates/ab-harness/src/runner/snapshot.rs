@@ -1,0 +1,167 @@
+//! Copies of the code that arms load, taken at the start and kept outside the checkout.
+//!
+//! An extension imports its neighbours and its `node_modules`, so what is copied is its whole
+//! project. An edit to the checkout then changes no later run, and no path in a prompt or an error
+//! message leads a model back there.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use walkdir::DirEntry;
+
+use super::error::{Attempting, Error, Result};
+use super::experiment::toml_file::resolve;
+use super::{Experiment, files, git};
+use crate::stored::{Layout, Source};
+
+/// A project this large holds more than code.
+const LARGEST: u64 = 4 << 30;
+const PACKAGE_MARKERS: [&str; 5] =
+    ["package.json", "pyproject.toml", "Cargo.toml", "go.mod", ".claude-plugin"];
+
+pub(super) struct Snapshots<'a> {
+    experiment: &'a Experiment,
+    store: PathBuf,
+    /// The copy of each project.
+    copies: BTreeMap<PathBuf, PathBuf>,
+    package_digests: BTreeMap<PathBuf, String>,
+    /// The digests of what has been taken since [`Self::digest`] was last called.
+    taken: Vec<String>,
+}
+
+impl<'a> Snapshots<'a> {
+    pub(super) fn new(experiment: &'a Experiment, store: PathBuf) -> Self {
+        let (copies, package_digests) = Default::default();
+        Self { experiment, store, copies, package_digests, taken: Vec::new() }
+    }
+
+    /// Where to load `written` from. A name such as `builtin:x` is the host's own affair.
+    pub(super) fn required(&mut self, written: &str) -> Result<PathBuf> {
+        match resolve(&self.experiment.folder, written) {
+            path if path.exists() => self.take(&path),
+            _ if written.contains(':') => Ok(written.into()),
+            _ => Err(Error::invalid(&self.experiment.file, format!("{written} does not exist"))),
+        }
+    }
+
+    /// A command line, with each word that names a file or a `./folder` of the user's project
+    /// turned to its copy. A lone `.` stays, and means the workspace.
+    pub(super) fn words(&mut self, words: &[String]) -> Result<Vec<String>> {
+        let respell = |word: &String| {
+            let Experiment { folder, protected, .. } = self.experiment;
+            // A link to a program elsewhere, as a virtual environment has, keeps its own name.
+            let written = Path::new(word);
+            let path = match (written.parent(), written.file_name()) {
+                (Some(parent), Some(name)) => resolve(folder, parent).join(name),
+                _ => resolve(folder, written),
+            };
+            let is_named = path.is_file() || (path.is_dir() && word.contains('/') && word != "./");
+            let is_ours = protected.iter().chain([folder]).any(|root| path.starts_with(root));
+            match is_named && (is_ours || word.starts_with('.')) {
+                true => Ok(self.take(&path)?.to_string_lossy().into_owned()),
+                false if is_named && word.starts_with('~') => {
+                    Ok(path.to_string_lossy().into_owned())
+                }
+                false => Ok(word.clone()),
+            }
+        };
+        words.iter().map(respell).collect()
+    }
+
+    /// A hash of the code taken since the last call.
+    pub(super) fn digest(&mut self) -> String {
+        files::digest(self.taken.drain(..))
+    }
+
+    /// The projects that were copied.
+    pub(super) fn sources(&self) -> Vec<Source> {
+        self.copies.keys().map(|project| git::describe(project)).collect()
+    }
+
+    fn take(&mut self, path: &Path) -> Result<PathBuf> {
+        let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+        // A checkout of the home folder holds dotfiles, and is no project.
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let is_project = |root: &&Path| home.as_ref().is_none_or(|home| !home.starts_with(root));
+        let checkout = git::checkout_of(folder).filter(is_project);
+        let is_package = |root: &&Path| PACKAGE_MARKERS.iter().any(|name| root.join(name).exists());
+        let inside_checkout = |root: &&Path| checkout.is_none_or(|top| root.starts_with(top));
+        let package =
+            folder.ancestors().take_while(is_project).take_while(inside_checkout).find(is_package);
+        // An installed package finds its dependencies beside it.
+        let installed = folder.ancestors().filter(|root| root.ends_with("node_modules")).last();
+        let alone = Some(folder).filter(is_project).unwrap_or(path);
+        let project = checkout.or(installed).or(package).unwrap_or(alone);
+
+        if !self.copies.contains_key(project) {
+            let name = project.file_name().unwrap_or("project".as_ref());
+            let copy = self.store.join(self.copies.len().to_string()).join(name);
+            self.copy(project, &copy)?;
+            self.copies.insert(project.to_owned(), copy);
+        }
+        let relative = path.strip_prefix(project).unwrap_or(path);
+        let copy: PathBuf = self.copies[project].join(relative).components().collect();
+        if copy.symlink_metadata().is_err() {
+            // It lies in a build cache, as a compiled server does.
+            self.copy(path, &copy)?;
+        }
+        if path.is_file() {
+            self.taken.push(files::digest([format!("{:x}", files::Content::read(path)?.hash)]));
+        }
+        let package = package.unwrap_or(alone);
+        if package.is_dir() && !self.package_digests.contains_key(package) {
+            self.package_digests.insert(package.to_owned(), self.digest_package(package)?);
+        }
+        self.taken.extend(self.package_digests.get(package).cloned());
+        Ok(copy)
+    }
+
+    fn copy(&self, from: &Path, to: &Path) -> Result<()> {
+        if from.is_file() {
+            let parents = to.parent().map_or(Ok(()), std::fs::create_dir_all);
+            return parents.and_then(|()| std::fs::copy(from, to)).map(drop).trying_to("write", to);
+        }
+        let mut size = 0;
+        let entries = files::walk(from, |entry| {
+            size += entry.metadata().map_or(0, |metadata| metadata.len());
+            size <= LARGEST && self.is_loadable(entry)
+        })?;
+        if size > LARGEST {
+            let problem =
+                "an arm loads from this folder, which is over 4 GiB and too large to copy";
+            return Err(Error::invalid(from, problem));
+        }
+        files::copy_entries(&entries, from, to)
+    }
+
+    /// Covers the sources only, so that two machines agree whatever they have installed or built.
+    fn digest_package(&self, package: &Path) -> Result<String> {
+        let mut sources = files::list(package, |entry| {
+            let is_output =
+                entry.path().extension().is_some_and(|end| end == "log" || end == "out");
+            let is_installed =
+                ["node_modules", "__pycache__", ".venv"].iter().any(|&n| entry.file_name() == n);
+            self.is_loadable(entry) && !is_output && !is_installed
+        })?;
+        if git::checkout_of(package).is_some() {
+            let visible: std::collections::HashSet<_> =
+                git::visible_files(package)?.into_iter().collect();
+            sources.retain(|file| {
+                visible.is_empty() || file.ancestors().any(|part| visible.contains(part))
+            });
+        }
+        Ok(files::digest_of(&files::contents(package, sources)?))
+    }
+
+    /// Leaves out the experiment itself, its results, and folders that call themselves caches.
+    fn is_loadable(&self, entry: &DirEntry) -> bool {
+        let path = entry.path();
+        if !entry.file_type().is_dir() {
+            return path != self.experiment.file;
+        }
+        let is_cache = path.join("CACHEDIR.TAG").exists() && !path.join("pyvenv.cfg").exists();
+        let is_task = self.experiment.tasks.iter().any(|task| task.folder == path);
+        let is_scratch = self.store.starts_with(path) || super::scratch::is_scratch(path);
+        !(is_cache || is_task || is_scratch || Layout::new(path).is_in_use())
+    }
+}

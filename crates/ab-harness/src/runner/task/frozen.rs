@@ -1,0 +1,129 @@
+//! Copies of tasks, taken at the start so that later edits cannot reach a running experiment.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::baseline::Baseline;
+use super::{
+    CHECK_SCRIPT, EXPECTED, INSTRUCTION, SETTINGS, Shell, Start, TREE, Task, is_task_folder,
+};
+use crate::runner::error::{Error, Result};
+use crate::runner::{Experiment, files, git};
+use crate::stored::{Layout, TaskInfo};
+
+pub(super) const SOLUTION_SCRIPT: &str = "solution.sh";
+
+/// A task whose files have been copied.
+#[derive(Debug)]
+pub(crate) struct FrozenTask {
+    pub(crate) task: Task,
+    /// The copy of its folder.
+    pub(super) material: PathBuf,
+    pub(super) tree: Arc<Tree>,
+    digest: String,
+}
+
+/// A starting tree, which tasks may share.
+#[derive(Debug)]
+pub(super) struct Tree {
+    pub(super) files: PathBuf,
+    pub(super) baseline: Baseline,
+    digest: String,
+}
+
+impl FrozenTask {
+    /// Copies `tasks` into the folder `store`.
+    pub(crate) fn all(
+        tasks: &[&Task],
+        experiment: &Experiment,
+        store: &Path,
+        shell: &Shell,
+    ) -> Result<Vec<Self>> {
+        let mut trees: BTreeMap<&Start, Arc<Tree>> = BTreeMap::new();
+        let mut frozen = Vec::new();
+        for &task in tasks {
+            if !trees.contains_key(&task.start) {
+                let place = store.join("trees").join(trees.len().to_string());
+                let tree = Tree::freeze(&task.start, experiment, &place, shell)
+                    .map_err(|error| Error::invalid(&task.folder, Error::with_causes(&error)))?;
+                trees.insert(&task.start, tree.into());
+            }
+            let material = store.join("tasks").join(&task.id);
+            frozen.push(Self::new(task, material, Arc::clone(&trees[&task.start]))?);
+        }
+        Ok(frozen)
+    }
+
+    fn new(task: &Task, material: PathBuf, tree: Arc<Tree>) -> Result<Self> {
+        // What these say goes into the digest below, so that a comment in them can change.
+        let is_read =
+            |name: &std::ffi::OsStr| [TREE, INSTRUCTION, SETTINGS].iter().any(|&n| name == n);
+        files::copy_tree(&task.folder, &material, |e| e.depth() > 1 || !is_read(e.file_name()))?;
+        for script in [CHECK_SCRIPT, SOLUTION_SCRIPT].map(|name| material.join(name)) {
+            // A shell cannot run a script with CRLF line ends or a BOM.
+            if script.is_file() {
+                let text =
+                    files::read_text(&task.folder.join(script.file_name().unwrap_or_default()))?;
+                std::fs::remove_file(&script).ok();
+                files::write(&script, text)?;
+            }
+        }
+        let command = match &task.checker {
+            super::Checker::Command(command) => command,
+            _ => "",
+        };
+        let digest = files::digest([
+            &task.instruction,
+            &tree.digest,
+            &files::digest_of(&files::all_contents(&material)?),
+            task.setup.as_deref().unwrap_or_default(),
+            command,
+            &format!("{} {}", task.git, task.check_timeout.as_secs()),
+        ]);
+        Ok(Self { task: task.clone(), material, tree, digest })
+    }
+
+    pub(crate) fn info(&self) -> TaskInfo {
+        TaskInfo {
+            id: self.task.id.clone(),
+            set: self.task.set.clone(),
+            digest: self.digest.clone(),
+        }
+    }
+
+    pub(super) fn expected(&self) -> PathBuf {
+        self.material.join(EXPECTED)
+    }
+}
+
+impl Tree {
+    fn freeze(start: &Start, experiment: &Experiment, place: &Path, shell: &Shell) -> Result<Self> {
+        let exported = place.join("exported");
+        let (source, original) = match start {
+            Start::Folder(folder) => (folder, folder),
+            Start::Revision { checkout, revision } => {
+                git::export(checkout, revision, &exported)?;
+                (&exported, checkout)
+            }
+        };
+        // An old revision may have its tasks elsewhere, or only parts of today's.
+        let known = experiment.tasks.iter().map(|task| &task.folder).chain([&experiment.file]);
+        let known: Vec<_> =
+            known.filter_map(|path| Some(source.join(path.strip_prefix(original).ok()?))).collect();
+        let tells = |entry: &walkdir::DirEntry| {
+            let path = entry.path();
+            known.iter().any(|known| known == path)
+                || entry.file_type().is_dir()
+                    && (is_task_folder(path) || Layout::new(path).is_in_use())
+        };
+        let tree = place.join("files");
+        files::copy_tree(source, &tree, |entry| !tells(entry))?;
+        files::remove_tree(&exported);
+        Ok(Self {
+            digest: files::digest_of(&files::all_contents(&tree)?),
+            baseline: Baseline::commit(&tree, &place.join("git"), shell)?,
+            files: tree,
+        })
+    }
+}

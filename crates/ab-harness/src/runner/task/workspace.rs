@@ -1,0 +1,211 @@
+//! A fresh copy of a task's tree, and the commands that run in it besides the host.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use agent_host::process::{Cancel, Confinement, Ending, Process};
+use agent_host::{Folders, Variables};
+
+use super::baseline::Baseline;
+use super::frozen::SOLUTION_SCRIPT;
+use super::{CHECK_SCRIPT, Checker, FrozenTask};
+use crate::runner::error::{Attempting, Error, Result};
+use crate::runner::files;
+use crate::runner::scratch::Scratch;
+use crate::words::{first_few, last_line};
+
+/// Enough for a setup command to install dependencies.
+const HELPER_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// How setup commands, solutions, checkers and git run: with no key, and confined like the host.
+#[derive(Clone, Debug)]
+pub(crate) struct Shell {
+    pub(crate) env: Variables,
+    /// What else may be written, if commands are confined.
+    pub(crate) confined: Option<Vec<PathBuf>>,
+}
+
+impl Shell {
+    pub(crate) fn confinement<'a>(
+        &'a self,
+        to: impl IntoIterator<Item = &'a Path>,
+    ) -> Option<Confinement> {
+        let listed = self.confined.as_ref()?.iter().map(PathBuf::as_path);
+        Some(Confinement::writing_to(listed.chain(to)))
+    }
+
+    pub(super) fn process<'a>(
+        &'a self,
+        program: impl Into<OsString>,
+        folder: &Path,
+        writable: impl IntoIterator<Item = &'a Path>,
+    ) -> Process {
+        let process = Process::new(program).envs(&self.env).current_dir(folder);
+        process.timeout(HELPER_TIMEOUT).confine(self.confinement(writable))
+    }
+
+    /// Runs `process` and gives its output, or says that `what` happened.
+    pub(super) fn succeed(&self, what: &str, process: Process) -> Result<String> {
+        let output = process.run()?;
+        match output.ending {
+            Ending::Exited(0) => Ok(output.stdout),
+            Ending::Stopped => Err(Error::Interrupted),
+            ending => {
+                let said = last_line(&output.stderr).or_else(|| last_line(&output.stdout));
+                Err(Error::Command {
+                    what: what.into(),
+                    message: said.unwrap_or(format!("it {ending}")),
+                })
+            }
+        }
+    }
+}
+
+/// What a checker made of a workspace.
+#[derive(Clone, Debug)]
+pub(crate) struct Judgement {
+    /// A comparison with an expected tree ends as a command would.
+    pub(crate) ending: Ending,
+    pub(crate) output: String,
+}
+
+impl Judgement {
+    /// Why it is no pass, in a line.
+    pub(crate) fn complaint(&self) -> String {
+        match (self.ending, last_line(&self.output)) {
+            (Ending::Exited(_), Some(line)) => line,
+            (ending, _) => format!("the checker {ending}"),
+        }
+    }
+}
+
+/// The folders of one run, removed on drop.
+#[derive(Debug)]
+pub(crate) struct Workspace<'a> {
+    pub(crate) folders: Folders,
+    task: &'a FrozenTask,
+    shell: &'a Shell,
+    baseline: Baseline,
+    root: Scratch,
+}
+
+impl<'a> Workspace<'a> {
+    /// Lays out the task's starting tree in a new folder inside `parent`, and runs its setup.
+    pub(crate) fn create(
+        task: &'a FrozenTask,
+        shell: &'a Shell,
+        parent: &Scratch,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let root = parent.subfolder()?;
+        let folders = Folders::create(root.path())?;
+        files::copy_tree(&task.tree.files, &folders.workspace, |_| true)?;
+        let mut workspace =
+            Self { folders, task, shell, baseline: task.tree.baseline.clone(), root };
+
+        let tree = &workspace.folders.workspace;
+        if let Some(setup) = &task.task.setup {
+            let what = format!("the setup command of `{}` failed", task.task.id);
+            shell.succeed(&what, workspace.command(setup).cancel_on(cancel))?;
+            // Committed afterwards, or `git diff` would show the model a fault that setup planted.
+            workspace.baseline = Baseline::commit(tree, &workspace.root.path().join("git"), shell)?;
+        }
+        if task.task.git && !tree.join(".git").exists() {
+            workspace.baseline.plant(tree)?;
+        }
+        Ok(workspace)
+    }
+
+    /// The folders that the run may write to.
+    pub(crate) fn writable(&self) -> [&Path; 3] {
+        [&self.folders.workspace, &self.folders.home, &self.folders.temp]
+    }
+
+    /// Applies the task's solution. Returns whether it has one.
+    pub(crate) fn solve(&self, cancel: &Cancel) -> Result<bool> {
+        let (material, tree) = (&self.task.material, &self.folders.workspace);
+        let script = if material.join(SOLUTION_SCRIPT).is_file() {
+            self.script(SOLUTION_SCRIPT)?
+        } else if material.join("solution.patch").is_file() {
+            self.command(r#"git apply "$TASK_DIR/solution.patch""#)
+        } else if material.join("solution").is_dir() {
+            return files::copy_tree(&material.join("solution"), tree, |_| true).map(|()| true);
+        } else if matches!(self.task.task.checker, Checker::ExpectedTree) {
+            for file in files::list(tree, |_| true)? {
+                fs::remove_file(tree.join(file)).trying_to("clear", tree)?;
+            }
+            return files::copy_tree(&self.task.expected(), tree, |_| true).map(|()| true);
+        } else {
+            return Ok(false);
+        };
+        self.shell.succeed("the solution failed", script.cancel_on(cancel)).map(|_| true)
+    }
+
+    /// Runs the checker.
+    pub(crate) fn judge(&self, cancel: &Cancel) -> Result<Judgement> {
+        // A model can remove its own workspace, which is a failure like any other.
+        fs::create_dir_all(&self.folders.workspace).trying_to("create", &self.folders.workspace)?;
+        let checker = match &self.task.task.checker {
+            Checker::Command(command) => self.command(command),
+            Checker::Script => self.script(CHECK_SCRIPT)?,
+            Checker::ExpectedTree => return self.compare_with_expected(),
+        };
+        let output = checker.timeout(self.task.task.check_timeout).cancel_on(cancel).run()?;
+        Ok(Judgement { ending: output.ending, output: output.stdout + &output.stderr })
+    }
+
+    /// What has changed since the start, as a patch.
+    pub(crate) fn diff(&self) -> Result<String> {
+        let scratch = self.root.subfolder()?;
+        self.baseline.diff(&self.folders.workspace, scratch.path(), self.shell)
+    }
+
+    fn compare_with_expected(&self) -> Result<Judgement> {
+        let expected = files::all_contents(&self.task.expected())?;
+        let found = match files::all_contents(&self.folders.workspace) {
+            Ok(found) => found,
+            Err(error) => {
+                return Ok(Judgement {
+                    ending: Ending::Exited(1),
+                    output: Error::with_causes(&error),
+                });
+            }
+        };
+        let names: BTreeSet<_> = expected.keys().chain(found.keys()).collect();
+        let fault = |name: &PathBuf| match (expected.get(name), found.get(name)) {
+            (Some(_), None) => Some(format!("{} is missing", name.display())),
+            (None, Some(_)) => Some(format!("{} should not be there", name.display())),
+            (Some(want), Some(got)) if want.hash != got.hash => {
+                Some(format!("{} differs", name.display()))
+            }
+            _ => None,
+        };
+        let faults: Vec<_> = names.into_iter().filter_map(fault).collect();
+        Ok(Judgement {
+            ending: Ending::Exited(i32::from(!faults.is_empty())),
+            output: first_few(&faults),
+        })
+    }
+
+    fn command(&self, command: &str) -> Process {
+        self.process("/bin/sh").args(["-c", command])
+    }
+
+    /// A script of the task, run by the interpreter that it names or else by `sh`.
+    fn script(&self, name: &str) -> Result<Process> {
+        let script = self.task.material.join(name);
+        let text = files::read_text(&script)?;
+        let named = text.lines().next().and_then(|line| line.strip_prefix("#!"));
+        let mut interpreter = named.unwrap_or_default().split_whitespace();
+        Ok(self.process(interpreter.next().unwrap_or("/bin/sh")).args(interpreter).arg(script))
+    }
+
+    fn process(&self, program: &str) -> Process {
+        let Folders { home, workspace, temp } = &self.folders;
+        let folders = [("HOME", home), ("TMPDIR", temp), ("TASK_DIR", &self.task.material)];
+        self.shell.process(program, workspace, self.writable()).envs(folders)
+    }
+}

@@ -1,0 +1,31 @@
+//! Wording that several messages share.
+
+/// The first few items, and how many more there are.
+pub(crate) fn first_few(items: &[String]) -> String {
+    const SHOWN: usize = 5;
+    match items.split_at_checked(SHOWN) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => items.join(", "),
+    }
+}
+
+/// `; did you mean …?` if one of `known` is close to `typed`, and otherwise all of them.
+#[cfg(all(feature = "runner", unix))]
+pub(crate) fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    /// The threshold of clap's suggestions.
+    const CLOSE: f64 = 0.7;
+    let known: Vec<_> = known.into_iter().collect();
+    let likeness = |name: &str| strsim::jaro(&typed.to_lowercase(), &name.to_lowercase());
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(best) if likeness(best) > CLOSE => format!("; did you mean `{best}`?"),
+        Some(_) => format!("; there are {}", known.join(", ")),
+        None => String::new(),
+    }
+}
+
+/// The last line of `output` that says anything, cut to a length that fits a report.
+#[cfg(all(feature = "runner", unix))]
+pub(crate) fn last_line(output: &str) -> Option<String> {
+    let line = output.lines().map(str::trim).rfind(|line| !line.is_empty())?;
+    Some(line.chars().take(300).collect())
+}
