@@ -21,12 +21,16 @@
 
 mod caveat;
 mod compare;
+mod details;
+mod edits;
 mod error;
+mod errors;
 mod folders;
 mod metric;
 mod results;
 mod summary;
 mod table;
+pub(crate) mod trace;
 
 use std::collections::BTreeMap;
 
@@ -35,7 +39,10 @@ use serde::Serialize;
 
 pub use self::caveat::{Caveat, ThinSet, too_few_tasks};
 pub use self::compare::{Judgement, Margins, Verdicts};
+pub use self::details::Details;
+pub use self::edits::EditSources;
 pub use self::error::Error;
+pub use self::errors::{Message, ToolErrors};
 pub use self::metric::{Figures, Metric};
 pub use self::results::{Arm, Results, Run};
 pub use self::summary::{Cell, NotedRun, TaskCell};
@@ -75,6 +82,9 @@ pub struct Analysis {
     pub failures: Vec<NotedRun>,
     /// The runs whose calls named a protected path or a task's answer.
     pub flagged: Vec<NotedRun>,
+    /// What the traces show.
+    #[serde(flatten)]
+    pub details: Details,
 }
 
 /// The runs of one task set and model, by arm, each arm's in order of task and repeat.
@@ -107,6 +117,7 @@ pub fn analyse(results: &Results, settings: &Settings) -> Result<Analysis, Error
         tasks: groups.iter().flat_map(|group| TaskCell::all(group, &results.arms)).collect(),
         failures: runs().filter_map(NotedRun::failure).collect(),
         flagged: runs().filter_map(NotedRun::flagged).collect(),
+        details: Details::of(results),
     })
 }
 

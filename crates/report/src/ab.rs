@@ -1,16 +1,21 @@
 //! The report on an A/B experiment: whole, or as the parts that a results folder keeps.
 
 mod caveats;
+mod details;
 mod gap;
 mod metrics;
 mod names;
+mod review;
 mod sentences;
 mod summary;
 mod verdicts;
 
+use std::collections::BTreeSet;
+
 use ab_harness::analysis::{Analysis, Metric, Results};
 
 use self::names::Names;
+pub use self::review::{revealed, transcript};
 use crate::text::counted;
 use crate::{Cell, Column, Document, Table};
 
@@ -20,6 +25,8 @@ pub fn document(analysis: &Analysis) -> Document {
     let mut document = titled("A/B experiment", analysis);
     verdicts::add(&mut document, analysis, &names);
     summary::add(&mut document, analysis, &names);
+    details::add_errors(document.heading("Errors by tool"), analysis, &names);
+    details::add_edits(document.heading("Edits by source"), analysis, &names);
     caveats::add_notes(&mut document, analysis);
     document
 }
@@ -44,6 +51,20 @@ pub fn summary(analysis: &Analysis) -> Document {
     let mut document = titled("Summary", analysis);
     summary::add(&mut document, analysis, &Names::of(analysis));
     caveats::add_notes(&mut document, analysis);
+    document
+}
+
+/// Which tools failed in each arm, and with what messages.
+pub fn errors_by_tool(analysis: &Analysis) -> Document {
+    let mut document = titled("Errors by tool", analysis);
+    details::add_errors(&mut document, analysis, &Names::of(analysis));
+    document
+}
+
+/// What the model had seen of each file that it edited.
+pub fn edits_by_source(analysis: &Analysis) -> Document {
+    let mut document = titled("Edits by source", analysis);
+    details::add_edits(&mut document, analysis, &Names::of(analysis));
     document
 }
 
@@ -73,8 +94,7 @@ fn titled(title: &str, analysis: &Analysis) -> Document {
     } else {
         title.into()
     });
-    let tasks: std::collections::BTreeSet<_> =
-        analysis.tasks.iter().map(|cell| (&cell.set, &cell.task)).collect();
+    let tasks: BTreeSet<_> = analysis.tasks.iter().map(|cell| (&cell.set, &cell.task)).collect();
     let mut facts = vec![
         counted(analysis.runs, "run"),
         counted(tasks.len(), "task"),

@@ -20,7 +20,7 @@ use crate::text::plain;
 
 pub(crate) const STYLE: &str = include_str!("svg/chart.css");
 
-const WIDE: f64 = 960.0;
+const WIDE: f64 = 1040.0;
 const NARROW: f64 = 336.0;
 const PADDING: f64 = 24.0;
 

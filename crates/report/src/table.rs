@@ -1,5 +1,7 @@
 //! Tables whose columns know what they mean and how much they are needed.
 
+use std::collections::BTreeSet;
+
 use crate::Cell;
 use crate::text::counted;
 
@@ -75,7 +77,8 @@ pub struct Table {
     pub(crate) columns: Vec<Column>,
     pub(crate) rows: Vec<Vec<Cell>>,
     pub(crate) total: Option<Vec<Cell>>,
-    cap: usize,
+    stressed: BTreeSet<usize>,
+    pub(crate) cap: usize,
 }
 
 impl Table {
@@ -85,6 +88,7 @@ impl Table {
             columns: columns.into_iter().collect(),
             rows: Vec::new(),
             total: None,
+            stressed: BTreeSet::new(),
             cap: usize::MAX,
         }
     }
@@ -93,6 +97,12 @@ impl Table {
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) -> &mut Self {
         self.rows.push(self.padded(cells));
         self
+    }
+
+    /// Adds a row that people see in bold.
+    pub fn stressed_row(&mut self, cells: impl IntoIterator<Item = Cell>) -> &mut Self {
+        self.stressed.insert(self.rows.len());
+        self.row(cells)
     }
 
     /// Sets a closing row for people. CSV and TSV leave it out, so that their columns can be summed.
@@ -116,9 +126,14 @@ impl Table {
         cells.into_iter().chain(std::iter::repeat(Cell::Unknown)).take(self.columns.len()).collect()
     }
 
-    /// The rows that people see.
-    pub(crate) fn shown_rows(&self) -> &[Vec<Cell>] {
-        &self.rows[..self.rows.len().min(self.cap)]
+    /// Every row, and whether it is stressed.
+    pub(crate) fn all_rows(&self) -> impl Iterator<Item = (&Vec<Cell>, bool)> {
+        self.rows.iter().enumerate().map(|(at, row)| (row, self.stressed.contains(&at)))
+    }
+
+    /// The rows that people see at first.
+    pub(crate) fn shown_rows(&self) -> impl Iterator<Item = (&Vec<Cell>, bool)> {
+        self.all_rows().take(self.cap)
     }
 
     /// The columns that people see.
@@ -127,8 +142,7 @@ impl Table {
         columns
             .filter(|(_, column)| column.priority > Priority::DataOnly)
             .map(|(index, column)| {
-                let textual =
-                    self.shown_rows().iter().any(|row| matches!(row[index], Cell::Text(_)));
+                let textual = self.shown_rows().any(|(row, _)| matches!(row[index], Cell::Text(_)));
                 ShownColumn { index, column, textual }
             })
             .collect()
@@ -140,9 +154,9 @@ impl Table {
         shown.filter_map(|column| Some((column.heading.as_str(), column.definition.as_deref()?)))
     }
 
-    /// The sentence that owns up to the cap, if it hides anything.
-    pub(crate) fn cap_note(&self) -> Option<String> {
-        let hidden = self.rows.len().saturating_sub(self.cap);
+    /// The sentence that owns up to showing only `shown` rows, if there are more.
+    pub(crate) fn cap_note(&self, shown: usize) -> Option<String> {
+        let hidden = self.rows.len().saturating_sub(shown);
         (hidden > 0).then(|| format!("{} not shown.", counted(hidden, "more row")))
     }
 }

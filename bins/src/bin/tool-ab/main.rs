@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod experiment;
 mod report;
+mod review;
 
 use std::process::ExitCode;
 
@@ -10,7 +11,7 @@ use clap::{Parser, Subcommand};
 use toolgauge::CommonFlags;
 
 const EXAMPLES: &str = "\
-From nothing to a verdict:
+Examples, from nothing to a verdict:
   tool-ab init -e ./index.ts
   tool-ab run --rehearse
   tool-ab run --models anthropic/claude-sonnet-5-5 --max-cost 5";
@@ -31,6 +32,7 @@ enum Command {
     #[command(flatten)]
     Experiment(experiment::Command),
     Report(report::Args),
+    Review(review::Args),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +42,7 @@ fn main() -> ExitCode {
             #[cfg(unix)]
             Command::Experiment(command) => command.run(&output),
             Command::Report(args) => report::run(args, &output),
+            Command::Review(args) => review::run(args, &output),
         }
     })
 }

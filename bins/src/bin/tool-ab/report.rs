@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use ::report::{ab, render};
 use ab_harness::analysis::{Analysis, Margins, Results, Settings, analyse};
 use ab_harness::stored::Layout;
-use anyhow::Context;
-use toolgauge::{Exit, Output, write_charts, write_text};
+use anyhow::{Context, ensure};
+use toolgauge::{Exit, Format, Output, write_charts, write_text};
 
+const PAGE: &str = "report.html";
 const EXAMPLES: &str = "\
 Examples:
   tool-ab report results -o report.html
@@ -31,6 +32,10 @@ pub(crate) struct Args {
     /// Leave a task out of every arm
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     exclude_task: Vec<String>,
+
+    /// Score each run again from its trace, by this release's definitions
+    #[arg(long)]
+    rescore: bool,
 
     /// Also write the report files that `run` leaves in its folder into DIR
     #[arg(long, value_name = "DIR")]
@@ -76,6 +81,13 @@ pub(crate) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
 
     let mut results = Results::load(&args.sources)?;
     results.exclude_tasks(&args.exclude_task)?;
+    if args.rescore {
+        ensure!(
+            results.runs().all(|run| run.stored.is_some()),
+            "--rescore needs results folders: a CSV has no traces"
+        );
+        results.rescore();
+    }
     let compare = args.compare.iter().map(|pair| {
         results
             .comparison(pair)
@@ -107,7 +119,7 @@ pub(crate) fn conclude(folder: &Path, output: &Output) -> anyhow::Result<()> {
     let analysis = analyse(&results, &Settings::default())?;
     write_reports(folder, &results, &analysis)?;
     output.emit(&analysis, || {
-        if output.format() != toolgauge::Format::Table {
+        if output.format() != Format::Table {
             return ab::document(&analysis);
         }
         let mut findings = ab::findings(&analysis);
@@ -120,8 +132,6 @@ pub(crate) fn conclude(folder: &Path, output: &Output) -> anyhow::Result<()> {
     })
 }
 
-const PAGE: &str = "report.html";
-
 fn write_reports(folder: &Path, results: &Results, analysis: &Analysis) -> anyhow::Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     let mut files = vec![
@@ -129,9 +139,13 @@ fn write_reports(folder: &Path, results: &Results, analysis: &Analysis) -> anyho
         ("summary.md", render::markdown(&ab::summary(analysis))),
         (PAGE, render::html(&ab::document(analysis))),
     ];
-    // Runs that came from a CSV are not written back: it might be this very file.
+    // A CSV has no traces, and is not written back: it might be this very file.
     if analysis.host.is_some() {
-        files.push(("runs.csv", render::csv(&ab::runs(results))?));
+        files.extend([
+            ("errors-by-tool.md", render::markdown(&ab::errors_by_tool(analysis))),
+            ("edits-by-source.md", render::markdown(&ab::edits_by_source(analysis))),
+            ("runs.csv", render::csv(&ab::runs(results))?),
+        ]);
     }
     files.iter().try_for_each(|(name, text)| write_text(&folder.join(name), text))
 }

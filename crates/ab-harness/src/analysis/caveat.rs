@@ -54,10 +54,10 @@ pub enum Caveat {
         /// How many.
         runs: usize,
     },
-    /// Runs whose trace is missing or unreadable.
-    NoTrace {
-        /// How many.
-        runs: usize,
+    /// The figures come from a new scoring of the traces.
+    Rescored {
+        /// The runs whose figures differ from those on record.
+        changed: usize,
     },
     /// Columns of a CSV that name no metric, which may be a misspelling.
     IgnoredColumns {

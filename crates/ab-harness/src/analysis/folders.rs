@@ -36,6 +36,7 @@ impl Results {
             host: Some(identity.host.clone()),
             rehearsal: identity.rehearsal,
             caveats: Vec::new(),
+            rules: first.rules()?.into(),
         };
         for folder in &folders {
             let differences = identity.differences(&folder.manifest.identity);

@@ -3,9 +3,12 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use confusion::Rules;
 use serde::Serialize;
 
+use super::trace::Trace;
 use super::{Caveat, Error, Figures, folders};
 use crate::stored::{Comparison, HostInfo, Layout, RunKey, RunRecord};
 
@@ -27,7 +30,7 @@ pub struct Run {
 
 impl Run {
     /// The folder of its logs.
-    pub(crate) fn trace(&self) -> Option<PathBuf> {
+    pub(super) fn trace_folder(&self) -> Option<PathBuf> {
         self.stored.as_ref().map(|(record, layout)| layout.trace(&record.id))
     }
 }
@@ -42,7 +45,7 @@ pub struct Arm {
 }
 
 /// The finished runs of one experiment. Each planned run is there at most once.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Results {
     pub(super) runs: BTreeMap<RunKey, Run>,
     pub(super) arms: Vec<Arm>,
@@ -53,6 +56,8 @@ pub struct Results {
     pub(super) host: Option<HostInfo>,
     pub(super) rehearsal: bool,
     pub(super) caveats: Vec<Caveat>,
+    /// What its traces are read by.
+    pub(super) rules: Arc<Rules>,
 }
 
 impl Results {
@@ -127,6 +132,11 @@ impl Results {
         let first = splits.clone().next();
         let (a, b) = splits.find(|(a, b)| self.has_arm(a) && self.has_arm(b)).or(first)?;
         Some(Comparison { a: a.to_owned(), b: b.to_owned() })
+    }
+
+    /// The trace of `run`; none if it is gone or unreadable.
+    pub(crate) fn trace(&self, run: &Run) -> Option<Trace> {
+        Trace::read(&run.trace_folder()?, &self.rules)
     }
 
     fn has_arm(&self, name: &str) -> bool {

@@ -5,9 +5,12 @@ use ab_harness::analysis::{Analysis, Caveat};
 use crate::Document;
 use crate::text::{counted, listed};
 
+pub(super) const REHEARSAL: &str =
+    "This is a rehearsal: a script played the model, so it says nothing about a real one.";
+
 pub(super) fn add_warnings(document: &mut Document, analysis: &Analysis) {
     if analysis.rehearsal {
-        document.warning("This is a rehearsal: a script played the model, so no figure says anything about a real one.");
+        document.warning(REHEARSAL);
     }
     for caveat in analysis.caveats.iter().filter(|caveat| is_grave(caveat)) {
         document.warning(sentence(caveat));
@@ -28,7 +31,15 @@ pub(super) fn add_notes(document: &mut Document, analysis: &Analysis) {
             .to_owned()
     });
     let notes = analysis.caveats.iter().filter(|caveat| !is_grave(caveat)).map(sentence);
-    document.heading("Notes").list(notes.chain(method));
+    let untraced = analysis.details.runs_without_trace;
+    let untraced = (untraced > 0).then(|| {
+        format!(
+            "No readable trace is left of {}. Recorded figures stand, but errors by tool and \
+             edits by source are short of them.",
+            counted(untraced, "run")
+        )
+    });
+    document.heading("Notes").list(notes.chain(untraced).chain(method));
 }
 
 fn is_grave(caveat: &Caveat) -> bool {
@@ -58,9 +69,7 @@ fn sentence(caveat: &Caveat) -> String {
         Caveat::UnknownCosts { runs } => {
             format!("The cost of {} is unknown: means leave it out, and the total spent is not exact.", counted(*runs, "run"))
         }
-        Caveat::NoTrace { runs } => {
-            format!("No readable trace is left of {}: recorded figures stand, but errors by tool and edits by source lack them.", counted(*runs, "run"))
-        }
+        Caveat::Rescored { changed } => format!("The traces were scored again, which changed the figures of {}.", counted(*changed, "run")),
         Caveat::IgnoredColumns { path, columns } => format!("Columns of {path} that name no metric were ignored: {}.", listed(columns)),
     }
 }

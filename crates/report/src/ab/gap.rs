@@ -35,7 +35,7 @@ impl<'a> Gap<'a> {
                 change @ 10.0.. => format!("{}%", Cell::Number(change * 100.0)),
                 change => Cell::Share(change).to_string(),
             },
-            (Scale::Linear, Metric::Pass) if (0.0..0.01).contains(&gap.abs()) && gap != 0.0 => {
+            (Scale::Linear, Metric::Pass) if gap.abs() < 0.015 => {
                 format!("{} points", Cell::Number(gap.abs() * 100.0))
             }
             (Scale::Linear, Metric::Pass) => format!("{:.0} points", gap.abs() * 100.0),
@@ -47,8 +47,8 @@ impl<'a> Gap<'a> {
     pub(super) fn signed(self, gap: f64) -> String {
         let size = self.size(gap).replace(" points", " pt");
         match gap {
+            _ if self.is_nil(gap) => "0".into(),
             ..0.0 => format!("-{size}"),
-            0.0 => "0".into(),
             _ => format!("+{size}"),
         }
     }
@@ -87,7 +87,15 @@ impl<'a> Gap<'a> {
         }
     }
 
+    /// The metric that sets the critical value has an interval that ends a hair past zero.
+    fn is_nil(self, gap: f64) -> bool {
+        self.in_margins(gap).abs() < 1e-6
+    }
+
     fn directed(self, gap: f64) -> String {
+        if self.is_nil(gap) {
+            return "no change".into();
+        }
         format!(
             "{} {}",
             self.size(gap),

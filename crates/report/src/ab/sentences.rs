@@ -109,7 +109,7 @@ pub(super) fn footnotes(verdicts: &Verdicts) -> Option<String> {
     for gap in Gap::all(verdicts).filter(|gap| gap.ruling.tasks < verdicts.tasks) {
         let (name, tasks) = (metrics::name(gap.metric), Cell::from(gap.ruling.tasks));
         notes.push(format!(
-            "Both arms have {name} on only {tasks} of {}.",
+            "The row for {name} covers {tasks} of {}.",
             counted(verdicts.tasks, "task")
         ));
     }

@@ -140,7 +140,7 @@ fn grid(cells: &[analysis::Cell], tasks: &[TaskCell], group: &str, number: usize
     };
     let rows = by_task.iter().take(GRID_ROWS).map(row).collect();
     let mut caption = format!(
-        "Darker is higher than that task's lowest arm, up to {DARKEST_RATIO} times as high. An outline marks failed runs."
+        "The stronger the tint, the further above that task's lowest arm, up to {DARKEST_RATIO} times. An outline marks failed runs."
     );
     if by_task.len() > GRID_ROWS {
         caption += &format!(" {} not shown.", counted(by_task.len() - GRID_ROWS, "more task"));

@@ -23,7 +23,10 @@ pub(super) fn add(document: &mut Document, analysis: &Analysis, names: &Names<'_
         for verdicts in pair {
             number += 1;
             document.subheading(names.group(&verdicts.set, &verdicts.model));
-            document.paragraph(sentences::headline(verdicts, names));
+            // A lone comparison's sentence has just been said, as the finding.
+            if analysis.comparisons.len() > 1 {
+                document.paragraph(sentences::headline(verdicts, names));
+            }
             if verdicts.tasks >= MIN_TASKS {
                 document.chart(forest(verdicts, names, number));
             }
@@ -75,8 +78,9 @@ fn table(verdicts: &Verdicts) -> Table {
         |arm: &str| format!("The plain mean per run of {arm}, over the runs that have a partner.");
     let mut table = Table::new([
         Column::new("metric").essential(),
-        Column::new("A").define(mean_of(&verdicts.a)),
-        Column::new("B").define(mean_of(&verdicts.b)).tied_to_previous(),
+        Column::new("verdict").essential().define(
+ "A win takes p of 0.05 or less. Inconclusive is not a tie: the interval shows how \
+             large the gap may be."),
         Column::new("gap").essential().define(
             "A against B, averaged over tasks. Tokens and cost are a ratio of geometric means, so that \
              no one large task decides them; the plain means are what is billed.",
@@ -86,11 +90,8 @@ fn table(verdicts: &Verdicts) -> Table {
             .define("Where the true gap lies on tasks like these. It holds for all the table's metrics together."),
         Column::new("p").priority(Priority::Low).define(
             "The chance that identical arms would show a gap this clear on any of these metrics, from \
-             swapping the arms of whole tasks.",
-        ),
-        Column::new("verdict").essential().define(
-            "A win takes p of 0.05 or less. Inconclusive is not a tie: the interval shows how large the gap may be.",
-        ),
+             swapping the arms of whole tasks."),
+Column::new("A mean").define(mean_of(&verdicts.a)), Column::new("B mean").define(mean_of(&verdicts.b)).tied_to_previous(),
         Column::new("tasks needed").priority(Priority::High).define(
             "Roughly how many tasks in all would settle it; none where the whole interval is too small to matter.",
         ),
@@ -109,10 +110,9 @@ fn table(verdicts: &Verdicts) -> Table {
             Some(Outlook::WithinMargin) => (worded("none".into(), 0.0), Cell::Unknown),
             outlook => needs(outlook),
         };
-        table.row([
+        let row = [
             metrics::name(metric).into(),
-            metrics::mean(metric, ruling.a_mean),
-            metrics::mean(metric, ruling.b_mean),
+            verdict_text(ruling.verdict).into(),
             worded(gap.signed(estimate), gap.in_margins(estimate)),
             gap.signed_interval().map(|text| worded(text, gap.in_margins(estimate))).into(),
             ruling
@@ -120,11 +120,17 @@ fn table(verdicts: &Verdicts) -> Table {
                 .filter(|_| ruling.verdict != Verdict::TooFewTasks)
                 .map(|p| worded(p_text(p), p))
                 .into(),
-            verdict_text(ruling.verdict).into(),
+            metrics::mean(metric, ruling.a_mean),
+            metrics::mean(metric, ruling.b_mean),
             tasks,
             repeats,
             verdicts.metrics[&metric].spread_verdict.map(spread_text).into(),
-        ]);
+        ];
+        if ruling.verdict.is_win() {
+            table.stressed_row(row)
+        } else {
+            table.row(row)
+        };
     }
     table
 }

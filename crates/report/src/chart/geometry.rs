@@ -17,6 +17,11 @@ fn drawable(value: f64) -> f64 {
 }
 
 impl Bars {
+    pub(crate) fn series_in_use(&self) -> impl Iterator<Item = &Series> {
+        let is_used = |at: usize| self.rows.iter().any(|(_, values)| values.get(at) > Some(&0.0));
+        self.series.iter().enumerate().filter(move |(at, _)| is_used(*at)).map(|(_, series)| series)
+    }
+
     pub(crate) fn totals(&self) -> impl Iterator<Item = f64> {
         self.rows.iter().map(|(_, values)| values.iter().copied().map(drawable).sum())
     }
@@ -38,6 +43,13 @@ impl Bars {
 }
 
 impl Timeline {
+    pub(crate) fn series_in_use(&self) -> impl Iterator<Item = &Series> {
+        let is_used = |at: usize| {
+            self.lanes.iter().flat_map(|(_, spans)| spans).any(|span| span.series == at)
+        };
+        self.series.iter().enumerate().filter(move |(at, _)| is_used(*at)).map(|(_, series)| series)
+    }
+
     pub(crate) fn length(&self) -> Millis {
         self.lanes
             .iter()

@@ -11,9 +11,14 @@ const SCRIPT: &str = include_str!("page.js");
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
+/// A capped table still carries this many rows, folded away, so that sorting finds the true top.
+const FOLDED_ROWS: usize = 300;
+/// A table with more columns than this is set smaller.
+const ROOMY_COLUMNS: usize = 11;
+
 /// The document as one self-contained page, which loads nothing and works without its script.
 pub fn html(document: &Document) -> String {
-    let blocks = document.shown_blocks(|_| true);
+    let blocks = charts_first(document.shown_blocks(|_| true));
     let sections: Vec<_> = (blocks.iter().enumerate())
         .filter_map(|(at, block)| match block {
             Block::Heading(text) => Some((at, text)),
@@ -42,7 +47,7 @@ pub fn html(document: &Document) -> String {
                     @if !document.findings.is_empty() {
                         ul.findings aria-label="Findings" {
                             @for finding in &document.findings {
-                                li.warning[finding.is_warning] { (plain(&finding.text)) }
+                                li.warning[finding.is_warning] { (prose(&finding.text)) }
                             }
                         }
                     }
@@ -61,14 +66,27 @@ pub fn html(document: &Document) -> String {
     page.into_string() + "\n"
 }
 
+/// Moves each chart ahead of the tables under the same heading.
+fn charts_first(mut blocks: Vec<&Block>) -> Vec<&Block> {
+    for section in
+        blocks.split_mut(|block| matches!(block, Block::Heading(_) | Block::Subheading(_)))
+    {
+        if let Some(first_table) = section.iter().position(|block| matches!(block, Block::Table(_)))
+        {
+            section[first_table..].sort_by_key(|block| !matches!(block, Block::Chart(_)));
+        }
+    }
+    blocks
+}
+
 fn block(at: usize, block: &Block) -> Markup {
     html! {
         @match block {
             Block::Heading(text) => h2 id={ "s" (at) } { (plain(text)) },
             Block::Subheading(text) => h3 { (plain(text)) },
-            Block::Paragraph(text) => p { (plain(text)) },
-            Block::Note(text) => p.note { (plain(text)) },
-            Block::List(items) => ul { @for item in items { li { (plain(item)) } } },
+            Block::Paragraph(text) => p { (prose(text)) },
+            Block::Note(text) => p.note { (prose(text)) },
+            Block::List(items) => ul { @for item in items { li { (prose(item)) } } },
             Block::Verbatim(text) => pre { (plain_lines(text)) },
             Block::Table(rows) => (table(rows)),
             Block::Chart(chart) => figure {
@@ -80,13 +98,29 @@ fn block(at: usize, block: &Block) -> Markup {
     }
 }
 
+/// A sentence, with each command-line flag set as code so that it does not break at its dashes.
+fn prose(text: &str) -> Markup {
+    const LONGEST_FLAG: usize = 24;
+    html! {
+        @for word in plain(text).split_inclusive(' ') {
+            @let flag = word.trim_end_matches([' ', '.', ',', ';', ':']);
+            @if flag.starts_with("--") && (3..=LONGEST_FLAG).contains(&flag.len()) {
+                code { (flag) } (word[flag.len()..])
+            } @else {
+                (word)
+            }
+        }
+    }
+}
+
 fn table(table: &Table) -> Markup {
     let columns = table.shown_columns();
     let definitions: Vec<_> = table.definitions().collect();
+    let carried = table.cap.max(FOLDED_ROWS);
     html! {
         div.table {
             div.scroll tabindex="0" {
-                table {
+                table class=[(columns.len() > ROOMY_COLUMNS).then_some("dense")] {
                     thead { tr {
                         @for ShownColumn { column, textual, .. } in &columns {
                             th.text[*textual] scope="col" title=[column.definition.as_deref().map(plain)] {
@@ -94,11 +128,19 @@ fn table(table: &Table) -> Markup {
                             }
                         }
                     } }
-                    tbody { @for cells in table.shown_rows() { (row(&columns, cells)) } }
-                    @if let Some(cells) = &table.total { tfoot { (row(&columns, cells)) } }
+                    tbody {
+                        @for (at, (cells, is_stressed)) in table.all_rows().take(carried).enumerate() {
+                            tr class=[is_stressed.then_some("stressed")] hidden[at >= table.cap] {
+                                (row(&columns, cells))
+                            }
+                        }
+                    }
+                    @if let Some(cells) = &table.total { tfoot { tr { (row(&columns, cells)) } } }
                 }
             }
-            @if let Some(note) = table.cap_note() { p.note { (note) } }
+            @if let Some(note) = table.cap_note(table.cap) {
+                p.note data-unfolded=[table.cap_note(carried)] { (note) }
+            }
             @if !definitions.is_empty() {
                 details {
                     summary { "What the columns mean" }
@@ -113,17 +155,15 @@ fn row(columns: &[ShownColumn<'_>], cells: &[Cell]) -> Markup {
     /// Shorter text stays on one line.
     const LONG_TEXT: usize = 32;
     html! {
-        tr {
-            @for shown in columns {
-                @let cell = &cells[shown.index];
-                @let text = cell.to_string();
-                @let class = match (shown.textual, cell.is_faint()) {
-                    (true, _) if text.len() > LONG_TEXT => Some("text long"),
-                    (true, _) => Some("text"),
-                    (false, faint) => faint.then_some("faint"),
-                };
-                td class=[class] data-value=[cell.figure()] { (plain(&text)) }
-            }
+        @for shown in columns {
+            @let cell = &cells[shown.index];
+            @let text = cell.to_string();
+            @let class = match (shown.textual, cell.is_faint()) {
+                (true, _) if text.len() > LONG_TEXT => Some("text long"),
+                (true, _) => Some("text"),
+                (false, faint) => faint.then_some("faint"),
+            };
+            td class=[class] data-value=[cell.figure()] { (plain(&text)) }
         }
     }
 }

@@ -63,9 +63,13 @@ fn table(table: &Table) -> String {
             columns.iter().map(|shown| if shown.textual { "---" } else { "--:" }.into()).collect(),
         ),
     ];
-    lines.extend(table.shown_rows().iter().map(|cells| row(cells, "")));
+    lines.extend(
+        table
+            .shown_rows()
+            .map(|(cells, is_stressed)| row(cells, if is_stressed { "**" } else { "" })),
+    );
     lines.extend(table.total.iter().map(|cells| row(cells, "**")));
-    lines.extend(table.cap_note().map(|note| format!("\n{note}")));
+    lines.extend(table.cap_note(table.cap).map(|note| format!("\n{note}")));
     lines.join("\n")
 }
 

@@ -11,10 +11,25 @@ for (const heading of document.querySelectorAll("th")) {
       return x && y ? sign * (x - y) : !x - !y;
     };
     const at = heading.cellIndex;
-    body.append(...[...body.rows].sort((a, b) => compare(a.cells[at], b.cells[at])));
+    const rows = [...body.rows].sort((a, b) => compare(a.cells[at], b.cells[at]));
+    const shown = rows.filter((row) => !row.hidden).length;
+    rows.forEach((row, place) => (row.hidden = place >= shown));
+    body.append(...rows);
     for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
     heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
   });
+}
+
+// Offers the rows that a long table has folded away.
+for (const table of document.querySelectorAll(".table")) {
+  if (!table.querySelector("tr[hidden]")) continue;
+  const note = table.querySelector(".note");
+  const button = Object.assign(document.createElement("button"), { className: "more", textContent: "Show more" });
+  button.addEventListener("click", () => {
+    for (const row of table.querySelectorAll("tr")) row.hidden = false;
+    note.textContent = note.dataset.unfolded ?? "";
+  });
+  note.append(button);
 }
 
 // Paper has nothing to click, so it gets every definition.

@@ -17,11 +17,13 @@ pub(super) fn lines(chart: &Chart, layout: Terminal) -> Vec<String> {
     let mut lines = vec![layout.prose("", &chart.title, STRONG)];
     match &chart.plot {
         Plot::Bars(plot) => {
-            lines.extend(bars(plot, layout.width).chain(legend(&plot.series, layout.width)))
+            lines.extend(bars(plot, layout.width).chain(legend(plot.series_in_use(), layout.width)))
         }
         Plot::Timeline(plot) => {
             lines.extend(
-                timeline(plot, layout.width).into_iter().chain(legend(&plot.series, layout.width)),
+                timeline(plot, layout.width)
+                    .into_iter()
+                    .chain(legend(plot.series_in_use(), layout.width)),
             );
         }
         _ => {}
@@ -44,7 +46,7 @@ fn stroke(ink: Ink, length: usize) -> String {
     paint(style, &glyph.repeat(length))
 }
 
-fn legend(series: &[Series], width: usize) -> Vec<String> {
+fn legend<'a>(series: impl Iterator<Item = &'a Series>, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for Series { name, ink } in series {
         let entry = format!("{} {}", stroke(*ink, 2), shorten(name, width - 3));

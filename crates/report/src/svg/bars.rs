@@ -10,7 +10,7 @@ const BAR: f64 = 18.0;
 
 pub(super) fn draw(canvas: &mut Canvas, bars: &Bars) {
     if bars.series.len() > 1 {
-        canvas.legend(&bars.series, Key::Swatch);
+        canvas.legend(bars.series_in_use(), Key::Swatch);
     }
     let rows = Rows::new(canvas, bars.rows.iter().map(|row| &row.0), BAR + 8.0);
     let totals: Vec<_> =
@@ -37,7 +37,7 @@ pub(super) fn draw(canvas: &mut Canvas, bars: &Bars) {
 }
 
 pub(super) fn draw_timeline(canvas: &mut Canvas, timeline: &Timeline) {
-    canvas.legend(&timeline.series, Key::Swatch);
+    canvas.legend(timeline.series_in_use(), Key::Swatch);
     let rows = Rows::new(canvas, timeline.lanes.iter().map(|lane| &lane.0), BAR + 10.0);
     let slots = (canvas.width - rows.left) as usize;
     let steps = if canvas.is_narrow() { 4 } else { 10 };

@@ -158,7 +158,11 @@ impl Canvas {
     }
 
     /// The marker of `ink`, whose shape is its own.
-    pub(super) fn marker(&mut self, [x, y]: At, ink: Ink, filled: bool) {
+    pub(super) fn marker(&mut self, at: At, ink: Ink, filled: bool) {
+        self.scaled_marker(at, ink, filled, 1.0);
+    }
+
+    pub(super) fn scaled_marker(&mut self, [x, y]: At, ink: Ink, filled: bool, scale: f64) {
         let outline = match ink {
             Ink::Blue => "m-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0z",
             Ink::Green => "m-4.5-4.5h9v9h-9z",
@@ -168,13 +172,12 @@ impl Canvas {
             Ink::Grey => "m-2-6h4v4h4v4h-4v4h-4v-4h-4v-4h4z",
         };
         let class = if filled { "mark" } else { "hollow" };
-        self.add(
-            &html! { path.(class).(class_of(ink)) d={ "M" (Px(x)) " " (Px(y)) (outline) } {} },
-        );
+        let transform = format!("translate({} {}) scale({})", Px(x), Px(y), Px(scale));
+        self.add(&html! { path.(class).(class_of(ink)) transform=(transform) d=(outline) {} });
     }
 
     /// A legend, which the canvas advances past.
-    pub(super) fn legend(&mut self, series: &[Series], key: Key) {
+    pub(super) fn legend<'a>(&mut self, series: impl IntoIterator<Item = &'a Series>, key: Key) {
         const KEY: f64 = 21.0;
         let mut x = 0.0;
         for Series { name, ink } in series {

@@ -1,4 +1,4 @@
-use super::canvas::{Canvas, LINE, fitted, widest};
+use super::canvas::{Canvas, LINE, fitted, text_width, widest};
 use super::scale::Scale;
 use crate::chart::{Control, ControlPoint, Ink};
 
@@ -81,10 +81,16 @@ fn draw_panel(
         .filter_map(|(at, point)| Some((at, point, (panel.value)(point)?)));
     canvas
         .line("stroke thin blue", known.clone().map(|(at, _, value)| [x(at), up.place(value, ys)]));
-    for (_, value, class) in rules {
-        if let Some(value) = value {
-            canvas.line(class, xs.map(|x| [x, up.place(value, ys)]));
-        }
+    // The rules are named above the plot, where their labels can hide no point.
+    let (mut right, y) = (canvas.width, top - 1.5 * LINE);
+    for (name, value, class) in rules.into_iter().rev() {
+        let Some(value) = value else { continue };
+        canvas.line(class, xs.map(|x| [x, up.place(value, ys)]));
+        let label = format!("{name} {}", control.unit.cell(value));
+        right -= text_width(&label);
+        canvas.text([right, y], "muted", &label);
+        canvas.line(class, [[right - 22.0, y], [right - 5.0, y]]);
+        right -= 30.0;
     }
     for (at, point, value) in known {
         let ink = if panel.limit.is_some_and(|limit| value > limit) { Ink::Red } else { Ink::Blue };
@@ -92,15 +98,5 @@ fn draw_panel(
             canvas.marker([x(at), up.place(value, ys)], ink, !point.left_out);
         });
     }
-    for (name, value, _) in rules {
-        if let Some(value) = value {
-            let class = if name == "limit" { "halo end alarm" } else { "halo end muted" };
-            canvas.text(
-                [xs[1] - 2.0, up.place(value, ys) - 9.0],
-                class,
-                &format!("{name} {}", control.unit.cell(value)),
-            );
-        }
-    }
-    canvas.advance(panel.height + 3.0 * LINE);
+    canvas.advance(panel.height + 3.1 * LINE);
 }

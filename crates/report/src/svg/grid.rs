@@ -4,7 +4,7 @@ use crate::chart::{Grid, Tile};
 
 const GAP: f64 = 3.0;
 const TILE: f64 = 25.0;
-const WIDEST_COLUMN: f64 = 200.0;
+const WIDEST_COLUMN: f64 = 280.0;
 
 pub(super) fn draw(canvas: &mut Canvas, grid: &Grid) {
     let labels = grid.rows.iter().map(|row| &row.0);

@@ -18,7 +18,7 @@ pub(super) fn draw(canvas: &mut Canvas, scatter: &Scatter) {
     let top = canvas.top() + LINE;
     let (xs, ys) = ([up.gutter() + MARKER, canvas.width - 14.0], [top + height, top]);
     across.draw_horizontal(canvas, xs, ys);
-    up.draw_vertical(canvas, xs, ys);
+    up.draw_vertical(canvas, [xs[0] - MARKER, xs[1]], ys);
 
     let place = |point: &Point| [across.place(point.x, xs), up.place(point.y, ys)];
     // The most important points are drawn last, on top.
@@ -37,7 +37,13 @@ pub(super) fn draw(canvas: &mut Canvas, scatter: &Scatter) {
         if let Some(spot @ [left, top, right, bottom]) =
             free_spot(place(point), &label, frame, &taken)
         {
-            canvas.text([(left + right) / 2.0, (top + bottom) / 2.0], "halo middle", &label);
+            // Its width is a guess, so the label hangs from the end that is by its point.
+            let (x, class) = match place(point)[0] {
+                x if x < left => (left, "halo"),
+                x if x > right => (right, "halo end"),
+                x => (x, "halo middle"),
+            };
+            canvas.text([x, (top + bottom) / 2.0], class, &label);
             taken.push(spot);
         }
     }

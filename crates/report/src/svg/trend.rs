@@ -3,12 +3,11 @@ use super::scale::Scale;
 use crate::chart::Trend;
 
 const HEIGHT: f64 = 220.0;
-/// Closer steps get markers only where a line begins and ends.
-const MARKER_ROOM: f64 = 12.0;
+/// Closer steps get smaller markers.
+const MARKER_ROOM: f64 = 18.0;
 
 pub(super) fn draw(canvas: &mut Canvas, trend: &Trend) {
-    let series: Vec<_> = trend.lines.iter().map(|line| line.0.clone()).collect();
-    canvas.legend(&series, Key::Marker);
+    canvas.legend(trend.lines.iter().map(|line| &line.0), Key::Marker);
     let up = Scale::linear(
         trend.unit,
         trend.lines.iter().flat_map(|line| &line.1).flatten().copied(),
@@ -29,18 +28,18 @@ pub(super) fn draw(canvas: &mut Canvas, trend: &Trend) {
         }
     }
 
-    for (series, values) in &trend.lines {
+    let size = (pitch / MARKER_ROOM).clamp(0.6, 1.0);
+    // The first line matters most, so it is drawn last.
+    for (series, values) in trend.lines.iter().rev() {
         let steps = values.iter().zip(&trend.steps).enumerate();
         let known: Vec<_> =
             steps.filter_map(|(step, (value, label))| Some((step, (*value)?, label))).collect();
         for run in known.chunk_by(|a, b| a.0 + 1 == b.0) {
             let points = run.iter().map(|&(step, value, _)| [x(step), up.place(value, ys)]);
             canvas.line(&format!("stroke {}", class_of(series.ink)), points.clone());
-            for (at, (point, (_, value, label))) in points.zip(run).enumerate() {
-                if pitch >= MARKER_ROOM || at == 0 || at + 1 == run.len() {
-                    let tip = format!("{}, {label}: {}", series.name, trend.unit.cell(*value));
-                    canvas.with_tip(&tip, |canvas| canvas.marker(point, series.ink, true));
-                }
+            for (point, (_, value, label)) in points.zip(run) {
+                let tip = format!("{}, {label}: {}", series.name, trend.unit.cell(*value));
+                canvas.with_tip(&tip, |canvas| canvas.scaled_marker(point, series.ink, true, size));
             }
         }
     }
