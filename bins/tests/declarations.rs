@@ -216,7 +216,7 @@ fn the_plain_report_has_a_ledger_when_logs_record_their_tools() {
     assert_eq!(row(&results["ledger_servers"], "db")["deferred_tokens"], 3);
     user.tool_cost(&[])
         .assert()
-        .stdout(contains("10% of the input: Read").and(contains("server db was ever called")));
+        .stdout(contains("8 tokens, 10%").and(contains("server db was ever called")));
     user.tool_cost(&["--format", "html"]).assert().stdout(contains("against its use"));
 }
 

@@ -108,6 +108,7 @@ impl Agent {
             return Err(self.explain_silence(&setup, folders, &output, patience));
         };
         let mut capture = self.driver.inspect(&setup, folders, &output, &request)?;
+        capture.version = capture.version.or_else(|| self.version().ok());
         capture.request = request.body;
         alias_scratch(&mut capture.request, folders);
         Ok(capture)

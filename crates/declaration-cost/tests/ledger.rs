@@ -152,6 +152,15 @@ fn a_server_sums_its_tools_and_counts_each_request_once() {
 }
 
 #[test]
+fn a_share_above_the_whole_input_is_unknown() {
+    let ledger = recorded(&[Session::new().declare(&["a"]).call("a", 2001).say()]);
+    assert_eq!(
+        (ledger.tools[0].declaration_share, ledger.tools[0].carried_share),
+        (Some(0.1), None)
+    );
+}
+
+#[test]
 fn a_filter_keeps_what_its_requests_carried() {
     let session = Session::new().declare(&["a"]).call("a", 10).say().say();
     let filter = Filter { since: Timestamp::parse("2027-01-01T00:00:05Z"), ..Filter::default() };

@@ -23,7 +23,7 @@ const STUB_MODEL: &str = "stub/stub-1";
 const DUMMY_CHATGPT_TOKEN: &str =
     "e30.eyJodHRwczovL2FwaS5vcGVuYWkuY29tL2F1dGgiOnsiY2hhdGdwdF9hY2NvdW50X2lkIjoiZHVtbXkifX0=.x";
 
-const PROBE: &str = include_str!("pi_probe.js");
+const PROBE: &str = include_str!("pi_probe.mjs");
 const PROBE_REPORT: &str = "probe.json";
 
 #[derive(Deserialize)]
@@ -154,7 +154,7 @@ impl Driver for Pi {
         folders: &Folders,
         _: &str,
     ) -> Result<(), Error> {
-        let probe = folders.home.join("probe.js");
+        let probe = folders.home.join("probe.mjs");
         write(&probe, PROBE)?;
         setup.extensions.push(probe);
         let report = folders.home.join(PROBE_REPORT);

@@ -100,6 +100,13 @@ impl Ledger {
     }
 }
 
+impl Coverage {
+    /// Unknown if the estimate is above all the input, for then the logged usage cannot be whole.
+    fn share(&self, tokens: Tokens) -> Option<f64> {
+        tokens.share_of(self.input_tokens?).filter(|&share| share <= 1.0)
+    }
+}
+
 impl Entry {
     fn new(host: Host, name: &str) -> Self {
         Self {
@@ -149,9 +156,11 @@ impl<'a> Book<'a> {
             entry.declared_requests + entry.calls > 0 || entry.total_tokens() > Tokens::ZERO
         });
         for entry in &mut entries {
-            let input = coverage.get(&entry.host).and_then(|covered| covered.input_tokens);
-            entry.declaration_share = input.and_then(|all| entry.declaration_tokens.share_of(all));
-            entry.carried_share = input.and_then(|all| entry.carried_result_tokens.share_of(all));
+            let covered = coverage.get(&entry.host);
+            entry.declaration_share =
+                covered.and_then(|covered| covered.share(entry.declaration_tokens));
+            entry.carried_share =
+                covered.and_then(|covered| covered.share(entry.carried_result_tokens));
         }
         entries.sort_by_key(|entry| Reverse(entry.total_tokens()));
         entries

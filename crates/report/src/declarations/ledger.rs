@@ -55,13 +55,16 @@ pub fn ledger_table(ledger: &Ledger) -> Table {
 fn idle_tools(ledger: &Ledger, idle: &[&Entry], layout: Layout) -> String {
     let wasted: Tokens = idle.iter().map(|entry| entry.declaration_tokens).sum();
     let input: Option<Tokens> = ledger.coverage.iter().map(|covered| covered.input_tokens).sum();
-    let share = input.and_then(|input| wasted.share_of(input));
+    let share = input.and_then(|input| wasted.share_of(input)).filter(|&share| share <= 1.0);
+    let requests: u64 = ledger.coverage.iter().map(|covered| covered.requests).sum();
     let share =
         share.map(|share| format!(", {} of the input", Cell::Share(share))).unwrap_or_default();
-    let assumed = if idle.iter().any(|entry| entry.assumed) { "an assumed" } else { "about" };
+    let basis = if idle.iter().any(|entry| entry.assumed) { "assumed" } else { "recorded" };
     format!(
-        "{} never called, at a cost of {assumed} {} tokens{share}: {}.",
-        counted(idle.len(), "declared tool") + if idle.len() == 1 { " was" } else { " were" },
+        "Over {} with {} tools, {} never called, costing about {} tokens{share}: {}.",
+        counted(requests, "request"),
+        basis,
+        counted(idle.len(), "tool") + if idle.len() == 1 { " was" } else { " were" },
         Cell::Tokens(wasted),
         some_of(idle.iter().map(|entry| layout.label(entry))),
     )
@@ -154,10 +157,10 @@ impl Layout {
                 .key("declaration_tokens")
                 .essential()
                 .define("The tokens of its declaration, summed over those requests."),
-            Column::new("of input")
+            Column::new("declared %")
                 .key("declaration_share")
                 .priority(Priority::High)
-                .define("As a share of the input tokens that this host's requests really used."),
+                .define("Those tokens as a share of the input tokens that this host's requests really used."),
         ]
     }
 
@@ -169,13 +172,13 @@ impl Layout {
                 .key("deferred_tokens")
                 .priority(if any_deferred { Priority::Normal } else { Priority::DataOnly })
                 .define("The tokens of its name, summed over the requests that only named it."),
-            Column::new("calls").essential(),
+            Column::new("calls").essential().define("The calls that the model issued."),
             Column::new("results").key("result_tokens").priority(Priority::Low).define("The tokens of its results."),
             Column::new("carried")
                 .key("carried_result_tokens")
                 .priority(Priority::High)
                 .define("Each result's tokens, once for every later request that carried it before a compaction."),
-            Column::new("of input").key("carried_share"),
+            Column::new("carried %").key("carried_share").define("The same share for its carried results."),
             Column::new("assumed").priority(Priority::DataOnly),
         ]));
         for entry in entries {

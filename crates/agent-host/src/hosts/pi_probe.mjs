@@ -1,7 +1,18 @@
 // A Pi extension that reports what no request shows: which tool owns which guideline, and which
 // tools are registered but not declared. It adds nothing to the request.
-import { writeFileSync } from "node:fs";
-import * as host from "@earendil-works/pi-coding-agent";
+//
+// It imports only Node's own modules, which spares Pi from loading its compiler.
+import { readFileSync, realpathSync, writeFileSync } from "node:fs";
+import nodeModule from "node:module";
+
+// Unknown for a standalone build, which has no package.
+function version() {
+  try {
+    return JSON.parse(readFileSync(nodeModule.findPackageJSON(realpathSync(process.argv[1])))).version;
+  } catch {
+    return undefined;
+  }
+}
 
 export default function (pi) {
   const isAdded = (tool) => tool.sourceInfo?.source !== "builtin" || Boolean(tool.namespace);
@@ -30,7 +41,7 @@ export default function (pi) {
       deferred: ["deferred", "codemode"].includes(tool.exposure),
       namespace: tool.namespace?.name,
     }));
-    const report = JSON.stringify({ version: host.VERSION, tools });
+    const report = JSON.stringify({ version: version(), tools });
     writeFileSync(process.env.TOOLGAUGE_PROBE_REPORT, report);
   });
 }
