@@ -66,12 +66,12 @@ impl Scanner {
             let mut last = false;
             let read = match line.map(<[u8]>::trim_ascii) {
                 Ok(b"") => Ok(()),
-                Ok(b"{") if dispatch.is_untouched() => {
-                    last = true;
-                    lines
-                        .rest()
-                        .and_then(|rest| read_document(rest, &mut self.parser, &mut dispatch))
-                }
+                Ok(b"{") if dispatch.is_untouched() => lines.peek().and_then(|next| {
+                    // Unless a key follows, this is only a line torn after its first byte.
+                    last = next == Some(b'"');
+                    let rest = if last { lines.rest()? } else { return Err(LineFault::Invalid) };
+                    read_document(rest, &mut self.parser, &mut dispatch)
+                }),
                 Ok(line) => read_line(line, &mut self.parser, &mut dispatch),
                 Err(fault) => Err(fault),
             };

@@ -56,6 +56,17 @@ impl<'b, R: Read> Lines<'b, R> {
         }
     }
 
+    /// The next byte that is not white space, if it is near.
+    pub(crate) fn peek(&mut self) -> Result<Option<u8>, LineFault> {
+        loop {
+            let pending = &self.buffer[self.start..self.end];
+            match pending.trim_ascii_start().first() {
+                None if !self.ended && pending.len() < CHUNK => self.fill()?,
+                byte => return Ok(byte.copied()),
+            }
+        }
+    }
+
     /// All that is left, in one piece.
     pub(crate) fn rest(&mut self) -> Result<&[u8], LineFault> {
         while !self.ended {

@@ -121,7 +121,9 @@ impl Threads {
             let known = &mut sink.conversation().session;
             match entry.session.filter(|&session| known != session) {
                 None => return,
-                Some(session) if entry.parent_uuid.exists() => return *known = session.into(),
+                Some(session) if entry.parent_uuid.exists() || known.is_empty() => {
+                    return *known = session.into();
+                }
                 Some(_) => {}
             }
         }

@@ -36,7 +36,7 @@ fn sniff(record: Json<'_>) -> Sniff {
         "session" => (record.get("id").exists() && record.get("cwd").exists()).into(),
         "message" | "message_end" => {
             let message = record.get("message");
-            (message.get("toolCallId").exists() || message.get("stopReason").exists()).into()
+            (message.get("role").exists() && message.get("timestamp").u64().is_some()).into()
         }
         kind => (kind == "agent_start").into(),
     }

@@ -1,0 +1,57 @@
+use active_time::Grouping;
+use log_builder::lines;
+use serde_json::json;
+
+use crate::entry::{call, prompt, result, text, with};
+use crate::{buckets, total, with_analysis};
+
+/// Works from second 2 to 12: 2 s unsplit, 3 s generating, 4 s in a tool and 1 s unsplit.
+fn subagent(id: &str) -> String {
+    let (first, second) = (format!("{id}-1"), format!("{id}-2"));
+    let entries = [
+        prompt(2, "Look"),
+        text(4, &first),
+        call(7, &first, "Bash"),
+        result(11, "Bash"),
+        text(12, &second),
+    ];
+    lines(entries.map(|entry| with(entry, json!({"isSidechain": true, "agentId": id}))))
+}
+
+fn foreground() -> String {
+    lines([prompt(0, "Go"), call(1, "m", "Agent"), result(13, "Agent"), text(14, "n")])
+}
+
+#[test]
+fn a_waiting_parent_takes_its_subagents_buckets_and_the_total_adds_them_once() {
+    let found = total(&[&foreground(), &subagent("a"), &subagent("b")]);
+    assert_eq!((buckets(&found), found.requests, found.calls()), ([3000, 4000, 0, 7000, 0], 6, 3));
+
+    let rows = with_analysis(&[&subagent("a"), &foreground()], |analysis| {
+        analysis.rows(&Grouping::Session)
+    });
+    let rows: Vec<_> = rows.iter().map(|row| (row.nested, row.figures.times.total().0)).collect();
+    assert_eq!(rows, [(false, 14_000), (true, 10_000)]);
+}
+
+#[test]
+fn a_subagent_with_no_log_is_unsplit_and_one_with_no_parent_counts_itself() {
+    assert_eq!(buckets(&total(&[&foreground()])), [0, 0, 0, 14_000, 0]);
+    assert_eq!(buckets(&total(&[&subagent("a")])), [3000, 4000, 0, 3000, 0]);
+}
+
+#[test]
+fn waiting_for_a_subagent_in_the_background_is_not_the_persons_time() {
+    let reminder = with(prompt(13, "<system-reminder>"), json!({"isMeta": true}));
+    let report = prompt(13, "<task-notification><tool-use-id>Agent</tool-use-id>");
+    let parent = lines([
+        prompt(0, "Go"),
+        call(1, "m", "Agent"),
+        result(1, "Agent"),
+        text(5, "n"),
+        reminder,
+        report,
+        text(14, "o"),
+    ]);
+    assert_eq!(buckets(&total(&[&parent, &subagent("a")])), [2000, 4000, 0, 8000, 0]);
+}

@@ -1,0 +1,136 @@
+//! Rows, windows, phases, gaps and tool durations.
+
+use active_time::{Bucket, Error, Grouping, RowKey, Scope, Settings};
+use jiff::tz::{Offset, TimeZone};
+use log_builder::{Answer, Call, START, Session, lines};
+use session_model::{Filter, Host, Timestamp};
+
+use crate::entry::{call, prompt, result};
+use crate::{analysed, buckets, with_analysis};
+
+/// Four turns of 1.5 s, each followed by 10 s of the person's.
+fn session() -> Session {
+    let mut session = Session::new(Host::Claude, "s");
+    for text in ["hello", "<command-name>/green</command-name>", "more", "/compact"] {
+        session.prompt(text).answer(Answer::saying("Done")).pause(10_000);
+    }
+    session
+}
+
+fn window(from: i64, to: i64) -> Scope {
+    let [since, until] = [from, to].map(|millis| Some(Timestamp::from_unix_millis(START + millis)));
+    Scope { filter: Filter { since, until, ..Filter::default() }, phase: None }
+}
+
+#[test]
+fn a_window_clips_intervals_at_its_edges() {
+    let clipped =
+        analysed(&[session().text()], &Settings::default(), window(400, 1200), |analysis| {
+            analysis.total()
+        });
+    assert_eq!(buckets(&clipped.unwrap()), [200, 0, 600, 0, 0]);
+}
+
+#[test]
+fn an_empty_window_gives_the_logs_real_span() {
+    let error = analysed(&[session().text()], &Settings::default(), window(99_000, 99_500), |_| ())
+        .unwrap_err();
+    assert!(
+        error.to_string().ends_with("from 2026-06-01T10:00:00Z to 2026-06-01T10:00:36Z"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_phase_lasts_until_the_next_match_of_any_phase() {
+    let phases = ["green=^/green", "rest=^/compact", "never=^x"]
+        .map(|phase| phase.parse().unwrap())
+        .to_vec();
+    let settings = Settings { phases, ..Settings::default() };
+    let rows = analysed(&[session().text()], &settings, Scope::default(), |analysis| {
+        analysis.rows(&Grouping::Phase)
+    })
+    .unwrap();
+    let phase = |name: Option<&str>| RowKey::Phase { phase: name.map(String::from) };
+    let found: Vec<_> =
+        rows.into_iter().map(|row| (row.key, row.figures.times.total().0)).collect();
+    assert_eq!(
+        found,
+        [(phase(None), 1500), (phase(Some("green")), 3000), (phase(Some("rest")), 1500)]
+    );
+
+    let only = |name: &str| {
+        analysed(
+            &[session().text()],
+            &settings,
+            Scope { phase: Some(name.into()), ..Scope::default() },
+            |analysis| analysis.total(),
+        )
+    };
+    assert_eq!(only("green").unwrap().requests, 2);
+    assert!(matches!(only("never"), Err(Error::NoSuchPhase(_))));
+}
+
+#[test]
+fn a_prompts_row_has_the_time_until_the_next_and_no_text_unless_asked() {
+    let rows = with_analysis(&[session().text()], |analysis| analysis.rows(&Grouping::Prompt));
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| row.figures.times.human.0)),
+        [10_000, 10_000, 10_000, 0]
+    );
+    assert!(
+        matches!(rows[1].key, RowKey::Prompt { prompt: 2, line: Some(4), text: None, .. }),
+        "{:?}",
+        rows[1].key
+    );
+}
+
+#[test]
+fn time_is_cut_at_the_local_hour() {
+    let zone = TimeZone::fixed(Offset::from_seconds(3599).unwrap());
+    let rows = with_analysis(&[session().text()], |analysis| analysis.rows(&Grouping::Hour(zone)));
+    let found: Vec<_> =
+        rows.into_iter().map(|row| (row.key, row.figures.times.total().0)).collect();
+    assert_eq!(found, [(RowKey::Hour { hour: 10 }, 1000), (RowKey::Hour { hour: 11 }, 5000)]);
+}
+
+#[test]
+fn a_gap_says_what_came_before_it_and_what_ended_it() {
+    let mut session = Session::new(Host::Claude, "s");
+    session
+        .prompt("Go")
+        .call(Call::read("a"))
+        .answer(Answer::saying("Done").after(17_000).tokens([1, 900, 995]));
+    let gaps = with_analysis(&[session.text()], |analysis| analysis.gaps(5));
+    let gap = &gaps[0];
+    assert_eq!(
+        (gaps.len(), gap.length.0, gap.bucket, gap.location.line),
+        (2, 17_000, Bucket::Idle, 5)
+    );
+    assert_eq!((gap.after.tool.as_deref(), gap.after.line), (Some("Read"), 4));
+    assert_eq!(
+        [gap.output_tokens.unwrap().0, gap.cache_read_tokens.unwrap().0, gap.streaming.unwrap().0],
+        [995, 900, 500]
+    );
+}
+
+#[test]
+fn a_tool_has_a_duration_only_where_the_log_can_give_one() {
+    let log = lines([
+        prompt(0, "Go"),
+        call(1, "m", "Bash"),
+        result(8, "Bash"),
+        call(9, "n", "Edit"),
+        result(69, "Edit"),
+        call(70, "o", "Read"),
+        call(70, "o", "Grep"),
+        result(71, "Read"),
+        result(72, "Grep"),
+    ]);
+    let tools = with_analysis(&[&log], |analysis| analysis.tools());
+    let found: Vec<_> = tools
+        .iter()
+        .map(|tool| (tool.name.as_str(), tool.durations.p50.map(|p50| p50.0)))
+        .collect();
+    assert_eq!(found, [("Bash", Some(7000)), ("Edit", None), ("Grep", None), ("Read", None)]);
+}

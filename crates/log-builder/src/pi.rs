@@ -1,0 +1,94 @@
+use serde_json::{Value, json};
+
+use crate::script::{declaration, signature};
+use crate::{Answer, Session};
+
+const BUILT_IN: [&str; 7] = ["read", "bash", "edit", "write", "grep", "find", "ls"];
+
+pub(crate) fn header(session: &mut Session) {
+    let (id, cwd) = (session.id.clone(), session.cwd.clone());
+    session.line(json!({"type": "session", "version": 3, "id": id, "timestamp": session.stamp(), "cwd": cwd}));
+}
+
+fn message(session: &mut Session, mut message: Value, at: i64) {
+    message["timestamp"] = at.into();
+    let id = session.new_id("")[..8].to_owned();
+    let parent = session.last_entry.replace(id.clone());
+    let stamp = session.stamp();
+    session.line(json!({"type": "message", "id": id, "parentId": parent, "timestamp": stamp, "message": message}));
+}
+
+pub(crate) fn tools(session: &mut Session, names: &[&str]) {
+    let declare = |name: &&str| {
+        let (description, parameters) = declaration(name);
+        json!({"name": name, "description": description, "parameters": parameters})
+    };
+    let removed =
+        BUILT_IN.iter().filter(|name| !names.contains(name) && session.last_entry.is_some());
+    let system = json!({
+        "role": "system",
+        "content": "",
+        "sections": {"preamble": "Help with the code."},
+        "toolsRemoved": removed.map(|name| json!({"name": name})).collect::<Value>(),
+        "toolsAdded": names.iter().map(declare).collect::<Value>(),
+    });
+    message(session, system, session.now.unix_millis());
+}
+
+pub(crate) fn prompt(session: &mut Session, text: &str) {
+    let user = json!({"role": "user", "content": [{"type": "text", "text": text}]});
+    message(session, user, session.now.unix_millis());
+}
+
+pub(crate) fn answer(session: &mut Session, answer: &Answer) {
+    let sent = session.now.unix_millis();
+    session.pause(answer.wait + answer.streaming);
+    let mut content = Vec::new();
+    if !answer.thinking.is_empty() {
+        let signature = signature(&answer.thinking);
+        content.push(json!({"type": "thinking", "thinking": answer.thinking, "thinkingSignature": signature}));
+    }
+    if !answer.text.is_empty() {
+        content.push(json!({"type": "text", "text": answer.text}));
+    }
+    let mut results = Vec::new();
+    for call in &answer.calls {
+        let (id, (name, arguments)) =
+            (session.new_id("call_"), call.spelled(session.host, &session.cwd));
+        let mut result = json!({
+            "role": "toolResult",
+            "toolCallId": id,
+            "toolName": name,
+            "content": [{"type": "text", "text": call.result}],
+            "isError": call.failed,
+            "durationMs": call.takes,
+        });
+        if name == "edit" {
+            result["details"] = json!({"diff": arguments["edits"].to_string().repeat(3)});
+        }
+        results.push(result);
+        content.push(json!({"type": "toolCall", "id": id, "name": name, "arguments": arguments}));
+    }
+    let [input, cached, output] = answer.tokens;
+    let [a, b, c] = [input as f64 * 3e-6, output as f64 * 15e-6, cached as f64 * 3e-7];
+    let assistant = json!({
+        "role": "assistant",
+        "content": content,
+        "api": "anthropic-messages",
+        "provider": "example",
+        "model": session.model.clone(),
+        "usage": {
+            "input": input, "output": output, "cacheRead": cached, "cacheWrite": 0,
+            "totalTokens": input + output + cached,
+            "cost": {"input": a, "output": b, "cacheRead": c, "cacheWrite": 0, "total": a + b + c},
+        },
+        "stopReason": if results.is_empty() { "stop" } else { "toolUse" },
+        "responseId": session.new_id("msg_"),
+        "durationMs": answer.wait + answer.streaming,
+    });
+    message(session, assistant, sent);
+    session.pause(answer.slowest_call());
+    for result in results {
+        message(session, result, session.now.unix_millis());
+    }
+}

@@ -1,0 +1,64 @@
+//! Each format's quirks, and bad input, through the public interface.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod bad_input;
+mod claude;
+mod codex;
+mod discovery;
+mod other_formats;
+mod pi;
+
+use session_model::{Event, EventKind, Logs, Metered, Responses, Roles, read_events};
+
+/// What `describe` makes of each event of `log`.
+fn described<T>(log: impl AsRef<[u8]>, describe: impl Fn(&Event<'_>) -> Option<T>) -> Vec<T> {
+    let mut found = Vec::new();
+    read_events(log.as_ref(), &Roles::new(), |event| found.extend(describe(event))).unwrap();
+    found
+}
+
+/// Each call and result in a few words.
+fn calls(log: impl AsRef<[u8]>) -> Vec<String> {
+    described(log, |event| match event.kind {
+        EventKind::Call(call) if call.parent.is_some() => Some(format!("nested {}", call.name)),
+        EventKind::Call(call) => Some(call.name.to_owned()),
+        EventKind::Result(result) => {
+            Some(format!("{} {}", result.call.index(), result.outcome.id()))
+        }
+        _ => None,
+    })
+}
+
+fn outcomes(log: impl AsRef<[u8]>) -> Vec<&'static str> {
+    described(log, |event| match event.kind {
+        EventKind::Result(result) => Some(result.outcome.id()),
+        _ => None,
+    })
+}
+
+fn results(log: impl AsRef<[u8]>) -> Vec<String> {
+    described(log, |event| match event.kind {
+        EventKind::Result(result) => Some(result.text.to_owned()),
+        _ => None,
+    })
+}
+
+fn prompts(log: impl AsRef<[u8]>) -> Vec<String> {
+    described(log, |event| match event.kind {
+        EventKind::Prompt(prompt) => {
+            Some(format!("{:?} {}", prompt.kind, prompt.text).trim_end().to_owned())
+        }
+        _ => None,
+    })
+}
+
+/// The input, output, cache reads and cache writes of some logs, each response counted once.
+fn tokens(logs: &[&str]) -> [Option<u64>; 4] {
+    let folder = log_builder::folder(logs).unwrap();
+    let (corpus, mut records) = Logs::find([&folder]).unwrap().read(Responses::default).unwrap();
+    corpus.count_once(&mut records);
+    let mut total = Metered::UNKNOWN;
+    records.iter().flatten().for_each(|response| total += response.usage);
+    [total.input(), total.output(), total.cache_read(), total.cache_write()]
+        .map(|tokens| tokens.map(|n| n.0))
+}
