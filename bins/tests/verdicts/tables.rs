@@ -72,6 +72,16 @@ fn the_order_of_rows_changes_nothing() {
 }
 
 #[test]
+fn runs_without_a_partner_are_left_out_with_a_warning() {
+    let scratch = saved(table() + "s,t9,m,old,1,0,5,5\ns,t1,m,new,3,0,5,5\n");
+    assert_has(&words(scratch.path(), "report runs.csv"), "! Some runs have no partner");
+    let cost = |folder: &Path| {
+        json(folder, "report runs.csv")["comparisons"][0]["metrics"]["cost"]["interval"].take()
+    };
+    assert_eq!(cost(scratch.path()), cost(saved(table()).path()));
+}
+
+#[test]
 fn a_missing_metric_is_null_and_a_misspelt_one_is_named() {
     let scratch = saved(table().replace("cost", "cots"));
     let report = json(scratch.path(), "report runs.csv");
@@ -126,6 +136,7 @@ fn bad_input_names_its_row() {
         ("s,t9,m,old,1,2,5,5", "runs.csv:34: pass is \"2\""),
         ("s,t9,m,old,1,1,-1,5", "runs.csv:34: input_tokens is \"-1\", which is negative"),
         ("s,t9,m,old,1.5,1,5,5", "runs.csv:34: repeat is \"1.5\""),
+        ("s,t9,m,Old,1,1,5,5", "runs.csv:34: arm is \"Old\", which is nearly \"old\" of line 3"),
         ("s,t9,m,,1,1,5,5", "runs.csv:34: arm is empty"),
     ] {
         assert_refused(saved(table() + row).path(), "report runs.csv", message);

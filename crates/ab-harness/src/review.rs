@@ -88,6 +88,13 @@ pub enum Turn {
         /// Whether that was an error.
         failed: bool,
     },
+    /// A call that the script before it made.
+    NestedCall {
+        /// The tool.
+        tool: String,
+        /// Whether it failed.
+        failed: bool,
+    },
     /// The turns that follow are a subagent's.
     Subagent,
 }
@@ -146,6 +153,9 @@ fn turns(thread: &Thread, mask: &Mask) -> impl Iterator<Item = Turn> {
         Step::Prompt(text) => Turn::Prompt(masked(text)),
         Step::Output(OutputKind::Thinking, text) => Turn::Thinking(masked(text)),
         Step::Output(_, text) => Turn::Text(masked(text)),
+        Step::Call(call) if call.is_nested => {
+            Turn::NestedCall { tool: masked(&call.tool), failed: call.has_failed() }
+        }
         Step::Call(call) => Turn::Call {
             tool: masked(&call.tool),
             input: masked(call.command.as_ref().unwrap_or(&call.arguments)),

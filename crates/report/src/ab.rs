@@ -101,7 +101,9 @@ fn titled(title: &str, analysis: &Analysis) -> Document {
         counted(analysis.arms.len(), "arm"),
     ];
     facts.extend(analysis.host.as_ref().map(|host| format!("{} {}", host.name, host.version)));
-    facts.extend(analysis.spent.map(|spent| format!("{} spent", Cell::Money(spent))));
+    // A rehearsal's prices are pretended.
+    let spent = analysis.spent.map(|spent| if analysis.rehearsal { 0.0 } else { spent });
+    facts.extend(spent.map(|spent| format!("{} spent", Cell::Money(spent))));
     document.subtitle(facts.join(" · "));
     caveats::add_warnings(&mut document, analysis);
     document

@@ -73,7 +73,7 @@ fn textures() -> Markup {
         defs {
             @for ink in Ink::ALL {
                 pattern.(canvas::class_of(ink)) id={ "ink-" (canvas::class_of(ink)) } width="6" height="6"
-                    patternUnits="userSpaceOnUse"
+                    patternUnits="userSpaceOnUse" patternTransform="scale(1.25)"
                 {
                     rect.solid width="6" height="6" {}
                     @match ink {

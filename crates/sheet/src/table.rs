@@ -1,11 +1,13 @@
 //! A table in memory, and its rows.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Error;
 use crate::layout::{Header, Record, find_header, records, same_name};
@@ -90,6 +92,24 @@ impl Sheet {
     /// The rows below the header that hold anything.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
         self.records.iter().map(|record| Row { sheet: self, record })
+    }
+
+    /// Fails if two cells of `column` differ only in letter case, spacing, a final full stop or
+    /// Unicode form. Where cells are names to group by, such a slip would silently split a group.
+    pub fn check_spellings(&self, column: &str) -> Result<(), Error> {
+        let mut seen = HashMap::new();
+        for (row, cell) in self.rows().filter_map(|row| Some((row, row.text(column)?))) {
+            let letters = cell.trim_end_matches('.').nfkc().filter(|c| !c.is_whitespace());
+            let folded: String = letters.flat_map(char::to_lowercase).collect();
+            let (first, line) = *seen.entry(folded).or_insert((cell, row.line()));
+            if first != cell {
+                let fix = "spell them alike, or make them clearly different";
+                return Err(
+                    row.invalid(column, format!("is nearly \"{first}\" of line {line}; {fix}"))
+                );
+            }
+        }
+        Ok(())
     }
 
     fn position(&self, column: &str) -> Option<usize> {

@@ -71,6 +71,19 @@ fn errors_name_the_line_the_value_and_the_fix() {
     }
 }
 
+#[test]
+fn a_name_spelt_two_ways_is_an_error() {
+    let check = |other: &str| {
+        let text = format!("name\ncafé au lait\nc\nc++\n{other}\n");
+        Sheet::read("t.csv", text.as_bytes(), &["name"])?.check_spellings("name")
+    };
+    assert!(check("café au lait").is_ok());
+    for other in ["Café au lait", "cafe\u{301} au lait", "café  au lait."] {
+        let message = check(other).unwrap_err().to_string();
+        assert!(message.starts_with("t.csv:5: ") && message.contains("of line 2"), "{message}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

@@ -37,6 +37,8 @@ impl Results {
         if metrics.is_empty() || sheet.rows().len() == 0 {
             return Err(Error::NoFigures(path.into()));
         }
+        let [names @ .., _repeat] = KEY_COLUMNS;
+        names.iter().try_for_each(|names| sheet.check_spellings(names))?;
         for row in sheet.rows() {
             let key = key(row)?;
             let mut figures = Figures::default();

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use confusion::Rules;
 use session_model::{
-    Event, EventKind, Fold, Identity, Logs, Origin, Outcome, OutputKind, PromptKind, Record, Role,
+    CallId, Event, EventKind, Fold, Identity, Logs, Origin, Outcome, OutputKind, PromptKind,
+    Record, Role,
 };
 
 /// What one run said and did.
@@ -90,6 +91,15 @@ struct Entry {
     step: Step,
 }
 
+impl Entry {
+    fn call(&mut self) -> Option<&mut Call> {
+        match &mut self.step {
+            Step::Call(call) => Some(call),
+            _ => None,
+        }
+    }
+}
+
 impl Record for Entry {
     fn identity(&self) -> Identity {
         self.identity
@@ -115,7 +125,15 @@ struct Recorder {
     entries: Vec<Entry>,
     /// Where each call stands in `entries`.
     calls: Vec<usize>,
+    /// Where each nested call stands, and its script.
+    nested: Vec<(usize, CallId)>,
     request: u32,
+}
+
+impl Recorder {
+    fn call(&mut self, id: CallId) -> Option<&mut Call> {
+        self.entries[*self.calls.get(id.index())?].call()
+    }
 }
 
 impl Fold for Recorder {
@@ -134,6 +152,7 @@ impl Fold for Recorder {
             ),
             EventKind::Call(call) => {
                 self.calls.push(self.entries.len());
+                self.nested.extend(call.parent.map(|script| (self.entries.len(), script)));
                 (
                     call.identity,
                     Step::Call(Box::new(Call {
@@ -154,8 +173,7 @@ impl Fold for Recorder {
                 )
             }
             EventKind::Result(result) => {
-                let entry = self.calls.get(result.call.index()).map(|&at| &mut self.entries[at]);
-                if let Some(Entry { step: Step::Call(call), .. }) = entry {
+                if let Some(call) = self.call(result.call) {
                     (call.outcome, call.result) = (Some(result.outcome), result.text.into());
                 }
                 return;
@@ -167,6 +185,15 @@ impl Fold for Recorder {
     }
 
     fn finish(&mut self) -> Vec<Entry> {
+        // The model sees what a script prints, and never a nested call's own result.
+        for (at, script) in std::mem::take(&mut self.nested) {
+            let printed = self.call(script).map(|script| script.result.clone());
+            if let Some((call, printed)) =
+                self.entries[at].call().filter(|call| !call.has_failed()).zip(printed)
+            {
+                call.result = printed;
+            }
+        }
         std::mem::take(self).entries
     }
 }

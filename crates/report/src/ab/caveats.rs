@@ -15,6 +15,14 @@ pub(super) fn add_warnings(document: &mut Document, analysis: &Analysis) {
     for caveat in analysis.caveats.iter().filter(|caveat| is_grave(caveat)) {
         document.warning(sentence(caveat));
     }
+    let is_unfinished =
+        analysis.caveats.iter().any(|caveat| matches!(caveat, Caveat::Unfinished { .. }));
+    if !is_unfinished && analysis.comparisons.iter().any(|verdicts| verdicts.dropped_runs > 0) {
+        document.warning(
+            "Some runs have no partner with the same task and repeat in the other arm. The \
+             verdicts leave them out, and say how many.",
+        );
+    }
     if !analysis.flagged.is_empty() {
         let runs = counted(analysis.flagged.len(), "run");
         document.warning(format!(

@@ -25,6 +25,8 @@ pub fn transcript(transcript: &Transcript, is_rehearsal: bool) -> Document {
             Turn::Prompt(text) => document.subheading("Prompt").verbatim(text),
             Turn::Thinking(text) => document.subheading("The model thinks").verbatim(text),
             Turn::Text(text) => document.subheading("The model says").verbatim(text),
+            Turn::NestedCall { tool, failed } => document
+                .note(format!("It called {tool}{}.", if *failed { ", which failed" } else { "" })),
             Turn::Call { tool, input, result, failed } => {
                 calls += 1;
                 document.subheading(format!(
@@ -46,6 +48,9 @@ pub fn transcript(transcript: &Transcript, is_rehearsal: bool) -> Document {
 
 fn add_result<'a>(document: &'a mut Document, result: Option<&str>) -> &'a mut Document {
     let Some(result) = result else { return document.note("No result came.") };
+    if result.is_empty() {
+        return document.note("The result was empty.");
+    }
     let start: Vec<_> = result
         .lines()
         .take(RESULT_LINES)

@@ -74,8 +74,9 @@ pub(super) fn add_findings(document: &mut Document, analysis: &Analysis, names: 
 }
 
 fn table(verdicts: &Verdicts) -> Table {
-    let mean_of =
-        |arm: &str| format!("The plain mean per run of {arm}, over the runs that have a partner.");
+    let mean_of = |arm: &str| {
+        format!("The plain mean per run of arm {arm}, over the runs that have a partner.")
+    };
     let mut table = Table::new([
         Column::new("metric").essential(),
         Column::new("verdict").essential().define(
@@ -91,7 +92,7 @@ fn table(verdicts: &Verdicts) -> Table {
         Column::new("p").priority(Priority::Low).define(
             "The chance that identical arms would show a gap this clear on any of these metrics, from \
              swapping the arms of whole tasks."),
-Column::new("A mean").define(mean_of(&verdicts.a)), Column::new("B mean").define(mean_of(&verdicts.b)).tied_to_previous(),
+Column::new("A mean").define(mean_of("A")), Column::new("B mean").define(mean_of("B")).tied_to_previous(),
         Column::new("tasks needed").priority(Priority::High).define(
             "Roughly how many tasks in all would settle it; none where the whole interval is too small to matter.",
         ),
@@ -201,7 +202,7 @@ fn forest(verdicts: &Verdicts, names: &Names<'_>, number: usize) -> Chart {
 /// One row per comparison and metric, with the JSON's names and scales.
 fn data(analysis: &Analysis) -> Table {
     let columns = "set model a b metric verdict scale estimate interval_low interval_high p tasks a_mean b_mean \
-                   tasks_needed repeats_needed spread_verdict rehearsal";
+                   tasks_needed repeats_needed spread_verdict dropped_runs rehearsal";
     let mut table = Table::new(columns.split(' ').map(Column::new));
     for verdicts in &analysis.comparisons {
         for Gap { metric, ruling, estimate } in Gap::all(verdicts) {
@@ -222,6 +223,7 @@ fn data(analysis: &Analysis) -> Table {
                 tasks_needed,
                 repeats_needed,
                 verdicts.metrics[&metric].spread_verdict.map(Cell::text).into(),
+                verdicts.dropped_runs.into(),
                 Cell::text(analysis.rehearsal),
             ]));
         }

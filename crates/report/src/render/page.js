@@ -32,7 +32,11 @@ for (const table of document.querySelectorAll(".table")) {
   note.append(button);
 }
 
-// Paper has nothing to click, so it gets every definition.
+// Paper has nothing to click, so it gets every set of definitions, once.
 addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("details")) details.open = true;
+  const printed = new Set();
+  for (const details of document.querySelectorAll("details")) {
+    details.open = !printed.has(details.textContent);
+    printed.add(details.textContent);
+  }
 });

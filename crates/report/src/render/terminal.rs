@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSplitter};
 
@@ -21,7 +23,7 @@ const MIN_WIDTH: usize = 30;
 pub struct Terminal {
     /// The columns to fit.
     pub width: usize,
-    /// Whether each table is followed by the definitions of its columns, and each chart by its caption.
+    /// Whether a column is defined under the first table that has it, and charts get captions.
     pub definitions: bool,
 }
 
@@ -65,7 +67,7 @@ pub fn terminal(document: &Document, layout: Terminal) -> String {
         out += "\n";
         out += &layout.prose(&marker, text, Style::new());
     }
-    let mut previous = None;
+    let (mut previous, mut defined) = (None, HashSet::new());
     for block in document.shown_blocks(terminal_chart::can_draw) {
         let follows_closely = matches!(
             (previous, block),
@@ -74,6 +76,14 @@ pub fn terminal(document: &Document, layout: Terminal) -> String {
         );
         out += if follows_closely { "\n" } else { "\n\n" };
         out += &render_block(block, layout);
+        if let (Block::Table(table), true) = (block, layout.definitions) {
+            for (heading, text) in
+                table.definitions().filter(|definition| defined.insert(*definition))
+            {
+                out += "\n";
+                out += &layout.prose("  ", &format!("{heading}: {text}"), FAINT);
+            }
+        }
         previous = Some(block);
     }
     out + "\n"

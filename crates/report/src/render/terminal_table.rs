@@ -107,10 +107,6 @@ pub(super) fn lines(table: &Table, layout: Terminal) -> Vec<String> {
     if !notes.is_empty() {
         lines.push(layout.prose("", &notes.join(" "), FAINT));
     }
-    if layout.definitions {
-        let definitions = table.definitions().map(|(heading, text)| format!("{heading}: {text}"));
-        lines.extend(definitions.map(|text| layout.prose("  ", &text, FAINT)));
-    }
     lines
 }
 
