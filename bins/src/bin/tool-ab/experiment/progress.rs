@@ -9,7 +9,6 @@ use ab_harness::runner::{Event, Progress};
 use ab_harness::stored::{CostBasis, Outcome, RunRecord};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use session_model::Millis;
 
 /// Prints a line. With standard error gone, the experiment still goes on.
 pub(super) fn say(line: &str) {
@@ -100,8 +99,9 @@ impl Display {
 
     fn status(&self, progress: Progress) -> String {
         let left = progress.time_left.filter(|_| progress.done < progress.planned);
-        let left = left.map(|left| {
-            format!(", about {} left", Cell::from(Millis::from_secs(left.as_secs() + 1)))
+        let left = left.map(|left| match left.as_secs() + 1 {
+            seconds @ ..100 => format!(", about {seconds} s left"),
+            seconds => format!(", about {} min left", (seconds + 30) / 60),
         });
         format!("{}{}", spending(progress, self.rehearsal), left.unwrap_or_default())
     }

@@ -115,3 +115,48 @@ fn edit_tasks() -> [EditTask; 3] {
         },
     ]
 }
+
+#[cfg(test)]
+mod tests {
+    use agent_host::process::Cancel;
+    use session_model::Host;
+
+    use crate::runner::scratch::Scratch;
+    use crate::runner::task::{FrozenTask, Shell, Workspace};
+    use crate::runner::{Template, files, init, keys};
+
+    #[test]
+    fn each_checker_passes_on_its_own_solution_and_on_no_other() {
+        let (scratch, cancel) = (Scratch::outside(&[]).unwrap(), Cancel::default());
+        let template = Template { host: Host::Pi, extensions: Vec::new(), servers: Vec::new() };
+        let experiment = init(&scratch.path().join("experiment"), &template).unwrap();
+        let shell = Shell { env: keys::present(&["PATH"]), confined: None };
+        let tasks = experiment.tasks_named(&[]).unwrap();
+        let frozen = FrozenTask::all(&tasks, &experiment, scratch.path(), &shell).unwrap();
+
+        for task in &frozen {
+            let workspace = Workspace::create(task, &shell, &scratch, &cancel).unwrap();
+            let others =
+                tasks.iter().filter(|other| other.set == task.task.set && other.id != task.task.id);
+            for solution in others.map(|other| other.folder.join("solution")).filter(|s| s.exists())
+            {
+                files::copy_tree(&solution, &workspace.folders.workspace, |_| true).unwrap();
+            }
+            let passes = || workspace.judge(&cancel).unwrap().ending.is_success();
+            assert!(!passes(), "{} passes unsolved", task.task.id);
+            assert!(workspace.solve(&cancel).unwrap() && passes(), "{} fails solved", task.task.id);
+        }
+    }
+
+    #[test]
+    fn no_locate_task_names_a_file() {
+        let tasks: super::LocateTasks = toml::from_str(super::LOCATE_TASKS).unwrap();
+        assert!(tasks.task.len() >= 12);
+        assert!(
+            tasks
+                .task
+                .iter()
+                .all(|task| !task.instruction.contains(".sh") && !task.instruction.contains('/'))
+        );
+    }
+}

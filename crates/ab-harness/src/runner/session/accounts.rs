@@ -16,9 +16,7 @@ use crate::stored::{CostBasis, Layout, Outcome, RunKey, RunRecord};
 pub(super) fn recover(rig: &Rig<'_>, store: &mut Store) -> Result<()> {
     let cut_short = store.cut_short();
     for (id, note) in &cut_short {
-        if let Some(sessions) = &note.sessions {
-            Mirror::new(sessions, &store.layout, id).update(&rig.keys)?;
-        }
+        Mirror::new(&note.sessions, &store.layout, id).update(&rig.keys)?;
         let stream = std::fs::read(store.layout.trace(id).join("stream.jsonl")).unwrap_or_default();
         let attempted = Attempted {
             started: Some(note.started),

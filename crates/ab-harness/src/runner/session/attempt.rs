@@ -148,12 +148,17 @@ impl Attempt<'_> {
         let note = InFlight {
             key: self.key.clone(),
             started: jiff::Timestamp::now(),
-            sessions: logs.sessions.then(|| launch.sessions.clone()),
+            sessions: launch.sessions.clone(),
             scratch: [&rig.workspaces, &rig.material].map(|scratch| scratch.path().into()).into(),
         };
         note.write(self.layout, &self.id)?;
-        let mut recorder =
-            Recorder::new(self.layout, &self.id, &rig.keys, note.sessions.as_deref(), logs.stream);
+        let mut recorder = Recorder::new(
+            self.layout,
+            &self.id,
+            &rig.keys,
+            logs.sessions.then_some(&launch.sessions),
+            logs.stream,
+        );
 
         let began = Instant::now();
         let mut running = process.timeout(rig.settings.timeout).cancel_on(self.stop).spawn()?;

@@ -18,8 +18,9 @@ pub(super) struct InFlight {
     #[serde(flatten)]
     pub(super) key: RunKey,
     pub(super) started: jiff::Timestamp,
-    /// Where the host writes its session files, if they are kept.
-    pub(super) sessions: Option<PathBuf>,
+    /// Where the host writes its session files. They outlast a crash, and hold what the host had
+    /// not yet passed on.
+    pub(super) sessions: PathBuf,
     /// The scratch folders that a crash would leave behind.
     pub(super) scratch: Vec<PathBuf>,
 }
