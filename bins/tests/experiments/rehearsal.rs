@@ -28,7 +28,7 @@ fn declared(folder: &ResultsFolder) -> BTreeSet<(String, String)> {
                 tools = set.tools.iter().map(|tool| tool.name.to_string()).collect();
             }
         };
-        read_file(&folder.layout.trace(&run.id).join("stream.jsonl"), &Roles::new(), note).unwrap();
+        read_file(folder.layout.trace(&run.id).join("stream.jsonl"), &Roles::new(), note).unwrap();
         let captured = folder.manifest.identity.arms.iter().find(|arm| arm.name == run.key.arm);
         assert_eq!(tools, captured.unwrap().tools);
         tools.sort();
