@@ -61,10 +61,12 @@ fn unsplit(total: &Figures) -> String {
              is tool time alone and all the model's time is here. {bounds}"
         );
     }
+    let known = match total.requests_split {
+        0 => "no request".to_owned(),
+        split => format!("{} of requests", Cell::share(split, total.requests)),
+    };
     format!(
-        "the logs cannot tell waiting from generating there. They give the first token of {} of \
-         requests. {bounds}",
-        Cell::share(total.requests_split, total.requests),
+        "the logs cannot tell waiting from generating there. They give the first token of {known}. {bounds}"
     )
 }
 

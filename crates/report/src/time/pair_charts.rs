@@ -8,7 +8,7 @@ pub(super) fn names(measure: Measure) -> (&'static str, &'static str) {
     match measure {
         Measure::Total => ("total", "total time"),
         Measure::Active => ("active", "active time"),
-        Measure::Value => ("value", "time"),
+        Measure::Value => ("value", "given time"),
     }
 }
 

@@ -123,8 +123,8 @@ fn word(reading: Reading) -> &'static str {
 fn table(study: &Study, chart: &RangeChart) -> Table {
     let mut table = Table::new([
         Column::new("scenario").essential(),
-        Column::new(&study.runs[0]),
-        Column::new(&study.runs[1]),
+        Column::new(&study.runs[0]).define("The first run."),
+        Column::new(&study.runs[1]).define("The second run."),
         Column::new("range").define("The distance between the two runs.").essential(),
         Column::new("rank").define("1 is the widest.").essential(),
         Column::new("standing").define("Wide is above the mean range.").priority(High),

@@ -48,13 +48,13 @@ pub(super) fn add(breakdown: &Breakdown, zone: &TimeZone, document: &mut Documen
         .chart(charts::stacked(labels.into_iter().zip(shown.iter().map(|row| row.figures.times))));
 }
 
-/// Enough of an id to find it by. Ids that begin with the time differ at the end.
+/// Enough of an id to find it by. A version 7 UUID begins with the time, so its end is kept.
 fn short(id: &str) -> &str {
-    let is_timed = id.as_bytes().get(14) == Some(&b'7');
-    if is_timed {
-        &id[id.ceil_char_boundary(id.len() - 8)..]
-    } else {
-        &id[..id.floor_char_boundary(8)]
+    const KEPT: usize = 8;
+    match id.as_bytes() {
+        whole if whole.len() <= 2 * KEPT => id,
+        uuid if uuid[14] == b'7' => &id[id.ceil_char_boundary(id.len() - KEPT)..],
+        _ => &id[..id.floor_char_boundary(KEPT)],
     }
 }
 
@@ -102,10 +102,13 @@ fn columns() -> [Column; 14] {
             "Waiting for a person: between turns, for answers and permission, and long silences.",
         )
         .priority(High),
-        Column::new("requests").priority(Low),
-        Column::new("calls").priority(Low),
-        Column::new("output tokens").priority(Low),
-        Column::new("cache read").key("cache_read_tokens").priority(Low),
+        Column::new("requests").define("Requests that the model answered.").priority(Low),
+        Column::new("calls").define("Tool calls that the model issued.").priority(Low),
+        Column::new("output tokens").define("Thinking included.").priority(Low),
+        Column::new("cache read")
+            .define("Input tokens read from the prompt cache.")
+            .key("cache_read_tokens")
+            .priority(Low),
         time("silence", "The longest stretch inside a turn with nothing logged.")
             .key("longest_silence_ms")
             .priority(Low),

@@ -19,15 +19,15 @@ pub(super) fn outcomes(summary: &Summary) -> Chart {
     let row = |tool: &ToolRow| {
         let (errors, rejected, denied) = (tool.errors?, tool.rejected?, tool.denied?);
         let worked = tool.calls - errors - tool.unanswered;
-        let parts = [worked, errors - rejected - denied, rejected, denied, tool.unanswered];
+        let parts = [errors - rejected - denied, rejected, denied, tool.unanswered, worked];
         Some((label(summary, tool), parts.map(|calls| calls as f64).to_vec()))
     };
     let series = [
-        ("worked", Ink::Blue),
         ("failed", Ink::Red),
         ("rejected", Ink::Orange),
         ("denied", Ink::Purple),
-        ("no result", Ink::Grey),
+        ("no result", Ink::Blue),
+        ("worked", Ink::Grey),
     ];
     let bars = Bars {
         unit: Unit::Count,

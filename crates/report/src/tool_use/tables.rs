@@ -158,16 +158,18 @@ pub(super) fn touches(touches: &Touches) -> Table {
     };
     let mut table = Table::new([
         Column::new("tasks").essential().define(
-            "A task runs from one human prompt to the next. Its file is new if no earlier task of the \
+            "A task runs from one human prompt to the next. Its file was not seen before if no earlier task of the \
              conversation read or changed it.",
         ),
-        Column::new("count").essential(),
+        Column::new("count").define("Tasks that made an edit.").essential(),
         calls("p50"),
         calls("p90"),
         calls("p99"),
-        Column::new("first touched by").essential(),
+        Column::new("first touched by").define("The tools that most often named the file first.").essential(),
     ]);
-    for (name, figures) in [("with an edit", &touches.all), ("of a new file", &touches.fresh)] {
+    for (name, figures) in
+        [("with an edit", &touches.all), ("file not seen before", &touches.fresh)]
+    {
         let TouchFigures { tasks: tasks @ 1.., calls_before, by_tool } = figures else { continue };
         let mut tools: Vec<_> = by_tool.iter().collect();
         tools.sort_by_key(|&(_, count)| Reverse(count));
@@ -191,8 +193,8 @@ pub(super) fn tokens(summary: &Summary) -> Table {
             .define("Each counted once, at its final figure; subagents and compactions too."),
         Column::new("input")
             .define("Input tokens that were neither read from the cache nor written to it."),
-        Column::new("cache read"),
-        Column::new("cache write"),
+        Column::new("cache read").define("Input tokens read from the prompt cache."),
+        Column::new("cache write").define("Input tokens written to the prompt cache."),
         Column::new("output").define("Output tokens, thinking included."),
     ]);
     let tokens = summary.tokens;

@@ -1,0 +1,47 @@
+//! Throughput on each format: parsing alone, and each full pass from files to figures.
+#![allow(missing_docs, clippy::expect_used)]
+
+use std::io;
+use std::path::Path;
+
+use active_time::{Analysis, Clock, Grouping, Scope, Settings};
+use confusion::{Rules, Scorer, ToolUse};
+use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
+use report::export::{self, Format};
+use report::time::Breakdown;
+use session_model::{Corpus, Filter, Fold, Logs, Responses};
+
+fn read<F: Fold>(folder: &Path, new_fold: impl Fn() -> F + Sync) -> (Corpus, Vec<F::Records>) {
+    Logs::find([folder]).and_then(|logs| logs.read(new_fold)).expect("the folder holds logs")
+}
+
+fn logs(criterion: &mut Criterion) {
+    let scratch = tempfile::tempdir().expect("a temporary folder");
+    let (rules, settings) = (Rules::default(), Settings::default());
+    for (name, folder) in benches::corpora(scratch.path()).expect("room for the logs") {
+        let (corpus, records) = read(&folder, || Scorer::new(&rules));
+        let mut group = criterion.benchmark_group(name);
+        group.throughput(Throughput::BytesDecimal(corpus.intake().size.0));
+        group.sampling_mode(SamplingMode::Flat).sample_size(20);
+
+        group.bench_function("parse", |bencher| {
+            bencher.iter(|| read(&folder, || None::<Responses>))
+        });
+        group.bench_function("tool-cost", |bencher| bencher.iter(|| confusion::score([&folder])));
+        group.bench_function("active-time", |bencher| {
+            bencher.iter(|| {
+                let (corpus, records) = read(&folder, || Clock::new(&settings));
+                let analysis = Analysis::new(&corpus, records, &settings, Scope::default());
+                analysis.map(|analysis| Breakdown::new(&corpus, &analysis, &Grouping::Session, 10))
+            });
+        });
+        let calls = ToolUse::new(&corpus, records, &rules, &Filter::default());
+        group.bench_function("export to Parquet", |bencher| {
+            bencher.iter(|| export::calls(&calls, Format::Parquet, io::sink()));
+        });
+        group.finish();
+    }
+}
+
+criterion_group!(benches, logs);
+criterion_main!(benches);

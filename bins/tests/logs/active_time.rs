@@ -1,0 +1,75 @@
+use std::fs;
+
+use log_builder::{Answer, Session};
+use predicates::str::contains;
+use session_model::Host;
+
+use crate::{User, json, repository, text};
+
+fn user_with_log(host: Host) -> User {
+    let user = User::new();
+    Session::new(host, "s")
+        .prompt("Go")
+        .answer(Answer::saying("Done").after(60_000))
+        .save(user.path("logs"))
+        .unwrap();
+    user
+}
+
+#[test]
+fn a_time_without_a_zone_is_local() {
+    let user = user_with_log(Host::Claude);
+    for to in ["2026-06-01 12:00:20", "2026-06-01T10:00:20Z"] {
+        let report = json(user.active_time(&["logs", "--to", to]).env("TZ", "<+02>-2"));
+        assert_eq!(report["total"]["idle_ms"], 20_000, "{to}");
+    }
+}
+
+#[test]
+fn an_empty_window_is_an_error_that_gives_the_real_span() {
+    let assert =
+        user_with_log(Host::Claude).active_time(&["logs", "--from", "2026-07-01"]).assert();
+    assert.code(2).stderr(contains("2026-06-01T10:00:00Z to 2026-06-01T10:01:00.5Z"));
+}
+
+#[test]
+fn a_pi_session_gets_a_sentence_on_what_is_unsplit_and_a_timeline() {
+    let report = text(&mut user_with_log(Host::Pi).active_time(&["logs"]));
+    assert!(
+        report.contains("stamp only the end of each answer") && report.contains("prompt 1"),
+        "{report}"
+    );
+}
+
+#[test]
+fn the_widest_pair_on_total_time_dissolves_and_another_tops_active_time() {
+    let user = User::new();
+    let [a, b] = ["a", "b"].map(|run| repository().join("testdata/pairs").join(run));
+    let study = json(user.active_time(&["pairs", "--charts", "charts"]).args([a, b]));
+    let widest = |chart: usize| {
+        let index = study["charts"][chart]["pairs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .position(|pair| pair["rank"] == 1);
+        ["scenario", "reading"].map(|key| study["readings"][index.unwrap()][key].as_str().unwrap())
+    };
+    assert_eq!([widest(0), widest(1)], [["guest-checkout", "latency"], ["refund-partial", "work"]]);
+    for name in ["total-range", "total-runs", "active-range", "active-runs"] {
+        assert!(
+            fs::read_to_string(user.path(&format!("charts/{name}.svg")))
+                .unwrap()
+                .contains("guest-checkout")
+        );
+    }
+}
+
+#[test]
+fn few_pairs_get_a_note_and_a_lone_run_is_named() {
+    let user = User::new();
+    fs::write(user.path("t.csv"), "scenario,a,b\np,1,2\nq,5,3\nlone,4,\n").unwrap();
+    let report = text(&mut user.active_time(&["pairs", "--table", "t.csv"]));
+    assert!(report.contains("With only 2 pairs") && report.contains("lone has 1 run"), "{report}");
+    let sheet = text(&mut user.active_time(&["pairs", "--table", "t.csv", "--format", "tsv"]));
+    assert!(sheet.lines().nth(2).unwrap().starts_with("q\t5\t3\t2\t1\t"), "{sheet}");
+}

@@ -1,0 +1,124 @@
+use std::fs;
+
+use log_builder::{Call, HOSTS, Session, generated};
+use predicates::prelude::*;
+use predicates::str::contains;
+use session_model::{Bytes, Host};
+
+use crate::{User, json, samples, text};
+
+const FORMATS: [&str; 6] = ["table", "markdown", "json", "csv", "tsv", "html"];
+
+fn failing_session() -> Session {
+    let mut session = Session::new(Host::Claude, "s");
+    session.prompt("PRIVATE prompt").call(Call::shell("PRIVATE command").failing("PRIVATE error"));
+    session
+}
+
+#[test]
+fn with_no_logs_it_says_where_it_looked_and_names_the_sample() {
+    let user = User::new();
+    let looked = contains(user.path(".codex").display().to_string());
+    user.tool_cost(&[]).assert().code(2).stderr(looked.and(contains("testdata/sessions")));
+    user.tool_cost(&["missing"]).assert().code(2).stderr(contains("cannot read missing"));
+}
+
+#[test]
+fn with_no_path_it_reads_the_hosts_own_folders() {
+    let user = User::new();
+    failing_session().save(user.path(".claude/projects/app")).unwrap();
+    generated(Host::Codex, 1, Bytes(5000)).save(user.path("elsewhere/sessions")).unwrap();
+    assert_eq!(json(&mut user.tool_cost(&[]))["sessions"]["files"], 1);
+    assert_eq!(
+        json(user.tool_cost(&[]).env("CODEX_HOME", user.path("elsewhere")))["sessions"]["files"],
+        2
+    );
+}
+
+#[test]
+fn a_bad_line_on_standard_input_is_counted_and_located() {
+    let log = format!("{}{{\"torn", failing_session().text());
+    let assert = User::new().tool_cost(&["--sessions", "-", "--json"]).write_stdin(log).assert();
+    assert.success().stderr(contains("skipped -:5")).stdout(contains("\"skipped_lines\": 1,"));
+}
+
+#[test]
+fn output_is_the_same_on_any_number_of_threads() {
+    let user = User::new();
+    for seed in 0..12 {
+        let session = generated(HOSTS[seed as usize % 3], seed, Bytes(30_000));
+        session.save(user.path("logs")).unwrap();
+        session.save(user.path("logs/copies")).unwrap();
+    }
+    for format in ["json", "html"] {
+        let [one, many] = ["1", "5"].map(|jobs| {
+            let arguments = ["logs", "--format", format, "--jobs", jobs];
+            (text(&mut user.tool_cost(&arguments)), text(&mut user.active_time(&arguments)))
+        });
+        assert!(one == many, "{format}");
+    }
+}
+
+#[test]
+fn only_a_list_quotes_the_logs() {
+    let user = User::new();
+    failing_session().save(user.path("logs")).unwrap();
+    for format in FORMATS {
+        for by in ["model", "week"] {
+            assert!(
+                !text(&mut user.tool_cost(&["logs", "--format", format, "--by", by]))
+                    .contains("PRIVATE")
+            );
+        }
+        assert!(!text(&mut user.tool_cost(&["logs", "--format", format])).contains("PRIVATE"));
+        assert!(
+            !text(
+                &mut user
+                    .active_time(&["logs", "--format", format, "--by", "prompt", "--gaps", "3"])
+            )
+            .contains("PRIVATE")
+        );
+    }
+    let listed = text(&mut user.tool_cost(&["logs", "--list", "errors", "--tool", "bash"]));
+    assert!(
+        listed.contains("s.jsonl:3 Bash, failed, 13 B: PRIVATE command → PRIVATE error"),
+        "{listed}"
+    );
+}
+
+#[test]
+fn the_reports_fit_80_and_160_columns() {
+    let user = User::new();
+    for columns in [80, 160] {
+        for mut command in [user.tool_cost(&[&samples()]), user.active_time(&[&samples()])] {
+            let report = text(command.env("COLUMNS", columns.to_string()));
+            assert!(report.lines().all(|line| line.chars().count() <= columns), "{report}");
+        }
+    }
+}
+
+#[test]
+fn a_rules_file_is_used_and_its_mistakes_are_located() {
+    let user = User::new();
+    let seek = || Call::named("seek", serde_json::json!({"for": "x"}));
+    Session::new(Host::Pi, "s").call(seek()).call(seek()).save(user.path("logs")).unwrap();
+    fs::write(user.path("rules.toml"), "[tools.seek]\nrole = \"search\"\n").unwrap();
+    let arguments = ["logs", "--rules", "rules.toml"];
+    assert_eq!(json(&mut user.tool_cost(&arguments))["sessions"]["tools"][0]["redundant"], 1);
+
+    fs::write(user.path("rules.toml"), "[tools.seek]\nroll = \"search\"\n").unwrap();
+    user.tool_cost(&arguments)
+        .assert()
+        .code(2)
+        .stderr(contains("rules.toml").and(contains("line 2")));
+}
+
+#[test]
+fn a_log_is_never_written_over() {
+    let user = User::new();
+    let log = failing_session().save(user.path("logs")).unwrap();
+    for flags in [&["--export", "logs/s.jsonl"][..], &["--json", "-o", "logs/s.jsonl"]] {
+        user.tool_cost(&["logs"]).args(flags).assert().code(2).stderr(contains("would overwrite"));
+    }
+    assert_eq!(fs::read_to_string(log).unwrap(), failing_session().text());
+}

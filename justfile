@@ -1,0 +1,28 @@
+# List the recipes.
+default:
+    @just --list
+
+# The tests that need only Rust.
+test:
+    cargo test --workspace
+
+# Install the pinned hosts outside the checkout, and run the tests that need them, Chromium or DuckDB.
+test-hosts:
+    cargo fetch --locked
+    hosts=$(scripts/install-hosts) && scripts/isolated PATH="$hosts:$PATH" cargo test --workspace -- --ignored
+
+# Formatting, lints, documentation, and the libraries without their optional features.
+lint:
+    cargo fmt --all --check
+    cargo clippy --workspace --all-targets -- --deny warnings
+    cargo clippy --no-default-features -p toolgauge-report -p toolgauge-declaration-cost -p toolgauge-ab-harness -- --deny warnings
+    RUSTDOCFLAGS='--deny warnings' cargo doc --workspace --no-deps
+    shellcheck .ci/run scripts/*
+
+# The benchmarks. TOOLGAUGE_BENCH_LOGS names a folder of your own logs to use.
+bench *arguments:
+    cargo bench {{ arguments }}
+
+# Write the sample logs again.
+samples:
+    cargo run -p toolgauge-log-builder --example samples -- testdata
