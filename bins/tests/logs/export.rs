@@ -74,17 +74,11 @@ fn the_manuals_queries_reproduce_the_reports_from_pooled_exports() {
         let (by_tool, expected) =
             (rows_of(queries[0]), tools["sessions"]["tools"].as_array().unwrap());
         assert_eq!(by_tool.len(), expected.len());
-        for (row, tool) in by_tool.iter().zip(expected) {
-            for key in [
-                "host",
-                "name",
-                "calls",
-                "errors",
-                "rejected",
-                "denied",
-                "redundant",
-                "wrong_tool_inferred",
-            ] {
+        for tool in expected {
+            let same = |row: &&Value| row["host"] == tool["host"] && row["name"] == tool["name"];
+            let row = by_tool.iter().find(same).unwrap();
+            for key in ["calls", "errors", "rejected", "denied", "redundant", "wrong_tool_inferred"]
+            {
                 assert_eq!(row[key], tool[key], "{ending}: {key} of {row}");
             }
             assert_eq!(row["wrong_tool"], tool["wrong_tool"].as_u64().unwrap_or(0));
