@@ -2,15 +2,16 @@
 // tools are registered but not declared. It adds nothing to the request.
 //
 // It imports only Node's own modules, which spares Pi from loading its compiler.
-import { readFileSync, realpathSync, writeFileSync } from "node:fs";
-import nodeModule from "node:module";
+import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 
-// Unknown for a standalone build, which has no package.
+// That of the nearest package that holds Pi's script. A standalone build has none.
 function version() {
-  try {
-    return JSON.parse(readFileSync(nodeModule.findPackageJSON(realpathSync(process.argv[1])))).version;
-  } catch {
-    return undefined;
+  const script = existsSync(process.argv[1]) ? realpathSync(process.argv[1]) : "/";
+  for (let folder = dirname(script); folder !== dirname(folder); folder = dirname(folder)) {
+    const file = join(folder, "package.json");
+    const manifest = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
+    if (manifest.bin?.pi) return manifest.version;
   }
 }
 
