@@ -1,9 +1,9 @@
 //! The promises that depend on the host, for Claude Code and Codex.
 
-use ab_harness::stored::Outcome::{ProviderError, Stopped, Timeout};
+use ab_harness::stored::Outcome::{Pass, ProviderError, Stopped, Timeout};
 use serde_json::json;
 use session_model::{Host, Usage};
-use stub_provider::{Reply, ToolCall};
+use stub_provider::{Reply, Request, ToolCall};
 
 use crate::lab::{Lab, cents, shell, usd};
 use crate::{cap, endings, rehearsal, resume, safety};
@@ -30,6 +30,61 @@ fn assert_sees_a_provider_error(host: Host) {
     let lab = Lab::paid(host, |_| Reply::error(500, "the mock is down"));
     lab.run("").exits(1).says("The provider failed on the rest");
     assert_eq!(lab.outcomes(), [ProviderError; 2]);
+}
+
+/// The script calls a server's tool to make `done`, which only works if the host permits it.
+fn assert_calls_a_server(lab: &Lab) {
+    lab.run("").exits(0);
+    assert_eq!(lab.outcomes(), [Pass], "{}", lab.requests().last().unwrap().body);
+}
+
+fn calls_the_server(request: &Request) -> Reply {
+    let arguments = json!({"path": "done", "content": ""});
+    let call = ["mcp__fs__write_file", "mcp__plugin_files_fs__write_file"]
+        .into_iter()
+        .find(|name| request.body.to_string().contains(name))
+        .map_or(
+            ToolCall::function("write_file", arguments.clone()).in_namespace("mcp__fs"),
+            |name| ToolCall::function(name, arguments),
+        );
+    if request.turn() == 0 { Reply::new().call(call) } else { Reply::new().text("Done.") }
+}
+
+#[test]
+#[ignore = "needs all three hosts and mcp-server-filesystem"]
+fn a_servers_tools_act_on_the_workspace() {
+    for host in [Host::Pi, Host::Claude, Host::Codex] {
+        let lab = Lab::paid(host, calls_the_server);
+        lab.extend("env.ENABLE_TOOL_SEARCH = 'false'");
+        lab.extend("mcp.fs = { command = ['mcp-server-filesystem', '.'], exposure = 'direct' }");
+        assert_calls_a_server(&lab);
+    }
+}
+
+#[test]
+#[ignore = "needs Claude Code and mcp-server-filesystem"]
+fn so_do_those_of_a_plugins_server() {
+    let lab = Lab::paid(Host::Claude, calls_the_server);
+    lab.write("plugin/.claude-plugin/plugin.json", r#"{"name": "files"}"#);
+    lab.write(
+        "plugin/.mcp.json",
+        r#"{"mcpServers": {"fs": {"command": "mcp-server-filesystem", "args": ["."]}}}"#,
+    );
+    lab.extend("env.ENABLE_TOOL_SEARCH = 'false'\nextensions = ['plugin']");
+    assert_calls_a_server(&lab);
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_compaction_that_only_the_closing_totals_show_is_charged() {
+    // A context this full makes the host ask for a summary before it goes on.
+    let lab = Lab::paid(Host::Claude, |request| match request.index {
+        ..4 => shell(request, "touch done").usage(cents(if request.index == 3 { 99 } else { 1 })),
+        _ => Reply::new().text("<summary>Made the file.</summary>").usage(cents(1)),
+    });
+    lab.run("").exits(0);
+    assert!(lab.results_hold("compact_boundary"));
+    assert_eq!(lab.results().spent(), usd(98 + lab.requests().len()));
 }
 
 macro_rules! for_both_hosts {

@@ -120,7 +120,7 @@ fn the_users_own_edit_only_warns_and_reaches_no_run() {
         (source.path.as_ref(), source.dirty),
         (lab.outside("checkout").as_path(), Some(true))
     );
-    lab.run("--repeat 2 --resume").exits(2).says("arm `stock` changed");
+    lab.run("--repeat 2 --resume").exits(2).says("arm `stock` changed").says("describe.ts");
 }
 
 #[test]

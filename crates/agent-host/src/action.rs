@@ -50,3 +50,14 @@ pub enum Ending {
     /// The stream stops before any ending.
     Unfinished,
 }
+
+/// A host's closing account of one model, which includes calls that its logs leave out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ModelTotal {
+    /// The model's id.
+    pub model: String,
+    /// The tokens that it used.
+    pub usage: session_model::Usage,
+    /// What the host takes them to cost, in US dollars.
+    pub cost_usd: Option<f64>,
+}

@@ -9,8 +9,8 @@ use stub_provider::{Request, ToolCall};
 
 use crate::hosts::{self, Driver, Run};
 use crate::{
-    Action, Ending, Error, Folders, Launch, Logs, McpServer, Patience, Provider, Scratch, Setup,
-    launch,
+    Action, Ending, Error, Folders, Launch, Logs, McpServer, ModelTotal, Patience, Provider,
+    Scratch, Setup, launch,
 };
 
 /// An installed host.
@@ -169,6 +169,11 @@ impl Agent {
     /// How a run would end if its output stopped at `line`; `None` if the line changes nothing.
     pub fn ending_at(&self, line: &str) -> Option<Ending> {
         self.driver.ending(&serde_json::from_str(line).ok()?)
+    }
+
+    /// The totals of the whole run, if `line` gives them. Only Claude Code's last line does.
+    pub fn totals_at(&self, line: &str) -> Option<Vec<ModelTotal>> {
+        self.driver.totals(&serde_json::from_str(line).ok()?)
     }
 
     /// The host's own call for `action`, in answer to `request`, whose tools decide its form.

@@ -31,7 +31,7 @@ mod mcp;
 pub mod process;
 mod setup;
 
-pub use action::{Action, Ending};
+pub use action::{Action, Ending, ModelTotal};
 pub use agent::Agent;
 pub use capture::{Capture, Patience, RegisteredTool, Scope};
 pub use error::Error;

@@ -28,6 +28,8 @@ pub struct Setup {
     pub tools: ToolChoice,
     /// Whether the model may run commands and change the workspace without asking.
     pub unattended: bool,
+    /// More tools that it may then use, for a host that must be told each: those of a plugin, say.
+    pub permitted: Vec<String>,
     /// What an unattended host with a sandbox of its own lets the model write.
     pub access: Access,
     /// More arguments for the host.

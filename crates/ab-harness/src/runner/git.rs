@@ -15,6 +15,13 @@ pub(crate) fn checkout_of(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
 }
 
+/// Whether `folder` holds all manner of things, and so is no project even as a checkout of dotfiles.
+pub(crate) fn is_common_ground(folder: &Path) -> bool {
+    let common = [std::env::home_dir(), Some(std::env::temp_dir()), Some("/tmp".into())];
+    let mut common = common.into_iter().filter_map(|path| path?.canonicalize().ok());
+    folder.parent().is_none() || common.any(|path| path == folder)
+}
+
 /// What git tracks or would add below `folder`, by relative path. A submodule or a nested
 /// repository is one entry.
 pub(crate) fn visible_files(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -29,6 +29,8 @@ pub(super) struct Rig<'a> {
     pub(super) tasks: Vec<FrozenTask>,
     pub(super) compare: Vec<CompareSpec>,
     pub(super) sources: Vec<Source>,
+    /// The hash and path of each file that the arms load.
+    pub(super) loaded: String,
     pub(super) keys: Keys,
     pub(super) shell: Shell,
     /// The name of what confines runs, if anything does.
@@ -105,6 +107,7 @@ impl<'a> Rig<'a> {
             tasks: FrozenTask::all(&tasks, experiment, material.path(), &shell)?,
             compare: experiment.comparisons(&names),
             sources: snapshots.sources(),
+            loaded: snapshots.listing(),
             experiment,
             settings,
             agent,

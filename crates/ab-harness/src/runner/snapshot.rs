@@ -11,11 +11,14 @@ use walkdir::DirEntry;
 
 use super::error::{Attempting, Error, Result};
 use super::experiment::toml_file::resolve;
+use super::files::Content;
 use super::{Experiment, files, git};
 use crate::stored::{Layout, Source};
 
 /// A project this large holds more than code.
 const LARGEST: u64 = 4 << 30;
+/// Logs and reports that the user may save beside the code between two sessions.
+const OUTPUT_ENDINGS: [&str; 6] = ["log", "out", "html", "csv", "tsv", "svg"];
 const PACKAGE_MARKERS: [&str; 5] =
     ["package.json", "pyproject.toml", "Cargo.toml", "go.mod", ".claude-plugin"];
 
@@ -27,12 +30,14 @@ pub(super) struct Snapshots<'a> {
     package_digests: BTreeMap<PathBuf, String>,
     /// The digests of what has been taken since [`Self::digest`] was last called.
     taken: Vec<String>,
+    /// Every file behind those digests.
+    loaded: BTreeMap<PathBuf, Content>,
 }
 
 impl<'a> Snapshots<'a> {
     pub(super) fn new(experiment: &'a Experiment, store: PathBuf) -> Self {
-        let (copies, package_digests) = Default::default();
-        Self { experiment, store, copies, package_digests, taken: Vec::new() }
+        let (copies, package_digests, loaded) = Default::default();
+        Self { experiment, store, copies, package_digests, loaded, taken: Vec::new() }
     }
 
     /// Where to load `written` from. A name such as `builtin:x` is the host's own affair.
@@ -73,6 +78,14 @@ impl<'a> Snapshots<'a> {
         files::digest(self.taken.drain(..))
     }
 
+    /// A line for each source file, with its hash first.
+    pub(super) fn listing(&self) -> String {
+        self.loaded
+            .iter()
+            .map(|(path, file)| format!("{:032x} {}\n", file.hash, path.display()))
+            .collect()
+    }
+
     /// The projects that were copied.
     pub(super) fn sources(&self) -> Vec<Source> {
         self.copies.keys().map(|project| git::describe(project)).collect()
@@ -80,9 +93,7 @@ impl<'a> Snapshots<'a> {
 
     fn take(&mut self, path: &Path) -> Result<PathBuf> {
         let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-        // A checkout of the home folder holds dotfiles, and is no project.
-        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        let is_project = |root: &&Path| home.as_ref().is_none_or(|home| !home.starts_with(root));
+        let is_project = |root: &&Path| !git::is_common_ground(root);
         let checkout = git::checkout_of(folder).filter(is_project);
         let is_package = |root: &&Path| PACKAGE_MARKERS.iter().any(|name| root.join(name).exists());
         let inside_checkout = |root: &&Path| checkout.is_none_or(|top| root.starts_with(top));
@@ -106,11 +117,15 @@ impl<'a> Snapshots<'a> {
             self.copy(path, &copy)?;
         }
         if path.is_file() {
-            self.taken.push(files::digest([format!("{:x}", files::Content::read(path)?.hash)]));
+            let content = Content::read(path)?;
+            self.taken.push(format!("{:x}", content.hash));
+            self.loaded.insert(path.to_owned(), content);
         }
         let package = package.unwrap_or(alone);
         if package.is_dir() && !self.package_digests.contains_key(package) {
-            self.package_digests.insert(package.to_owned(), self.digest_package(package)?);
+            let sources = self.sources_in(package)?;
+            self.package_digests.insert(package.to_owned(), files::digest_of(&sources));
+            self.loaded.extend(sources.into_iter().map(|(name, file)| (package.join(name), file)));
         }
         self.taken.extend(self.package_digests.get(package).cloned());
         Ok(copy)
@@ -131,14 +146,28 @@ impl<'a> Snapshots<'a> {
                 "an arm loads from this folder, which is over 4 GiB and too large to copy";
             return Err(Error::invalid(from, problem));
         }
-        files::copy_entries(&entries, from, to)
+        files::copy_entries(&entries, from, to)?;
+        // A linked dependency beside the project would be out of a relative link's reach.
+        for (name, link) in entries.iter().filter(|(_, entry)| entry.path_is_symlink()) {
+            if let Some(target) =
+                link.path().canonicalize().ok().filter(|_| !to.join(name).exists())
+            {
+                let copy = to.join(name);
+                std::fs::remove_file(&copy)
+                    .and_then(|()| std::os::unix::fs::symlink(target, &copy))
+                    .trying_to("link", &copy)?;
+            }
+        }
+        Ok(())
     }
 
-    /// Covers the sources only, so that two machines agree whatever they have installed or built.
-    fn digest_package(&self, package: &Path) -> Result<String> {
+    /// The sources only, so that two machines agree whatever they have installed or built.
+    fn sources_in(&self, package: &Path) -> Result<BTreeMap<PathBuf, Content>> {
         let mut sources = files::list(package, |entry| {
-            let is_output =
-                entry.path().extension().is_some_and(|end| end == "log" || end == "out");
+            let is_output = entry
+                .path()
+                .extension()
+                .is_some_and(|end| OUTPUT_ENDINGS.iter().any(|&output| end == output));
             let is_installed =
                 ["node_modules", "__pycache__", ".venv"].iter().any(|&n| entry.file_name() == n);
             self.is_loadable(entry) && !is_output && !is_installed
@@ -150,7 +179,7 @@ impl<'a> Snapshots<'a> {
                 visible.is_empty() || file.ancestors().any(|part| visible.contains(part))
             });
         }
-        Ok(files::digest_of(&files::contents(package, sources)?))
+        files::contents(package, sources)
     }
 
     /// Leaves out the experiment itself, its results, and folders that call themselves caches.

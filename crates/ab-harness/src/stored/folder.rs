@@ -40,6 +40,11 @@ impl Layout {
         self.root.join("rules.toml")
     }
 
+    /// The hash and path of each file that the arms load, if they load any.
+    pub fn loaded(&self) -> PathBuf {
+        self.root.join("loaded.txt")
+    }
+
     /// Whether an experiment has claimed the folder.
     pub fn is_in_use(&self) -> bool {
         let is_unstarted = || self.results().metadata().is_ok_and(|file| file.len() == 0);

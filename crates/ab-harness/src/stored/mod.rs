@@ -4,6 +4,7 @@
 //! run.json                 the Manifest, replaced whole
 //! results.jsonl            one RunRecord a line, appended and synced as each attempt ends
 //! rules.toml               the experiment's own scoring rules, if it has any
+//! loaded.txt               a hash of each file that the arms load
 //! runs/ID/trace/           the attempt's logs, ordinary input to tool-cost and active-time
 //! runs/ID/diff.patch       what it changed in its workspace
 //! runs/ID/checker.txt      what the checker printed

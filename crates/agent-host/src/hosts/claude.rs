@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use session_model::Host;
+use session_model::{Host, Tokens, Usage};
 use stub_provider::{Request, ToolCall};
 
 use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
 use crate::{
-    Action, Capture, Ending, Error, Folders, Launch, Logs, Provider, Scope, Setup, Transport,
+    Action, Capture, Ending, Error, Folders, Launch, Logs, ModelTotal, Provider, Scope, Setup,
+    Transport,
 };
 
 /// The default tools that ask before they run. Permitting Grep or Glob would also declare them.
@@ -100,6 +101,20 @@ impl Driver for Claude {
             "assistant" if event["parent_tool_use_id"].is_null() => Some(Ending::Unfinished),
             _ => None,
         }
+    }
+
+    fn totals(&self, event: &Value) -> Option<Vec<ModelTotal>> {
+        let total = |(model, figures): (&String, &Value)| {
+            let tokens = |key: &str| Tokens(figures[key].as_u64().unwrap_or(0));
+            let usage = Usage {
+                input: tokens("inputTokens"),
+                output: tokens("outputTokens"),
+                cache_read: tokens("cacheReadInputTokens"),
+                cache_write: tokens("cacheCreationInputTokens"),
+            };
+            ModelTotal { model: model.clone(), usage, cost_usd: figures["costUSD"].as_f64() }
+        };
+        Some(event["modelUsage"].as_object()?.iter().map(total).collect())
     }
 
     fn tool_call(&self, action: &Action, _: &Request, workspace: &Path) -> ToolCall {
@@ -203,6 +218,7 @@ fn permitted(setup: &Setup) -> Vec<String> {
     let mut tools = setup.tools.add.clone();
     if setup.unattended {
         tools.extend(ASKING_TOOLS.iter().map(|&name| name.into()));
+        tools.extend(setup.permitted.iter().cloned());
         tools.extend(setup.tools.only.iter().flatten().cloned());
         tools.extend(setup.mcp_servers.iter().map(|server| format!("mcp__{}", server.name)));
     }

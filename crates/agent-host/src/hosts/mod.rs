@@ -14,8 +14,8 @@ use stub_provider::{Request, ToolCall};
 
 use crate::process::Output;
 use crate::{
-    Action, Capture, Ending, Error, Folders, Launch, Logs, McpServer, Provider, Scope, Setup,
-    Transport,
+    Action, Capture, Ending, Error, Folders, Launch, Logs, McpServer, ModelTotal, Provider, Scope,
+    Setup, Transport,
 };
 
 /// The key that a host is given for the stub.
@@ -87,6 +87,11 @@ pub(crate) trait Driver: Debug + Sync {
 
     /// How the run would have ended, had the stream stopped at `event`; `None` if that changes nothing.
     fn ending(&self, event: &Value) -> Option<Ending>;
+
+    /// The totals of the whole run, if `event` gives them.
+    fn totals(&self, _event: &Value) -> Option<Vec<ModelTotal>> {
+        None
+    }
 
     fn tool_call(&self, action: &Action, request: &Request, workspace: &Path) -> ToolCall;
 

@@ -146,6 +146,8 @@ fn announce(session: &Session<'_>, settings: &Settings, out: &Path) {
     if progress.done > 0 || progress.spent > Usd::ZERO {
         let left = counted(progress.planned.saturating_sub(progress.done), "run");
         say(&format!("Resuming with {left} left ({}).", spending(progress, settings.rehearse)));
+    } else if settings.resume {
+        say("There is nothing to resume there, so it starts from the first run.");
     }
     match progress.cap {
         _ if settings.rehearse => say("A scripted model plays each task's solution, at no cost."),

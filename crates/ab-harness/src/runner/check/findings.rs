@@ -30,6 +30,14 @@ impl Check {
     pub fn passed(&self) -> bool {
         self.problems.is_empty()
     }
+
+    /// The tools that some model can reach in `arm`, the declared ones first.
+    pub fn tools_of(&self, arm: &str) -> Vec<String> {
+        let captures = self.arms.iter().filter(|capture| capture.arm == arm);
+        let tools = captures.flat_map(|c| c.tools(State::Declared).chain(c.tools(State::Deferred)));
+        let mut seen = std::collections::HashSet::new();
+        tools.filter(|&tool| seen.insert(tool)).map(Into::into).collect()
+    }
 }
 
 /// How a task's checker behaved.

@@ -58,10 +58,11 @@ impl Experiment {
         };
         let task_roots = existing(&spec.tasks)?;
         let tasks = Task::find_all(&task_roots)?;
-        let protected = match (&spec.protect, git::checkout_of(&folder)) {
+        let around = [git::checkout_of(&folder), Some(&folder)];
+        let project = around.into_iter().flatten().find(|root| !git::is_common_ground(root));
+        let protected = match (&spec.protect, project) {
             (Some(paths), _) => existing(paths)?,
-            (None, Some(checkout)) => vec![checkout.to_owned()],
-            // The folder itself may be the user's whole home.
+            (None, Some(project)) => vec![project.to_owned()],
             (None, None) => task_roots.into_iter().chain([file.clone()]).collect(),
         };
         let writable = existing(&spec.writable)?;

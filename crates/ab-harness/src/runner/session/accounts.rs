@@ -22,7 +22,7 @@ pub(super) fn recover(rig: &Rig<'_>, store: &mut Store) -> Result<()> {
             started: Some(note.started),
             is_recorded: stream.last().is_none_or(|&byte| byte == b'\n'),
             verdict: Some((Outcome::Stopped, Some("the harness ended while it ran".into()))),
-            wall: None,
+            ..Attempted::default()
         };
         let dearest = store.records.iter().map(|record| record.cost).max().unwrap_or_default();
         store.append(
@@ -52,6 +52,7 @@ impl Unsettled {
         let trace = layout.trace(id);
         let (outcome, reason) = attempted.verdict.unwrap_or((Outcome::Stopped, None));
         let mut spending = tariff(rig, &key.model).apply(&trace);
+        spending.known = spending.known.max(attempted.billed);
         let never_started = attempted.started.is_none();
         if never_started || outcome == Outcome::ProviderError {
             // Providers charge nothing for a request that they refuse.

@@ -10,6 +10,7 @@ use stub_provider::StubProvider;
 use super::spending::{Spending, Tariff};
 use super::store::InFlight;
 use super::trace::Recorder;
+use crate::Usd;
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::files;
 use crate::runner::rehearsal::Play;
@@ -40,6 +41,8 @@ pub(super) struct Attempted {
     /// When the host was started, if it was.
     pub(super) started: Option<jiff::Timestamp>,
     pub(super) wall: Option<Millis>,
+    /// What the host's closing totals come to, side calls included.
+    pub(super) billed: Usd,
     /// Whether the trace holds all that the host said.
     pub(super) is_recorded: bool,
     /// The outcome and its reason; none if the attempt was cut short.
@@ -169,7 +172,13 @@ impl Attempt<'_> {
                 Event::Line(line) => {
                     recorder.line(&line)?;
                     match line.pipe {
-                        Pipe::Stdout => stream = rig.agent.ending_at(&line.text).unwrap_or(stream),
+                        Pipe::Stdout => {
+                            if let Some(ending) = rig.agent.ending_at(&line.text) {
+                                let totals = rig.agent.totals_at(&line.text).unwrap_or_default();
+                                result.billed = result.billed.max(self.tariff.of_totals(&totals));
+                                stream = ending;
+                            }
+                        }
                         Pipe::Stderr => {
                             last_words = last_line(&rig.keys.redact(&line.text)).or(last_words)
                         }

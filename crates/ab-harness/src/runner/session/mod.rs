@@ -2,6 +2,7 @@
 
 mod accounts;
 mod attempt;
+mod changes;
 mod dispatch;
 mod progress;
 mod spending;
@@ -14,15 +15,15 @@ use std::fmt;
 use std::path::Path;
 
 use agent_host::process::Cancel;
-use declaration_cost::State;
 pub use progress::{Event, Progress, Summary, Untried};
 
+use self::changes::{changed_files, changes};
 use self::spending::Tariff;
 use self::store::Store;
 use super::error::{Error, Result};
 use super::rehearsal::Play;
 use super::rig::{Rig, SCRIPTED_MODEL};
-use super::{Check, Experiment, Settings, check};
+use super::{Check, Experiment, Settings, check, files};
 use crate::plan::{self, Scheduler};
 use crate::stored::{Comparison, FORMAT, Identity, Manifest, Options};
 
@@ -58,7 +59,7 @@ impl<'a> Session<'a> {
             return Err(Error::Uncapped);
         }
         let mut store = Store::claim(out, settings.resume)?;
-        let rig = Rig::new(experiment, settings, paid)?;
+        let mut rig = Rig::new(experiment, settings, paid)?;
         if paid
             && !rig.agent.logs().cost
             && let Some(model) =
@@ -68,8 +69,9 @@ impl<'a> Session<'a> {
         }
         let mut identity = rig.identity();
         if let Some(earlier) = &store.earlier {
-            let changes = changes(earlier, &identity, settings);
+            let mut changes = changes(earlier, &identity, settings);
             if !changes.is_empty() {
+                changes.extend(changed_files(&store.layout, &rig.loaded));
                 return Err(Error::Changed { path: out.to_owned(), changes });
             }
             // The order decides which shard has which runs.
@@ -80,23 +82,28 @@ impl<'a> Session<'a> {
         if !check.passed() {
             return Err(Error::CheckFailed(Box::new(check)));
         }
-        for arm in &mut identity.arms {
-            let captures = check.arms.iter().filter(|capture| capture.arm == arm.name);
-            for tool in
-                captures.flat_map(|c| c.tools(State::Declared).chain(c.tools(State::Deferred)))
-            {
-                if !arm.tools.iter().any(|known| known == tool) {
-                    arm.tools.push(tool.to_owned());
-                }
-            }
+        for (arm, info) in rig.arms.iter_mut().zip(&mut identity.arms) {
+            info.tools = check.tools_of(&arm.name);
+            arm.setup.permitted.clone_from(&info.tools);
         }
         accounts::recover(&rig, &mut store)?;
 
         let plan = plan::runs(&identity, settings.repeat, settings.shard);
         let manifest = manifest(&rig, identity, plan.len(), &store);
         store.write_manifest(&manifest)?;
-        if let Some(text) = &experiment.rules_text {
-            super::files::write(&store.layout.rules(), text)?;
+        if store.earlier.is_none() {
+            let loaded = Some(&rig.loaded).filter(|listing| !listing.is_empty());
+            let texts = [
+                (store.layout.rules(), experiment.rules_text.as_ref()),
+                (store.layout.loaded(), loaded),
+            ];
+            for (path, text) in texts {
+                match text {
+                    Some(text) => files::write(&path, text)?,
+                    // Left by an experiment that never started a run.
+                    None => drop(std::fs::remove_file(path)),
+                }
+            }
         }
         let scheduler =
             Scheduler::new(plan, &store.records, settings.cap(), settings.concurrency as usize);
@@ -136,24 +143,6 @@ impl<'a> Session<'a> {
 
 fn tariff<'a>(rig: &'a Rig<'_>, model: &'a str) -> Tariff<'a> {
     Tariff { prices: &rig.experiment.spec.prices, model, rehearsal: rig.settings.rehearse }
-}
-
-/// How the experiment differs from the one that `earlier` describes.
-fn changes(earlier: &Manifest, now: &Identity, settings: &Settings) -> Vec<String> {
-    // Adding a price is how an experiment that met an unpriced model goes on.
-    let mut now = now.clone();
-    now.prices.retain(|model, _| earlier.identity.prices.contains_key(model));
-    let mut changes = earlier.identity.differences(&now);
-    let Options { shard, repeat, .. } = earlier.options;
-    if shard != settings.shard {
-        let [old, new] =
-            [shard, settings.shard].map(|s| s.map_or("none".into(), |s| s.to_string()));
-        changes.push(format!("the shard changed from {old} to {new}"));
-    }
-    if settings.repeat < repeat {
-        changes.push(format!("the repeats fell from {repeat} to {}", settings.repeat));
-    }
-    changes
 }
 
 fn manifest(rig: &Rig<'_>, identity: Identity, planned: usize, store: &Store) -> Manifest {

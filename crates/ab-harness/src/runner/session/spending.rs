@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use agent_host::ModelTotal;
 use session_model::{Logs, Responses, Usage};
 
 use crate::stored::CostBasis;
@@ -68,6 +69,15 @@ impl Tariff<'_> {
         spending
     }
 
+    /// What a host's closing totals come to. A model that only they name is at the host's price.
+    pub(super) fn of_totals(&self, totals: &[ModelTotal]) -> Usd {
+        let cost = |total: &ModelTotal| match self.price(Some(&total.model)) {
+            Some(price) => Some(price.of(total.usage)),
+            None => Usd::from_dollars(total.cost_usd.filter(|_| !self.rehearsal)?),
+        };
+        totals.iter().filter_map(cost).sum()
+    }
+
     /// The price of the model that a log calls `logged`, or of the run's own.
     pub(super) fn price(&self, logged: Option<&str>) -> Option<&Price> {
         let logged = logged.unwrap_or(self.model);
@@ -87,7 +97,8 @@ impl Tariff<'_> {
 /// Whether `name` is `id`, `id` without its date, or a family word in it. A prefix is not enough:
 /// `gpt-5` must not price `gpt-5-pro`.
 fn is_alias(name: &str, id: &str) -> bool {
-    let name = name.split('[').next().unwrap_or(name);
+    // Claude Code marks a longer context as `[1m]`.
+    let [name, id] = [name, id].map(|model| model.split('[').next().unwrap_or(model));
     let is_date =
         |end: &str| end.len() > 8 && end.chars().all(|c| c.is_ascii_digit() || "-@".contains(c));
     let is_family = name.chars().all(char::is_alphabetic) && id.split('-').any(|word| word == name);

@@ -59,10 +59,8 @@ impl Store {
             Err(TryLockError::WouldBlock) => return Err(Error::Busy(root.to_owned())),
             other => other.trying_to("lock", &path)?,
         }
-        let numbers = names_in(&layout.runs())
-            .into_iter()
-            .filter_map(|id| id.split('-').next()?.parse().ok());
-        let attempts = numbers.max().unwrap_or(0);
+        let attempts =
+            names_in(&layout.runs()).iter().filter_map(|id| number(id)).max().unwrap_or(0);
         let mut store = Self { layout, earlier: None, records: Vec::new(), results, attempts };
 
         if attempts > 0 || store.length()? > 0 {
@@ -71,7 +69,9 @@ impl Store {
             }
             let ResultsFolder { manifest, records, torn_line, .. } = ResultsFolder::open(root)?;
             store.mend_last_line(torn_line)?;
-            store.attempts = attempts.max(records.len());
+            // An attempt that never reached its host has a record and no folder.
+            store.attempts =
+                records.iter().filter_map(|run| number(&run.id)).fold(attempts, usize::max);
             (store.earlier, store.records) = (Some(manifest), records);
         }
         Ok(store)
@@ -181,4 +181,8 @@ fn write_durably(path: &Path, document: &impl Serialize) -> Result<()> {
 fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+}
+
+fn number(id: &str) -> Option<usize> {
+    id.split('-').next()?.parse().ok()
 }

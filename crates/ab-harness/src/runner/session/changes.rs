@@ -1,0 +1,34 @@
+//! What stands in the way of resuming.
+
+use std::collections::BTreeSet;
+
+use crate::runner::Settings;
+use crate::stored::{Identity, Layout, Manifest, Options};
+use crate::words::first_few;
+
+/// How the experiment differs from the one that `earlier` describes.
+pub(super) fn changes(earlier: &Manifest, now: &Identity, settings: &Settings) -> Vec<String> {
+    // Adding a price is how an experiment that met an unpriced model goes on.
+    let mut now = now.clone();
+    now.prices.retain(|model, _| earlier.identity.prices.contains_key(model));
+    let mut changes = earlier.identity.differences(&now);
+    let Options { shard, repeat, .. } = earlier.options;
+    if shard != settings.shard {
+        let [old, new] =
+            [shard, settings.shard].map(|s| s.map_or("none".into(), |s| s.to_string()));
+        changes.push(format!("the shard changed from {old} to {new}"));
+    }
+    if settings.repeat < repeat {
+        changes.push(format!("the repeats fell from {repeat} to {}", settings.repeat));
+    }
+    changes
+}
+
+/// Which of the files that the arms load differ from those in the stored listing, if any do.
+pub(super) fn changed_files(layout: &Layout, listing: &str) -> Option<String> {
+    let stored = std::fs::read_to_string(layout.loaded()).ok()?;
+    let [then, now] = [&stored, listing].map(|listing| listing.lines().collect::<BTreeSet<_>>());
+    let paths = then.symmetric_difference(&now).filter_map(|line| Some(line.split_once(' ')?.1));
+    let paths: Vec<_> = paths.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect();
+    (!paths.is_empty()).then(|| format!("the files that differ are {}", first_few(&paths)))
+}
