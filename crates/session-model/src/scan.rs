@@ -96,7 +96,7 @@ fn read_line(
         if !text.starts_with(b"{") {
             return Err(LineFault::Invalid);
         }
-        parser.parse(&[text], |record| dispatch.read(record))
+        parser.parse(text, dispatch.unread(), |record| dispatch.read(record))
     };
     match read(line) {
         Err(LineFault::Invalid) => {

@@ -7,6 +7,12 @@ pub(super) fn resolve(base: &str, path: &str, resolved: &mut String) {
     let is_absolute = path.starts_with(['/', '\\', '~']) || has_drive(path.as_bytes());
     let base = if is_absolute { "" } else { base };
     resolved.clear();
+    if is_absolute && is_plain(path) {
+        return resolved.push_str(path);
+    }
+    if is_plain(base) && base.starts_with('/') && is_plain(path) {
+        return resolved.extend([base, "/", path]);
+    }
     if (if base.is_empty() { path } else { base }).starts_with(['/', '\\']) {
         resolved.push('/');
     }
@@ -23,6 +29,16 @@ pub(super) fn resolve(base: &str, path: &str, resolved: &mut String) {
     if has_drive(resolved.as_bytes()) {
         resolved[..1].make_ascii_uppercase();
     }
+}
+
+/// Whether `path` is surely in its resolved form already, as nearly all are.
+fn is_plain(path: &str) -> bool {
+    let is_odd = |pair: &[u8]| matches!(pair, [b'/', b'/'] | [b'.', b'/'] | [_, b':' | b'\\']);
+    // Without an early exit, this compiles to vector instructions.
+    !path.as_bytes().windows(2).fold(false, |odd, pair| odd | is_odd(pair))
+        && !path.is_empty()
+        && !path.starts_with('\\')
+        && !path.ends_with(['/', '.'])
 }
 
 fn has_drive(path: &[u8]) -> bool {

@@ -1,10 +1,12 @@
 //! From bytes on disk to parsed records.
 
+mod abridge;
 mod lines;
 mod open;
 mod parser;
 mod repair;
 
+pub(crate) use abridge::{Marker, Unread};
 pub(crate) use lines::Lines;
 pub(crate) use open::{decode, open};
 pub(crate) use parser::Parser;

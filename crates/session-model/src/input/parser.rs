@@ -1,6 +1,7 @@
 use simd_json::{Buffers, ErrorType, INPUT_PADDING, Tape};
 
-use super::MAX_DEPTH;
+use super::abridge::abridge;
+use super::{MAX_DEPTH, Unread};
 use crate::{Json, LineFault};
 
 /// Parses one JSON text after another without allocating.
@@ -23,16 +24,18 @@ impl Default for Parser {
 }
 
 impl Parser {
-    /// Parses `parts`, joined, and lends the value to `then`.
+    /// Parses `text`, less what is `unread`, and lends the value to `then`.
     #[inline]
     pub(crate) fn parse<T>(
         &mut self,
-        parts: &[&[u8]],
+        text: &[u8],
+        unread: Option<Unread>,
         then: impl FnOnce(Json<'_>) -> T,
     ) -> Result<T, LineFault> {
         self.text.clear();
-        for part in parts {
-            self.text.extend_from_slice(part);
+        match unread {
+            Some(unread) => abridge(text, unread, &mut self.text),
+            None => self.text.extend_from_slice(text),
         }
         let length = self.text.len();
         self.text.extend_from_slice(&[b' '; INPUT_PADDING]);

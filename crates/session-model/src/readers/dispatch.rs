@@ -1,6 +1,7 @@
 //! Choosing the reader for a file.
 
 use super::{FORMATS, Reader, Sink, Sniff};
+use crate::input::Unread;
 use crate::{Json, LogFile, NotASession};
 
 /// Hands each record to the reader of its format. A record that the reader does not use is
@@ -8,13 +9,14 @@ use crate::{Json, LogFile, NotASession};
 pub(crate) struct Dispatch<'s> {
     pub(crate) sink: Sink<'s>,
     reader: Option<Box<dyn Reader>>,
+    unread: Option<Unread>,
     refusal: Option<NotASession>,
     saw_record: bool,
 }
 
 impl<'s> Dispatch<'s> {
     pub(crate) fn new(sink: Sink<'s>) -> Self {
-        Self { sink, reader: None, refusal: None, saw_record: false }
+        Self { sink, reader: None, unread: None, refusal: None, saw_record: false }
     }
 
     pub(crate) fn is_untouched(&self) -> bool {
@@ -23,6 +25,11 @@ impl<'s> Dispatch<'s> {
 
     pub(crate) fn is_known(&self) -> bool {
         self.reader.is_some()
+    }
+
+    /// What the next line's reader will not use.
+    pub(crate) fn unread(&self) -> Option<Unread> {
+        self.unread
     }
 
     pub(crate) fn is_refused(&self) -> bool {
@@ -44,6 +51,7 @@ impl<'s> Dispatch<'s> {
                 Sniff::Mine => {
                     self.finish_reader();
                     self.sink.begin_format(format);
+                    self.unread = format.unread;
                     self.reader.insert((format.reader)()).read(record, &mut self.sink);
                     return;
                 }

@@ -23,6 +23,7 @@ pub(super) static FORMAT: Format = Format {
         Sniff::from(header || record.get("type").text() == "gemini")
     },
     reader: || Box::<Gemini>::default(),
+    unread: None,
     tool: kind,
     path_arguments: &["file_path", "absolute_path", "dir_path", "path"],
     command_arguments: &["command"],

@@ -19,6 +19,7 @@ pub(crate) use claude::SIDECAR_ENDING;
 pub(crate) use dispatch::Dispatch;
 pub(crate) use sink::Sink;
 
+use crate::input::Unread;
 use crate::{Host, Json, NotASession, ToolKind};
 
 pub(crate) static FORMATS: [&Format; 5] =
@@ -34,6 +35,8 @@ pub(crate) struct Format {
     pub(crate) folders: fn(&Path, Setting<'_>) -> Vec<PathBuf>,
     sniff: fn(Json<'_>) -> Sniff,
     reader: fn() -> Box<dyn Reader>,
+    /// Finds the parts of a line that the reader does not use.
+    unread: Option<Unread>,
     /// The host's own tools.
     tool: fn(&str) -> Option<ToolKind>,
     /// The arguments in which its tools take a file or folder, and a shell command.

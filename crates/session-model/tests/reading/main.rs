@@ -7,6 +7,7 @@ mod codex;
 mod discovery;
 mod other_formats;
 mod pi;
+mod skipping;
 
 use session_model::{Event, EventKind, Logs, Metered, Responses, Roles, read_events};
 

@@ -10,6 +10,7 @@ mod shapes;
 mod stream;
 mod threads;
 mod tools;
+mod unread;
 mod user;
 
 use self::entry::Entry;
@@ -31,6 +32,7 @@ pub(super) static FORMAT: Format = Format {
     },
     sniff,
     reader: || Box::<Claude>::default(),
+    unread: Some(unread::find),
     tool: tools::kind,
     path_arguments: &["file_path", "path", "notebook_path"],
     command_arguments: &["command"],

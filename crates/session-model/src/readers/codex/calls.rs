@@ -30,7 +30,7 @@ impl Calls {
 
         let parsed = arguments.str().and_then(|text| {
             let emit = |arguments: Json<'_>| emit(&NewCall { arguments, ..call }, sink);
-            self.arguments.parse(&[text.as_bytes()], emit).ok()
+            self.arguments.parse(text.as_bytes(), None, emit).ok()
         });
         let open = parsed.unwrap_or_else(|| emit(&call, sink));
         if name == "exec" {

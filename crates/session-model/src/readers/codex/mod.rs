@@ -8,6 +8,7 @@ mod calls;
 mod output;
 mod tools;
 mod turn;
+mod unread;
 
 use self::calls::Calls;
 use self::turn::Turn;
@@ -23,6 +24,7 @@ pub(super) static FORMAT: Format = Format {
     },
     sniff,
     reader: || Box::<Codex>::default(),
+    unread: Some(unread::find),
     tool: tools::kind,
     path_arguments: &["file_path", "path", "dir_path"],
     command_arguments: &["cmd", "command"],

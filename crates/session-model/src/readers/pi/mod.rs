@@ -7,6 +7,7 @@
 mod message;
 mod tools;
 mod toolset;
+mod unread;
 
 use foldhash::HashMap;
 
@@ -24,6 +25,7 @@ pub(super) static FORMAT: Format = Format {
     },
     sniff,
     reader: || Box::<Pi>::default(),
+    unread: Some(unread::find),
     tool: tools::kind,
     path_arguments: &["path", "file_path"],
     command_arguments: &["command"],

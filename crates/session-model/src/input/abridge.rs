@@ -1,0 +1,119 @@
+//! Leaving out what no reader uses, before the parser spends time on it.
+//!
+//! Finding where a value ends takes a fifth of the time of parsing it. Its short members stay, and
+//! its quotes and brackets must balance, so a torn line is still found out:
+//!
+//! ```text
+//! "toolUseResult":{"stdout":"…40 kB…","patch":[…],"durationMs":12}
+//! "toolUseResult":{"stdout":"","patch":[],"durationMs":12}
+//! ```
+
+use memchr::memmem::Finder;
+
+/// Shorter lines are quicker to parse whole than to search.
+const WORTH_ABRIDGING: usize = 384;
+
+/// No id, status or duration is longer.
+const SHORT: usize = 128;
+
+/// Finds the next value whose long members are not used, given a line and where to look from.
+pub(crate) type Unread = fn(&[u8], usize) -> Option<usize>;
+
+/// Appends `line` to `out`, with the long members of each unread value emptied.
+#[inline]
+pub(super) fn abridge(line: &[u8], unread: Unread, out: &mut Vec<u8>) {
+    let (mut copied, mut searched) = (0, 0);
+    while line.len() - searched >= WORTH_ABRIDGING {
+        let mut empty = |start: usize, end: usize| {
+            out.extend_from_slice(&line[copied..=start]);
+            copied = end;
+        };
+        match unread(line, searched).and_then(|start| long_members(line, start, &mut empty)) {
+            Some(end) if end > searched => searched = end,
+            _ => break,
+        }
+    }
+    out.extend_from_slice(&line[copied..]);
+}
+
+/// Passes the first and last index of each long member of the value at `at` to `found`, and returns
+/// where the value ends. A string counts as its own member.
+fn long_members(line: &[u8], mut at: usize, found: &mut impl FnMut(usize, usize)) -> Option<usize> {
+    let (mut depth, mut member) = (0usize, at);
+    loop {
+        let byte = *line.get(at)?;
+        if depth <= 1 {
+            member = at;
+        }
+        match byte {
+            b'"' => at = closing_quote(line, at)?,
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth = depth.checked_sub(1)?,
+            _ => {}
+        }
+        if depth <= 1 && at - member > SHORT {
+            found(member, at);
+        }
+        at += 1;
+        if depth == 0 {
+            return Some(at);
+        }
+    }
+}
+
+#[inline]
+fn closing_quote(line: &[u8], opening: usize) -> Option<usize> {
+    let text = &line[opening + 1..];
+    let is_escaped = |quote: usize| {
+        text[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
+    };
+    memchr::memchr_iter(b'"', text)
+        .find(|&quote| !is_escaped(quote))
+        .map(|quote| opening + 1 + quote)
+}
+
+/// A piece of compact JSON to look for. One that has a quote after `,`, `{` or `:` cannot occur
+/// inside a string, where that quote would be escaped.
+pub(crate) struct Marker(std::sync::OnceLock<Finder<'static>>, &'static str);
+
+impl Marker {
+    pub(crate) const fn new(text: &'static str) -> Self {
+        Self(std::sync::OnceLock::new(), text)
+    }
+
+    /// Where its first occurrence in `line[from..]` ends.
+    #[inline]
+    pub(crate) fn end(&self, line: &[u8], from: usize) -> Option<usize> {
+        let start = self.0.get_or_init(|| Finder::new(self.1)).find(&line[from..])?;
+        Some(from + start + self.1.len())
+    }
+
+    /// The same within the first `length` bytes of `line`.
+    #[inline]
+    pub(crate) fn end_in_head(&self, line: &[u8], length: usize) -> Option<usize> {
+        self.end(&line[..line.len().min(length)], 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn abridged(line: &str) -> String {
+        static KEY: Marker = Marker::new(r#","copy":"#);
+        let mut out = Vec::new();
+        abridge(line.as_bytes(), |line, from| KEY.end(line, from), &mut out);
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn only_the_long_members_of_an_unread_value_are_emptied() {
+        let long = r#"\"}] \\"#.repeat(60);
+        let line = |text: &str, list: &str| {
+            format!(
+                r#"{{"a":"{long}","copy":{{"text":"{text}","list":[{list}],"took":{{"ms":1}}}},"copy":"{text}","z":"{long}"}}"#
+            )
+        };
+        assert_eq!(abridged(&line(&long, &format!(r#"{{"b":["{long}"]}}"#))), line("", ""));
+    }
+}

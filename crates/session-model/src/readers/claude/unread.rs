@@ -1,0 +1,29 @@
+//! What the Claude Code reader does not use: the host's copies of results, a subagent's whole
+//! history inside each echo, and snapshots.
+
+use crate::input::Marker;
+
+/// An entry's envelope ends within this many bytes, unless its folder has a very long name.
+const HEAD: usize = 640;
+
+const UNUSED_ENTRIES: [&[u8]; 2] =
+    [br#"{"type":"api-request-blob""#, br#"{"type":"file-history-snapshot""#];
+
+static USER: Marker = Marker::new(r#""message":{"role":"user""#);
+static ECHO: Marker = Marker::new(r#""type":"progress","data":{"message":"#);
+static SNAPSHOT: Marker = Marker::new(r#""attachment":{"type":"prompt_snapshot""#);
+static COPY: Marker = Marker::new(r#","toolUseResult":"#);
+static HISTORY: Marker = Marker::new(r#"},"normalizedMessages":"#);
+
+pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
+    let copy_in =
+        |entry: &[u8]| COPY.end(entry, USER.end_in_head(entry, HEAD).filter(|_| from == 0)?);
+    if let Some(echo) = ECHO.end_in_head(line, HEAD) {
+        let history = HISTORY.end(line, from.max(echo));
+        return copy_in(&line[..history.unwrap_or(line.len())]).or(history);
+    }
+    let snapshot =
+        || Some(SNAPSHOT.end_in_head(line, HEAD)? - r#"{"type":"prompt_snapshot""#.len());
+    let unused = || UNUSED_ENTRIES.iter().any(|start| line.starts_with(start)).then_some(0);
+    copy_in(line).or_else(unused).or_else(snapshot).filter(|&start| start >= from)
+}

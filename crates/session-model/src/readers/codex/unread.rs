@@ -1,0 +1,40 @@
+//! What the Codex reader does not use: events that repeat an item, the system prompt, replaced
+//! history and encrypted reasoning.
+
+use crate::input::Marker;
+
+/// The payload begins within this many bytes.
+const HEAD: usize = 128;
+
+/// How the payloads begin of which only short members are used.
+const ECHOES: [&[u8]; 7] = [
+    br#"{"type":"agent_message""#,
+    br#"{"type":"agent_reasoning"#,
+    br#"{"type":"task_complete""#,
+    br#"{"type":"exec_command_end","call_id":"call_"#,
+    br#"{"type":"patch_apply_end","call_id":"call_"#,
+    br#"{"type":"message","role":"developer""#,
+    br#"{"type":"thread_settings_applied""#,
+];
+
+static PAYLOAD: Marker = Marker::new(r#"","payload":"#);
+static ENCRYPTED: Marker = Marker::new(r#","encrypted_content":"#);
+static INSTRUCTIONS: Marker = Marker::new(r#","base_instructions":"#);
+
+pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
+    let start = PAYLOAD.end_in_head(line, HEAD).filter(|_| from == 0)?;
+    let (envelope, payload) = line.split_at(start);
+    let is_type = |kind: &[u8]| envelope[..start - r#"","payload":"#.len()].ends_with(kind);
+    if is_type(b"\"compacted")
+        || is_type(b"\"world_state")
+        || ECHOES.iter().any(|echo| payload.starts_with(echo))
+    {
+        Some(start)
+    } else if payload.starts_with(br#"{"type":"reasoning""#) {
+        ENCRYPTED.end(line, start)
+    } else if is_type(b"\"session_meta") {
+        INSTRUCTIONS.end(line, start)
+    } else {
+        None
+    }
+}

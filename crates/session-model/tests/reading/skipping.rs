@@ -1,0 +1,103 @@
+//! Skipping what no reader uses changes no event. A space after each colon hides every marker that
+//! skipping goes by, so the same log with spaces is parsed whole.
+
+use log_builder::{HOSTS, generated, lines};
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+use session_model::{Bytes, Host, Roles, read_events};
+
+/// Every event in full, and the lines that were skipped.
+fn everything(log: &[u8]) -> (Vec<String>, Option<u64>) {
+    let mut events = Vec::new();
+    let file = read_events(log, &Roles::new(), |event| events.push(format!("{event:?}")));
+    (events, file.ok().map(|file| file.skipped_line_count))
+}
+
+fn spaced(record: &Value) -> String {
+    format!("{record:#}").replace('\n', "")
+}
+
+/// Nested values whose strings are full of what could confuse a search for their end.
+fn bulk() -> impl Strategy<Value = Value> {
+    let piece = prop::sample::select(vec![
+        r#"""#,
+        r"\",
+        "}",
+        "]",
+        "{",
+        "é\n",
+        r#","toolUseResult":"#,
+        "some plain words ",
+    ]);
+    let text = prop::collection::vec(piece, 0..80).prop_map(|pieces| Value::from(pieces.concat()));
+    text.prop_recursive(3, 12, 3, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+            (inner.clone(), inner)
+                .prop_map(|(a, b)| json!({"details": a, "durationMs": 7, "toolUseResult": b})),
+        ]
+    })
+}
+
+/// A call and its result in each host, and each kind of line that has a part to skip.
+fn records(host: Host, bulk: &Value) -> Vec<Value> {
+    let text = json!([{"type": "text", "text": bulk.to_string()}]);
+    match host {
+        Host::Pi => {
+            let call = json!({"type": "toolCall", "id": "c", "name": "x", "arguments": {"list": [], "details": bulk}});
+            vec![
+                json!({"type": "message", "message": {"role": "assistant", "content": [call]}}),
+                json!({"type": "message", "message": {"role": "toolResult", "toolCallId": "c", "content": text, "details": bulk, "isError": true}}),
+                json!({"type": "turn_end", "message": bulk}),
+            ]
+        }
+        Host::Claude => {
+            let call = json!({"type": "tool_use", "id": "c", "name": "x", "input": {"a": 1, "toolUseResult": bulk}});
+            let call = json!({"type": "assistant", "message": {"id": "m", "content": [call]}});
+            let result = json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": text}]});
+            let result = json!({"type": "user", "message": result, "toolUseResult": bulk, "cwd": "/deep".repeat(40)});
+            let echo = |entry| json!({"type": "progress", "data": {"message": entry, "normalizedMessages": [result, bulk], "type": "agent_progress", "agentId": "a"}});
+            let snapshot = json!({"attachment": {"type": "prompt_snapshot", "tools": bulk}, "type": "attachment"});
+            vec![echo(&call), echo(&result), call, snapshot, json!({"type": "api-request-blob", "message": bulk}), result]
+        }
+        _ => [
+            ("response_item", json!({"type": "function_call", "call_id": "call_1", "name": "x", "arguments": bulk.to_string()})),
+            ("event_msg", json!({"type": "exec_command_end", "call_id": "call_1", "stdout": bulk, "exit_code": 1, "duration": {"secs": 2, "nanos": 0}})),
+            ("response_item", json!({"type": "function_call_output", "call_id": "call_1", "output": text})),
+            ("response_item", json!({"type": "reasoning", "summary": text, "encrypted_content": bulk})),
+            ("compacted", json!({"replacement_history": bulk})),
+            ("event_msg", json!({"type": "task_complete", "last_agent_message": bulk, "error": bulk})),
+            ("session_meta", json!({"id": "next", "base_instructions": bulk, "cwd": "/w"})),
+        ]
+        .map(|(kind, payload)| json!({"type": kind, "payload": payload}))
+        .to_vec(),
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn skipping_changes_no_event(host in prop::sample::select(&HOSTS[..]), seed in 0..100u64, bulk in bulk()) {
+        let session = generated(host, seed, Bytes(3000));
+        let opening = session.text().lines().take(30).map(|line| line.parse().unwrap());
+        let records: Vec<Value> = opening.chain(records(host, &bulk)).collect();
+        let whole = records.iter().map(spaced).collect::<Vec<_>>().join("\n");
+        prop_assert_eq!(everything(lines(records).as_bytes()), everything(whole.as_bytes()));
+    }
+
+    #[test]
+    fn a_tear_inside_what_is_skipped_is_still_found(
+        host in prop::sample::select(&HOSTS[..]),
+        bulk in bulk(),
+        line: Index,
+        cut: Index,
+    ) {
+        let session = generated(host, 1, Bytes(1000));
+        let line = line.get(&records(host, &bulk)).to_string();
+        let log = [session.text().as_bytes(), &line.as_bytes()[..1 + cut.index(line.len() - 1)]].concat();
+        prop_assert_eq!(everything(&log), (everything(session.text().as_bytes()).0, Some(1)));
+    }
+}
