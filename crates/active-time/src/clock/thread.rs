@@ -208,7 +208,10 @@ impl<'s> Thread<'s> {
         if prompt.kind == PromptKind::Injected {
             return self.advance(at, self.filler());
         }
-        self.end_step(steps);
+        // A prompt typed mid-turn can be logged before the answer's usage is.
+        if self.answer.as_ref().is_some_and(|answer| answer.identity.is_some()) {
+            self.end_step(steps);
+        }
         let cause = match prompt.kind {
             PromptKind::SubagentReport if self.working => Cause::Unknown,
             PromptKind::SubagentReport => Cause::Delegated,

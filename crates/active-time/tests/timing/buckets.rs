@@ -156,3 +156,12 @@ fn a_stream_with_no_times_is_an_error_and_not_zeros() {
         analysed(&[&log], &Settings::default(), Scope::default(), |analysis| analysis.total());
     assert!(matches!(outcome, Err(Error::Untimed { .. })), "{outcome:?}");
 }
+
+#[test]
+fn a_prompt_typed_mid_turn_loses_no_tokens() {
+    let mut session = Session::new(Host::Claude, "s");
+    let queued =
+        json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Also"}});
+    session.prompt("Go").call(Call::read("a")).line(queued).answer(Answer::saying("Done"));
+    assert_eq!(total(&[session.text()]).tokens.at_least().output.0, 100);
+}

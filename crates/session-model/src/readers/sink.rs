@@ -157,12 +157,15 @@ impl<'s> Sink<'s> {
         let Some(name) = name.filter(|&name| self.log.model(&self.origin) != Some(name)) else {
             return;
         };
-        let id = *self.model_ids.entry(name.into()).or_insert_with(|| {
+        self.origin.model = Some(self.model_id(name));
+        self.models[self.origin.conversation.index()] = self.origin.model;
+    }
+
+    pub(super) fn model_id(&mut self, name: &str) -> ModelId {
+        *self.model_ids.entry(name.into()).or_insert_with(|| {
             self.log.models.push(name.into());
             ModelId::at(self.log.models.len() - 1)
-        });
-        self.origin.model = Some(id);
-        self.models[self.origin.conversation.index()] = Some(id);
+        })
     }
 
     #[inline]

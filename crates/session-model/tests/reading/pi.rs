@@ -184,3 +184,16 @@ fn another_programs_version_0_is_not_pi() {
         NotASession::Foreign
     );
 }
+
+#[test]
+fn a_usage_entry_has_its_own_model_in_a_session_and_in_a_stream() {
+    let usage = json!({"type": "usage", "id": "u", "model": "small", "usage": {"input": 5}});
+    let chosen = json!({"type": "model_change", "modelId": "large"});
+    let streamed = json!({"type": "entry_appended", "entry": usage});
+    let log = lines([header(), chosen, usage, streamed, entry(calling(0, &[]))]);
+    let models = described(&log, |event| {
+        matches!(event.kind, EventKind::Response(_)).then(|| event.model.map(str::to_owned))?
+    });
+    assert_eq!(models, ["small", "small", "large"]);
+    assert_eq!(tokens(&[&log])[0], Some(15));
+}

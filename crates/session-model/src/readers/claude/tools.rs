@@ -75,12 +75,13 @@ fn failure(call: &str, text: &str, entry: &Entry<'_>) -> Outcome {
     let note = notes.find(|note| note.get("id").text() == call).unwrap_or_default();
     let field = |in_file, in_stream| entry.record.get(in_file).or(note.get(in_stream));
 
-    if field("toolDenialKind", "non_execution_kind").exists() {
+    let ended = field("toolCallEnded", "call_ended").text();
+    if field("toolDenialKind", "non_execution_kind").exists()
+        || matches!(ended, "user_interrupted" | "stopped_before_run")
+    {
         return Outcome::Denied;
     }
-    if field("toolInputInvalid", "input_invalid").is_true()
-        || field("toolCallEnded", "call_ended").text() == "target_unavailable"
-    {
+    if field("toolInputInvalid", "input_invalid").is_true() || ended == "target_unavailable" {
         return Outcome::Rejected;
     }
     let text = text.trim_start_matches("<tool_use_error>");

@@ -17,6 +17,9 @@ const DENIED: &[&str] = &[
     "rejected by user",
     "user rejected MCP tool call",
     "user cancelled MCP tool call",
+    "MCP tool call cancelled before approval",
+    "MCP tool call requires approval",
+    "command aborted by user",
     "approval policy is ",
 ];
 const FAILED: &[&str] = &[
@@ -27,6 +30,8 @@ const FAILED: &[&str] = &[
     "execution error:",
     "failed in sandbox",
     "tool call error:",
+    "MCP tool call error:",
+    "command timed out after",
     "unable to locate image",
 ];
 

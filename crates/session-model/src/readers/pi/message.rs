@@ -5,7 +5,9 @@ use crate::readers::Sink;
 use crate::readers::content::text_of;
 use crate::readers::pairing::OpenCall;
 use crate::readers::sink::{Ending, NewCall};
-use crate::{EventKind, Identity, Json, Metered, Outcome, OutputKind, PromptKind, Response, Usage};
+use crate::{
+    EventKind, Identity, Json, Metered, Origin, Outcome, OutputKind, PromptKind, Response, Usage,
+};
 
 pub(super) fn user(message: Json<'_>, sink: &mut Sink<'_>) {
     let text = text_of(message.get("content"));
@@ -88,7 +90,9 @@ pub(super) fn usage_aside(holder: Json<'_>, name: &str, sink: &mut Sink<'_>) {
         let identity = Identity::of(name).join(usage.fingerprint());
         let mut response = Response { aside: true, ..Response::new(identity, Metered::UNKNOWN) };
         update_usage(&mut response, usage);
-        sink.emit(EventKind::Response(response));
+        // It may name a model of its own, which is not the conversation's from here on.
+        let model = holder.get("model").str().map(|name| sink.model_id(name)).or(sink.origin.model);
+        sink.emit_from(Origin { model, ..sink.origin }, EventKind::Response(response));
     }
 }
 

@@ -74,6 +74,10 @@ impl Reader for Pi {
             "custom_message" => sink.prompt(PromptKind::Injected, ""),
             "compaction" => self.compaction(record, sink),
             "branch_summary" | "usage" => message::usage_aside(record, id.text(), sink),
+            "entry_appended" => {
+                let entry = record.get("entry");
+                message::usage_aside(entry, entry.get("id").text(), sink);
+            }
             _ => return self.stream_event(kind, record, arrived.exists(), sink),
         }
         true
