@@ -141,6 +141,19 @@ fn bad_input_names_its_row() {
     ] {
         assert_refused(saved(table() + row).path(), "report runs.csv", message);
     }
+    let arms = |count: u32| {
+        (0..count).fold(HEADER.to_owned(), |table, arm| format!("{table}s,t,m,a{arm},1,1,5,5\n"))
+    };
+    assert_refused(
+        saved(arms(9)).path(),
+        "report runs.csv",
+        "9 arms, too many to compare every pair",
+    );
+    assert_refused(
+        saved(arms(300)).path(),
+        "report runs.csv",
+        "runs.csv:258: there are over 256 arms",
+    );
     assert_refused(saved(HEADER).path(), "report runs.csv", "runs.csv has no figures");
     assert_refused(
         saved("task,arm\n").path(),

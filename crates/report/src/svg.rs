@@ -18,6 +18,8 @@ use self::canvas::{Canvas, LINE};
 use crate::chart::{Chart, Ink, Plot};
 use crate::text::plain;
 
+/// The colours and the font, as CSS variables; the light theme's come first.
+pub(crate) const PALETTE: &str = include_str!("svg/palette.css");
 pub(crate) const STYLE: &str = include_str!("svg/chart.css");
 
 const WIDE: f64 = 1040.0;
@@ -38,13 +40,22 @@ pub fn svg(chart: &Chart) -> String {
             viewBox={ "0 0 " (width) " " (height) }
         {
             title { (plain(&chart.title)) }
-            style { (PreEscaped(STYLE)) }
+            style { (PreEscaped(light_style())) }
             (textures())
             rect.backdrop width="100%" height="100%" {}
             g transform={ "translate(" (PADDING) " " (PADDING) ")" } { (canvas.finish()) }
         }
     };
     file.into_string() + "\n"
+}
+
+/// The style sheet with its variables filled in, which only browsers would do.
+fn light_style() -> String {
+    let declarations =
+        PALETTE.split(';').filter_map(|declaration| declaration.trim().split_once(": "));
+    declarations.fold(STYLE.to_owned(), |style, (name, value)| {
+        style.replace(&format!("var({name})"), value)
+    })
 }
 
 /// `chart` for a page. Scaling one drawing down would make its text unreadable on a phone, so there
@@ -75,7 +86,7 @@ fn textures() -> Markup {
                 pattern.(canvas::class_of(ink)) id={ "ink-" (canvas::class_of(ink)) } width="6" height="6"
                     patternUnits="userSpaceOnUse" patternTransform="scale(1.25)"
                 {
-                    rect.solid width="6" height="6" {}
+                    rect.solid.(canvas::class_of(ink)) width="6" height="6" {}
                     @match ink {
                         Ink::Blue | Ink::Grey => {}
                         Ink::Green => path.weave d=(UP) {},

@@ -213,6 +213,7 @@ proptest! {
         prop_assert!(!has_controls(&page) && !page.contains("NaN"));
         for chart in document.charts() {
             let svg = render::svg(chart);
+            prop_assert!(!svg.contains("var(--"));
             let tree = roxmltree::Document::parse(&svg)?;
             let title = tree.descendants().find(|node| node.has_tag_name("title")).and_then(|node| node.text());
             prop_assert_eq!(title, Some(&*plain(&text)));

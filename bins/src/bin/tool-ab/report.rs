@@ -26,7 +26,7 @@ pub(crate) struct Args {
     sources: Vec<PathBuf>,
 
     /// Rule on arm A against arm B [default: the experiment's pairs; for a CSV, every pair]
-    #[arg(long, value_name = "A:B", value_delimiter = ',')]
+    #[arg(long, value_name = "A:B")]
     compare: Vec<String>,
 
     /// Leave a task out of every arm

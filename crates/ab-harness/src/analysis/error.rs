@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use super::results::MOST_ARMS;
 use crate::stored::{ReadError, RunKey};
 
 /// Why results could not be read or ruled on.
@@ -68,6 +69,9 @@ pub enum Error {
     /// An arm is to be compared with itself.
     #[error("cannot compare the arm `{0}` with itself")]
     SameArm(String),
+    /// The run at this origin is past the limit on arms.
+    #[error("{0}: there are over {MOST_ARMS} arms; is this the right column?")]
+    ArmLimit(String),
     /// There are too many pairs of arms to rule on them all.
     #[error("there are {0} arms, too many to compare every pair; name the pairs to compare")]
     TooManyArms(usize),

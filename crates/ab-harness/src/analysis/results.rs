@@ -15,6 +15,9 @@ use crate::stored::{Comparison, HostInfo, Layout, RunKey, RunRecord};
 /// Beyond this, comparing every pair would bury the reader and all but ensure a false call.
 const MOST_ARMS_TO_PAIR: usize = 8;
 
+/// More than this is a column mistaken for the arm.
+pub(super) const MOST_ARMS: usize = 256;
+
 /// One finished run.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
@@ -104,6 +107,9 @@ impl Results {
             }
         };
         if !self.arms.iter().any(|arm| arm.name == run.key.arm) {
+            if self.arms.len() >= MOST_ARMS {
+                return Err(Error::ArmLimit(run.origin));
+            }
             self.arms.push(Arm { name: run.key.arm.clone(), tools: None });
         }
         self.tasks.insert(run.key.task.clone());

@@ -34,7 +34,7 @@ pub fn html(document: &Document) -> String {
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 link rel="icon" href="data:,";
                 title { (plain(&document.title)) }
-                style { (PreEscaped(svg::STYLE)) (PreEscaped(STYLE)) }
+                style { (PreEscaped(svg::PALETTE)) (PreEscaped(svg::STYLE)) (PreEscaped(STYLE)) }
             }
             body {
                 (svg::shared_textures())
