@@ -3,6 +3,8 @@
 use std::io::Read;
 use std::path::Path;
 
+use serde::de::IgnoredAny;
+
 use crate::input::{self, Lines, Parser};
 use crate::readers::{Dispatch, Sink};
 use crate::{Bytes, Event, LineFault, LogFile, NotASession, Roles};
@@ -66,12 +68,19 @@ impl Scanner {
             let mut last = false;
             let read = match line.map(<[u8]>::trim_ascii) {
                 Ok(b"") => Ok(()),
-                Ok(b"{") if dispatch.is_untouched() => lines.peek().and_then(|next| {
-                    // Unless a key follows, this is only a line torn after its first byte.
-                    last = next == Some(b'"');
-                    let rest = if last { lines.rest()? } else { return Err(LineFault::Invalid) };
-                    read_document(rest, &mut self.parser, &mut dispatch)
-                }),
+                Ok(&[opening @ (b'{' | b'[')]) if dispatch.is_untouched() => {
+                    lines.peek().and_then(|next| {
+                        // Otherwise this is only a line torn after its first byte.
+                        last = matches!((opening, next), (b'{', Some(b'"')) | (b'[', Some(b'{')));
+                        let rest =
+                            if last { lines.rest()? } else { return Err(LineFault::Invalid) };
+                        read_document(
+                            &[&[opening, b'\n'], rest].concat(),
+                            &mut self.parser,
+                            &mut dispatch,
+                        )
+                    })
+                }
                 Ok(line) => read_line(line, &mut self.parser, &mut dispatch),
                 Err(fault) => Err(fault),
             };
@@ -92,29 +101,38 @@ fn read_line(
     parser: &mut Parser,
     dispatch: &mut Dispatch<'_>,
 ) -> Result<(), LineFault> {
-    let mut read = |text: &[u8]| {
-        if !text.starts_with(b"{") {
-            return Err(LineFault::Invalid);
+    let mut read = |offset: usize, text: &[u8]| match text.first() {
+        Some(b'{') => {
+            parser.parse(text, dispatch.unread(), |record| dispatch.read([record], offset))
         }
-        parser.parse(text, dispatch.unread(), |record| dispatch.read(record))
+        // `claude --output-format json` and `jq --slurp` put all the records in one array.
+        Some(b'[') if text[1..].trim_ascii_start().starts_with(b"{") => {
+            parser.parse(text, None, |records| dispatch.read(records.items(), offset))
+        }
+        _ => Err(LineFault::Invalid),
     };
-    match read(line) {
+    match read(0, line) {
         Err(LineFault::Invalid) => {
             let (records, whole) = input::salvage(line);
-            let outcomes: Vec<_> = records.iter().map(|record| read(record.as_bytes())).collect();
+            let outcomes: Vec<_> =
+                records.iter().map(|(offset, text)| read(*offset, text.as_bytes())).collect();
             outcomes.into_iter().chain((!whole).then_some(Err(LineFault::Invalid))).collect()
         }
         outcome => outcome,
     }
 }
 
-/// Reads a file that is one pretty-printed object, given all after its opening line.
+/// Reads a file that is pretty-printed JSON.
 fn read_document(
-    rest: &[u8],
+    document: &[u8],
     parser: &mut Parser,
     dispatch: &mut Dispatch<'_>,
 ) -> Result<(), LineFault> {
-    let document = [b"{\n", rest].concat();
-    dispatch.sink.map_lines(&document);
-    read_line(&document, parser, dispatch)
+    let lines_before = dispatch.sink.origin.line - 1;
+    dispatch.map_lines(document);
+    read_line(document, parser, dispatch).inspect_err(|_| {
+        let mut values = serde_json::Deserializer::from_slice(document).into_iter::<IgnoredAny>();
+        let line = values.find_map(Result::err).map_or(1, |error| error.line() as u32);
+        dispatch.sink.origin.line = lines_before.saturating_add(line);
+    })
 }

@@ -38,7 +38,7 @@ impl Timestamp {
     ///
     /// let now = "2026-06-07T12:00+02:00[+02:00]".parse()?;
     /// let read = |text| Timestamp::parse_typed(text, Edge::Start, &now).ok();
-    /// for text in ["2026-05-31 12:00", "5/31/2026 12:00:00 PM", "31.05.2026 12:00", "7d"] {
+    /// for text in ["2026-05-31 12:00", "5/31/2026 12:00:00 PM", "31 May 2026 12:00", "7d"] {
     ///     assert_eq!(read(text), Timestamp::parse("2026-05-31T10:00:00Z"));
     /// }
     /// assert_eq!(read("1/2/2026"), None);
@@ -55,8 +55,9 @@ impl Timestamp {
             Some(local) => (local.trim_end(), TimeZone::UTC),
             None => (text, now.time_zone().clone()),
         };
-        let (day, time) = local.split_once([' ', 'T', 't']).unwrap_or((local, ""));
-        let day = match readings(day.trim_end_matches(','))[..] {
+        let hour = local.find(':').and_then(|colon| local[..colon].rfind([' ', 'T', 't']));
+        let (day, time) = hour.map_or((local, ""), |gap| (&local[..gap], &local[gap + 1..]));
+        let day = match readings(day.trim_end_matches([',', ' ']))[..] {
             [day] => day,
             [] => return Err(unreadable()),
             _ => return Err(TimeError::Ambiguous(text.to_owned())),
@@ -78,9 +79,20 @@ impl Timestamp {
 
 /// The different dates that `text` could be.
 fn readings(text: &str) -> Vec<Date> {
-    const SPELLINGS: [&str; 9] = [
-        "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y",
-        "%m-%d-%Y", "%d-%b-%Y",
+    const SPELLINGS: [&str; 13] = [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%Y.%m.%d",
+        "%d.%m.%Y",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d-%m-%Y",
+        "%m-%d-%Y",
+        "%d-%b-%Y",
+        "%d %b %Y",
+        "%d %B %Y",
+        "%b %d, %Y",
+        "%B %d, %Y",
     ];
     let dates = SPELLINGS.iter().filter_map(|spelling| Date::strptime(spelling, text).ok());
     let mut dates: Vec<_> = dates.filter(|date| date.year() >= 1970).collect();

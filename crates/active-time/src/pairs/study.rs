@@ -11,6 +11,9 @@ use sheet::Sheet;
 use super::{Error, Measure, RangeChart, Reading};
 use crate::{Figures, Times};
 
+/// A table's last row is no scenario if it has one of these names.
+const CLOSING_ROWS: [&str; 5] = ["total", "grand total", "sum", "average", "mean"];
+
 /// The two runs of each scenario, in run order.
 #[derive(Clone, Debug)]
 pub struct Runs {
@@ -117,6 +120,9 @@ impl Runs {
             }
             rows.push((row.required("scenario")?.to_owned(), runs));
         }
+        rows.pop_if(|(name, _)| {
+            CLOSING_ROWS.iter().any(|closing| name.eq_ignore_ascii_case(closing))
+        });
         let scenarios =
             gathered(rows).into_iter().map(|(name, rows)| (name, rows.concat())).collect();
         let mut unpaired = Vec::new();

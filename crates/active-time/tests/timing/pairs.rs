@@ -119,9 +119,10 @@ fn a_bad_row_of_a_manifest_is_named() {
 #[test]
 fn a_table_leaves_out_half_pairs_and_refuses_unknown_names() {
     let root = tempfile::tempdir().unwrap();
-    fs::write(root.path().join("t.csv"), "scenario,a,b\ns,100,250\nhalf,100,\n").unwrap();
+    fs::write(root.path().join("t.csv"), "scenario,a,b\ns,100,250\nhalf,100,\nTotal,200,250\n")
+        .unwrap();
     let runs = Runs::from_table(&root.path().join("t.csv")).unwrap();
     let study = runs.clone().study(&[]).unwrap();
-    assert_eq!((study.charts[0].pairs[0].range.0, study.unpaired.len()), (150, 1));
+    assert_eq!((study.charts[0].mean_range_ms, study.unpaired.len()), (Some(150.0), 1));
     assert!(matches!(runs.study(&["typo".to_owned()]), Err(Error::NoSuchPair(_))));
 }

@@ -3,17 +3,20 @@
 use serde_json::value::RawValue;
 
 /// The records in `line` once invalid UTF-8 and lone surrogates are replaced by U+FFFD, and
-/// records glued together are parted; and whether that accounts for all of it.
-pub(crate) fn salvage(line: &[u8]) -> (Vec<String>, bool) {
+/// records glued together are parted, each with its offset; and whether that is all of it.
+pub(crate) fn salvage(line: &[u8]) -> (Vec<(usize, String)>, bool) {
     let text = replace_lone_surrogates(&String::from_utf8_lossy(line));
     // Joining files leaves their byte order marks at the start of lines.
     let text = text.trim_start_matches('\u{feff}');
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
     let mut records = Vec::new();
-    for record in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
-        match record {
-            Ok(record) if record.get().starts_with('{') => records.push(record.get().to_owned()),
-            _ => return (records, false),
-        }
+    while let Some(value) = values.next() {
+        let Some(record) =
+            value.ok().map(RawValue::get).filter(|text| text.starts_with(['{', '[']))
+        else {
+            return (records, false);
+        };
+        records.push((values.byte_offset() - record.len(), record.to_owned()));
     }
     (records, true)
 }
@@ -53,7 +56,7 @@ mod tests {
 
     #[test]
     fn glued_records_are_parted_and_a_torn_end_is_reported() {
-        let both = vec![r#"{"a":1}"#.to_owned(), r#"{"b":2}"#.to_owned()];
+        let both = vec![(0, r#"{"a":1}"#.to_owned()), (7, r#"{"b":2}"#.to_owned())];
         assert_eq!(salvage(br#"{"a":1}{"b":2}"#), (both.clone(), true));
         assert_eq!(salvage(br#"{"a":1}{"b":2}{"c"#), (both, false));
     }

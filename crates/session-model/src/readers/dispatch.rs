@@ -1,5 +1,6 @@
 //! Choosing the reader for a file.
 
+use super::line_map::LineMap;
 use super::{FORMATS, Reader, Sink, Sniff};
 use crate::input::Unread;
 use crate::{Json, LogFile, NotASession};
@@ -29,18 +30,31 @@ impl<'s> Dispatch<'s> {
 
     /// What the next line's reader will not use.
     pub(crate) fn unread(&self) -> Option<Unread> {
-        self.unread
+        // Leaving parts out would move what follows them off its line.
+        self.unread.filter(|_| self.sink.line_map.is_empty())
     }
 
     pub(crate) fn is_refused(&self) -> bool {
         self.refusal.is_some()
     }
 
-    pub(crate) fn read(&mut self, record: Json<'_>) {
-        self.saw_record = true;
-        self.sink.begin_record(record);
-        if !self.reader.as_mut().is_some_and(|reader| reader.read(record, &mut self.sink)) {
-            self.sniff(record);
+    /// Prepares to locate the records of a pretty-printed file.
+    pub(crate) fn map_lines(&mut self, document: &[u8]) {
+        self.sink.line_map = LineMap::new(document, self.sink.origin.line);
+    }
+
+    /// Reads the records of one JSON value, which begins `offset` bytes into its line or document.
+    #[inline]
+    pub(crate) fn read<'a>(&mut self, records: impl IntoIterator<Item = Json<'a>>, offset: usize) {
+        for (index, record) in records.into_iter().enumerate() {
+            if index == 0 {
+                self.sink.line_map.anchor(record, offset);
+            }
+            self.saw_record = true;
+            self.sink.locate(record);
+            if !self.reader.as_mut().is_some_and(|reader| reader.read(record, &mut self.sink)) {
+                self.sniff(record);
+            }
         }
     }
 

@@ -57,7 +57,7 @@ pub(crate) struct Sink<'s> {
     kinds: Vec<ToolKind>,
     open_calls: OpenCalls,
     calls: u32,
-    line_map: LineMap,
+    pub(super) line_map: LineMap,
     has_messages: bool,
 }
 
@@ -87,16 +87,8 @@ impl<'s> Sink<'s> {
         }
     }
 
-    pub(crate) fn map_lines(&mut self, document: &[u8]) {
-        self.line_map = LineMap::new(document, self.origin.line);
-    }
-
-    #[inline]
-    pub(super) fn begin_record(&mut self, record: Json<'_>) {
-        self.line_map.anchor(record);
-    }
-
     /// In a pretty-printed document, moves to the line of `object`.
+    #[inline]
     pub(super) fn locate(&mut self, object: Json<'_>) {
         self.origin.line = self.line_map.line_of(object).unwrap_or(self.origin.line);
     }

@@ -3,9 +3,10 @@ use std::io::{Read, repeat};
 use log_builder::{Call, HOSTS, Session, generated};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use session_model::{Bytes, Host, LineFault, LogFile, Roles, read_events};
+use serde_json::Value;
+use session_model::{Bytes, EventKind, Host, LineFault, LogFile, Roles, read_events};
 
-use crate::{calls, results, tokens};
+use crate::{calls, described, results, tokens};
 
 fn session(host: Host) -> String {
     let mut session = Session::new(host, "s");
@@ -15,6 +16,15 @@ fn session(host: Host) -> String {
         .call(Call::read("a.ts"))
         .text()
         .to_owned()
+}
+
+fn records(log: &str) -> Vec<Value> {
+    log.lines().map(|line| line.parse().unwrap()).collect()
+}
+
+/// As `jq .` prints it.
+fn pretty(log: &str) -> String {
+    records(log).iter().map(|record| format!("{record:#}\n")).collect()
 }
 
 fn read(log: impl Read) -> LogFile {
@@ -32,7 +42,10 @@ fn a_log_as_people_save_it_reads_as_the_clean_one() {
         let utf16 = |unit: fn(u16) -> [u8; 2]| {
             format!("\u{feff}{clean}").encode_utf16().flat_map(unit).collect()
         };
-        let variants: [Vec<u8>; 8] = [
+        let variants: [Vec<u8>; 11] = [
+            Value::from(records(&clean)).to_string().into(),
+            format!("{:#}", Value::from(records(&clean))).into(),
+            pretty(&clean).into(),
             clean.replace('\n', "\r\n").into(),
             format!("\u{feff}{clean}").into(),
             clean.replace("\":\"", "\": \"").replace("\",\"", "\", \"").into(),
@@ -81,6 +94,21 @@ fn a_bad_line_is_located_and_the_rest_counts() {
         assert_eq!(faults(log.as_bytes()), [1, 3, 4, last].map(|line| (line, LineFault::Invalid)));
         assert_eq!((calls(&log), tokens(&[&log])), (calls(&clean), tokens(&[&clean])));
     }
+}
+
+#[test]
+fn records_and_mistakes_in_a_pretty_printed_log_have_their_own_lines() {
+    let log = pretty(&session(Host::Pi));
+    let lines = described(&log, |event| {
+        matches!(event.kind, EventKind::Call(_)).then_some(event.origin.line)
+    });
+    assert!(
+        lines[0] < lines[1]
+            && lines.iter().all(|&line| log.lines().nth(line as usize - 2) == Some("{"))
+    );
+
+    let last = log.lines().count() as u32;
+    assert_eq!(faults(format!("{log}{{\n\"torn").as_bytes()), [(last + 2, LineFault::Invalid)]);
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn files_that_are_no_sessions_are_named_and_change_nothing_else() {
     let corpus = read(&[logs.path()]).unwrap();
     let reasons: Vec<_> = corpus.skipped.iter().map(|file| file.reason.clone()).collect();
     assert_eq!(reasons[..3], [NotASession::Empty, NotASession::Empty, NotASession::Foreign]);
-    assert_eq!(reasons[3].to_string(), "line 1 is torn, or not a JSON object");
+    assert_eq!(reasons[3].to_string(), "line 2 is torn, or not a JSON object");
     assert_eq!((corpus.intake().files, corpus.intake().skipped_lines), (1, 0));
 }
 
