@@ -48,12 +48,27 @@ pub fn shorten(text: &str, columns: usize) -> String {
     if text.width() <= columns {
         return text.into_owned();
     }
-    let mut used = 1;
-    let fits = |c: &char| {
+    within(text.chars(), columns.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// Like [`shorten`], but cut in the middle, since names often differ only at their end.
+pub(crate) fn shorten_name(name: &str, columns: usize) -> String {
+    let name = plain(name);
+    if name.width() <= columns {
+        return name.into_owned();
+    }
+    let end: Vec<_> = within(name.chars().rev(), columns / 2).collect();
+    let start = within(name.chars(), columns.saturating_sub(columns / 2 + 1));
+    start.chain(['…']).chain(end.into_iter().rev()).collect()
+}
+
+/// As many of `chars` as fit in `columns`.
+fn within(chars: impl Iterator<Item = char>, columns: usize) -> impl Iterator<Item = char> {
+    let mut used = 0;
+    chars.take_while(move |c| {
         used += c.width().unwrap_or(0);
         used <= columns
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
+    })
 }
 
 /// A count with its noun, which takes an `s` in the plural: `1 call`, `1,204 calls`.
@@ -68,5 +83,17 @@ pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
     match items.as_slice() {
         [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
         _ => items.concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuts_go_by_columns_and_a_name_keeps_its_end() {
+        assert_eq!(shorten("漢字漢字", 6), "漢字…");
+        assert_eq!(shorten_name("checkout-with-coupon-07", 9), "chec…n-07");
+        assert_eq!(shorten_name("checkout", 8), "checkout");
     }
 }

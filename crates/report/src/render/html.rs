@@ -98,14 +98,14 @@ fn block(at: usize, block: &Block) -> Markup {
     }
 }
 
-/// A sentence, with each command-line flag set as code so that it does not break at its dashes.
+/// A sentence, in which no command-line flag breaks at its dashes.
 fn prose(text: &str) -> Markup {
     const LONGEST_FLAG: usize = 24;
     html! {
         @for word in plain(text).split_inclusive(' ') {
             @let flag = word.trim_end_matches([' ', '.', ',', ';', ':']);
             @if flag.starts_with("--") && (3..=LONGEST_FLAG).contains(&flag.len()) {
-                code { (flag) } (word[flag.len()..])
+                span.flag { (flag) } (word[flag.len()..])
             } @else {
                 (word)
             }

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::terminal::{FAINT, STRONG, Terminal, paint};
 use crate::Cell;
 use crate::chart::{Bars, Chart, Ink, Plot, Series, Timeline};
-use crate::text::shorten;
+use crate::text::shorten_name;
 
 pub(super) fn can_draw(chart: &Chart) -> bool {
     chart.in_terminal && matches!(chart.plot, Plot::Bars(_) | Plot::Timeline(_))
@@ -49,7 +49,7 @@ fn stroke(ink: Ink, length: usize) -> String {
 fn legend<'a>(series: impl Iterator<Item = &'a Series>, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for Series { name, ink } in series {
-        let entry = format!("{} {}", stroke(*ink, 2), shorten(name, width - 3));
+        let entry = format!("{} {}", stroke(*ink, 2), shorten_name(name, width - 3));
         match lines.last_mut() {
             Some(line) if shown_width(line) + 3 + shown_width(&entry) <= width => {
                 *line += &format!("   {entry}")
@@ -66,7 +66,7 @@ fn shown_width(styled: &str) -> usize {
 
 /// Labels cut to a third of the line and padded to one width, which is returned too.
 fn gutter<T>(rows: &[(String, T)], width: usize) -> (Vec<String>, usize) {
-    let labels: Vec<_> = rows.iter().map(|(label, _)| shorten(label, width / 3)).collect();
+    let labels: Vec<_> = rows.iter().map(|(label, _)| shorten_name(label, width / 3)).collect();
     let gutter = labels.iter().map(|label| label.width() + 2).max().unwrap_or(0);
     (
         labels.iter().map(|label| label.clone() + &" ".repeat(gutter - label.width())).collect(),

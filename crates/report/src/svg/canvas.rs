@@ -6,7 +6,7 @@ use maud::{Markup, PreEscaped, Render, html};
 use unicode_width::UnicodeWidthStr;
 
 use crate::chart::{Ink, Series};
-use crate::text::{plain, shorten};
+use crate::text::{plain, shorten_name};
 
 /// The height of a line of text.
 pub(super) const LINE: f64 = 17.0;
@@ -44,7 +44,7 @@ pub(super) fn widest(texts: impl IntoIterator<Item = impl AsRef<str>>) -> f64 {
 
 /// `text`, cut to fit `width`.
 pub(super) fn fitted(text: &str, width: f64) -> String {
-    shorten(text, columns_in(width))
+    shorten_name(text, columns_in(width))
 }
 
 /// `text`, in lines that fit `width`.

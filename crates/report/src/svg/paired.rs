@@ -14,6 +14,7 @@ pub(super) fn draw(canvas: &mut Canvas, paired: &Paired) {
     across.draw_horizontal(canvas, xs, rows.upward());
     for (index, (label, values)) in paired.pairs.iter().enumerate() {
         let y = rows.label(canvas, index, "", label);
+        canvas.line("gridline", xs.map(|x| [x, y]));
         let points = values.map(|value| [across.place(value, xs), y]);
         let [a, b] = values.map(|value| paired.unit.cell(value));
         canvas.with_tip(&format!("{label}: {first} {a}, {second} {b}"), |canvas| {

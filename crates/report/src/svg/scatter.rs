@@ -33,7 +33,7 @@ pub(super) fn draw(canvas: &mut Canvas, scatter: &Scatter) {
         markers.map(|[x, y]| [x - MARKER, y - MARKER, x + MARKER, y + MARKER]).collect();
     let frame = [xs[0], top - LINE, canvas.width, ys[0]];
     for point in &scatter.points {
-        let label = fitted(&point.label, canvas.width / 3.0);
+        let label = fitted(&point.label, canvas.width / 2.5);
         if let Some(spot @ [left, top, right, bottom]) =
             free_spot(place(point), &label, frame, &taken)
         {
