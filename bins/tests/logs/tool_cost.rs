@@ -122,3 +122,10 @@ fn a_log_is_never_written_over() {
     }
     assert_eq!(fs::read_to_string(log).unwrap(), failing_session().text());
 }
+
+#[test]
+fn a_path_that_starts_with_a_dash_can_follow_two() {
+    let user = User::new();
+    failing_session().save(user.path("-work-app")).unwrap();
+    assert!(text(&mut user.tool_cost(&["--", "-work-app"])).contains("1 call in 1 log"));
+}

@@ -109,7 +109,10 @@ fn read_line(
         Some(b'[') if text[1..].trim_ascii_start().starts_with(b"{") => {
             parser.parse(text, None, |records| dispatch.read(records.items(), offset))
         }
-        _ => Err(LineFault::Invalid),
+        _ => {
+            dispatch.note_foreign_line();
+            Err(LineFault::Invalid)
+        }
     };
     match read(0, line) {
         Err(LineFault::Invalid) => {

@@ -45,6 +45,10 @@ pub(crate) struct DeclarationFlags {
     /// Exit with 1 if a request carries more estimated tokens than this
     #[arg(long, value_name = "N", help_heading = HEADING, requires = "declarations")]
     max_tokens: Option<u64>,
+
+    /// With --declarations, more arguments for the host; otherwise paths, even those starting with -
+    #[arg(last = true, value_name = "HOST ARGS", conflicts_with = "from")]
+    after_dashes: Vec<String>,
 }
 
 /// What the flags that sessions share mean to a measurement.
@@ -57,6 +61,11 @@ pub(crate) struct Subject<'a> {
 }
 
 impl DeclarationFlags {
+    /// The paths after `--`. Claude Code's project folders have names that start with `-`.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.after_dashes.iter().filter(|_| !self.declarations).map(PathBuf::from)
+    }
+
     /// Whether a host or a server is to be run, so that `--model` chooses its model.
     pub(crate) fn are_live(&self) -> bool {
         self.declarations && self.from.is_none()
@@ -84,7 +93,7 @@ impl DeclarationFlags {
                 inventory.exclude(&exclude);
                 inventory
             }
-            None => self.live.inventory(subject, exclude)?,
+            None => self.live.inventory(subject, exclude, &self.after_dashes)?,
         };
         let measurement = inventory.measure_with_tokenizer();
         let group = Some(names(subject.group)).filter(|names| !names.is_empty());

@@ -60,7 +60,8 @@ struct Results {
 }
 
 fn main() -> ExitCode {
-    toolgauge::run(|cli: Cli| {
+    toolgauge::run(|mut cli: Cli| {
+        cli.sessions.paths.extend(cli.declarations.paths());
         let output = cli.common.start()?;
         let results = cli.results(&output)?;
         output.emit(&results, || results.document(output.is_verbose()))?;

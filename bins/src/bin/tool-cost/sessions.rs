@@ -18,7 +18,7 @@ const CALLS_SHOWN: usize = 50;
 pub(crate) struct SessionFlags {
     /// Logs or folders of them, or - for standard input [default: the hosts' own log folders]
     #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub(crate) paths: Vec<PathBuf>,
 
     /// Score these logs; the same as giving the paths alone
     #[arg(long, value_name = "PATH", num_args = 0.., help_heading = "Sessions")]

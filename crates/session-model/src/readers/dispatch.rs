@@ -13,15 +13,28 @@ pub(crate) struct Dispatch<'s> {
     unread: Option<Unread>,
     refusal: Option<NotASession>,
     saw_record: bool,
+    saw_foreign_line: bool,
 }
 
 impl<'s> Dispatch<'s> {
     pub(crate) fn new(sink: Sink<'s>) -> Self {
-        Self { sink, reader: None, unread: None, refusal: None, saw_record: false }
+        Self {
+            sink,
+            reader: None,
+            unread: None,
+            refusal: None,
+            saw_record: false,
+            saw_foreign_line: false,
+        }
     }
 
     pub(crate) fn is_untouched(&self) -> bool {
         !self.saw_record
+    }
+
+    /// Notes a line that is not even the start of a record.
+    pub(crate) fn note_foreign_line(&mut self) {
+        self.saw_foreign_line = true;
     }
 
     pub(crate) fn is_known(&self) -> bool {
@@ -89,7 +102,9 @@ impl<'s> Dispatch<'s> {
         }
         Err(match (self.refusal, log.skipped_lines.into_iter().next()) {
             (Some(reason), _) => reason,
-            (None, _) if self.saw_record && self.reader.is_none() => NotASession::Foreign,
+            (None, _) if (self.saw_record || self.saw_foreign_line) && self.reader.is_none() => {
+                NotASession::Foreign
+            }
             (None, Some(first)) => NotASession::Damaged { line: first.line, fault: first.fault },
             (None, None) => NotASession::Empty,
         })

@@ -17,12 +17,14 @@ fn read(paths: &[&Path]) -> Result<Corpus, Error> {
 fn files_that_are_no_sessions_are_named_and_change_nothing_else() {
     let summary = r#"{"type":"summary","leafUuid":"x"}"#;
     let logs =
-        folder([&session("a"), "", summary, "{\"level\":\"info\"}\nbroken", "{\n\"torn"]).unwrap();
+        folder([&session("a"), "", summary, "{\"level\":\"info\"}\nbroken", "{\n\"torn", "[1, 2]"])
+            .unwrap();
     fs::write(logs.path().join("notes.txt"), "not looked at").unwrap();
     let corpus = read(&[logs.path()]).unwrap();
     let reasons: Vec<_> = corpus.skipped.iter().map(|file| file.reason.clone()).collect();
     assert_eq!(reasons[..3], [NotASession::Empty, NotASession::Empty, NotASession::Foreign]);
     assert_eq!(reasons[3].to_string(), "line 2 is torn, or not a JSON object");
+    assert_eq!(reasons[4], NotASession::Foreign);
     assert_eq!((corpus.intake().files, corpus.intake().skipped_lines), (1, 0));
 }
 

@@ -44,10 +44,6 @@ pub(super) struct LiveFlags {
     #[arg(long, value_name = "SECONDS", help_heading = HEADING)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     timeout: Option<u32>,
-
-    /// More arguments for the host
-    #[arg(last = true, value_name = "HOST ARGS")]
-    host_args: Vec<String>,
 }
 
 impl LiveFlags {
@@ -55,6 +51,7 @@ impl LiveFlags {
         &self,
         subject: Subject<'_>,
         exclude: Vec<String>,
+        host_args: &[String],
     ) -> anyhow::Result<Inventory> {
         let env: Variables =
             self.env.iter().map(|given| variable(given)).collect::<Result<_, _>>()?;
@@ -68,7 +65,7 @@ impl LiveFlags {
         let implies_host = subject.host.is_some()
             || subject.model.is_some()
             || self.mcp_exposure.is_some()
-            || !(self.extension.is_empty() && self.host_args.is_empty());
+            || !(self.extension.is_empty() && host_args.is_empty());
         if !implies_host && !mcp_servers.is_empty() {
             let mut inventory = Inventory::list(&mcp_servers, &patience)?;
             inventory.exclude(&exclude);
@@ -86,7 +83,7 @@ impl LiveFlags {
                 .collect::<Result<_, _>>()?,
             mcp_servers,
             tools: ToolChoice { exclude, ..ToolChoice::default() },
-            args: self.host_args.clone(),
+            args: host_args.to_vec(),
             env,
             ..Setup::default()
         };
