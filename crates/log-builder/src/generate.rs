@@ -25,7 +25,7 @@ pub fn generated(host: Host, seed: u64, size: Bytes) -> Session {
     let cwd = format!("/work/{}", dice.pick(&["shop", "billing", "search"]));
     let mut session = Session::starting(host, &format!("{}-{seed}", host.id()), &cwd, start);
     session.model(dice.pick(&["model-large", "model-small"]));
-    if seed % 2 == 0 {
+    if seed.is_multiple_of(2) {
         session.tools(&TOOLS);
     }
     let mut context = 8000;

@@ -64,22 +64,23 @@ fn failing(summary: &Summary) -> Option<String> {
     Some(text + " See --list errors.")
 }
 
-/// Completes "N calls …", naming the tool with the most.
+/// A count over all tools, and a sentence that names the tool with the most.
 fn led_by(summary: &Summary, figure: impl Fn(&ToolRow) -> u64 + Copy) -> Option<(u64, String)> {
     let tool = most(summary, figure)?;
     let all: u64 = summary.tools.iter().map(figure).sum();
     let part = match figure(tool) {
-        1 if all == 1 => String::new(),
-        own if own == all => "all ".to_owned(),
-        own => format!("{} ", Cell::Count(own)),
+        1 if all == 1 => "It was".to_owned(),
+        own if own == all => "All were".to_owned(),
+        1 => "One was".to_owned(),
+        own => format!("{} were", Cell::Count(own)),
     };
-    Some((all, format!("{part}to {}", name(summary, tool))))
+    Some((all, format!("{part} to {}.", name(summary, tool))))
 }
 
 fn rejected(summary: &Summary) -> Option<String> {
     let (count, leader) = led_by(summary, |tool| tool.rejected.unwrap_or(0))?;
     Some(format!(
-        "{} never ran, for bad arguments or an unknown name ({leader}). See --list rejected.",
+        "{} never ran, for bad arguments or an unknown name. {leader} See --list rejected.",
         counted(count, "call"),
     ))
 }
@@ -87,7 +88,7 @@ fn rejected(summary: &Summary) -> Option<String> {
 fn repeated(summary: &Summary) -> Option<String> {
     let (count, leader) = led_by(summary, |tool| tool.redundant)?;
     Some(format!(
-        "{} repeated a search with nothing edited between ({leader}). See --list redundant.",
+        "{} repeated a search with nothing edited between. {leader} See --list redundant.",
         counted(count, "call"),
     ))
 }
