@@ -20,6 +20,9 @@ mod runs {
     use criterion::{Criterion, SamplingMode};
     use session_model::Host;
 
+    /// Runs in a session, so that what a session does once is spread as in a small experiment.
+    const BATCH: u32 = 6;
+
     fn git(folder: &Path, args: &[&str]) {
         assert!(Command::new("git").args(args).current_dir(folder).status().unwrap().success());
     }
@@ -70,7 +73,9 @@ mod runs {
             .warm_up_time(Duration::from_millis(1));
         for (set, task) in [("locate", "longer-invoice-numbers"), ("edit", "one-line-in-1000")] {
             group.bench_function(format!("overhead/{set} task"), |bencher| {
-                bencher.iter_custom(|runs| time_outside_host(&experiment, task, runs as u32));
+                bencher.iter_custom(|runs| {
+                    time_outside_host(&experiment, task, runs as u32 * BATCH) / BATCH
+                });
             });
         }
     }

@@ -109,3 +109,26 @@ fn a_pinned_host_is_installed_once_into_the_cache() {
     );
     assert!(lab.outside("home/.cache/toolgauge/hosts/pi-1.11.0").is_dir());
 }
+
+#[test]
+#[ignore = "needs Pi"]
+fn a_paid_run_does_not_start_with_a_grep_that_cannot_work() {
+    let lab = Lab::paid(Host::Pi, runs("true"));
+    lab.extend("add_tools = ['grep']");
+    let link = r#"for name in pi node git touch; do ln -s "$(command -v $name)" "$NOTES"; done"#;
+    assert!(lab.program("sh").args(["-c", link]).status().unwrap().success());
+    let run = || {
+        Ran::from(
+            lab.program(PROGRAM)
+                .args(lab.run_args(""))
+                .env("PATH", lab.outside("notes"))
+                .output()
+                .unwrap(),
+        )
+    };
+    run().exits(1).says("`grep` tool would fail on every call: install `rg`");
+    assert!(lab.requests().is_empty());
+
+    write_program(&lab.outside("home/.pi/agent/bin/rg"), "true");
+    run().exits(0);
+}

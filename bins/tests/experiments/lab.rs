@@ -183,6 +183,10 @@ impl Lab {
             [("HOME", "home"), ("TMPDIR", "temp"), ("NOTES", "notes"), ("CHECKOUT", "checkout")];
         command.envs(folders.map(|(variable, folder)| (variable, self.outside(folder))));
         command.envs([("MOCK_KEY", KEY), ("ANTHROPIC_API_KEY", KEY), ("COLUMNS", "1000")]);
+        // The stub relays nothing, so a host reaches no other address.
+        command
+            .envs(self.stub.iter().map(|stub| ("HTTPS_PROXY", stub.url())))
+            .env("NO_PROXY", "127.0.0.1");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

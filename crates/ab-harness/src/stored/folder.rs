@@ -172,11 +172,15 @@ fn read_manifest(layout: &Layout) -> Result<Manifest, ReadError> {
 fn read_records(path: &Path) -> Result<(Vec<RunRecord>, Option<usize>), ReadError> {
     let text = read(path)?.unwrap_or_default();
     let mut records = Vec::new();
-    let mut lines = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty()).peekable();
+    // After a power cut, a file can end in zeros.
+    let mut lines = (1..)
+        .zip(text.trim_end_matches('\0').lines())
+        .filter(|(_, text)| !text.trim().is_empty())
+        .peekable();
     while let Some((line, text)) = lines.next() {
         match serde_json::from_str(text) {
             Ok(record) => records.push(record),
-            Err(error) if !error.is_data() && lines.peek().is_none() => {
+            Err(error) if error.is_eof() && lines.peek().is_none() => {
                 return Ok((records, Some(line)));
             }
             Err(source) => return Err(ReadError::Damaged { path: path.to_owned(), line, source }),

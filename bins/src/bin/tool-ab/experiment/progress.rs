@@ -33,7 +33,7 @@ pub(super) struct Display {
 
 impl Display {
     pub(super) fn new(start: Progress, rehearsal: bool, names_model: bool) -> Self {
-        let style = ProgressStyle::with_template("{bar:20} {pos}/{len} runs, {wide_msg}");
+        let style = ProgressStyle::with_template("{bar:10} {pos}/{len} runs, {wide_msg}");
         let bar = ProgressBar::new(start.planned as u64).with_finish(ProgressFinish::AndClear);
         Self {
             has_bar: !bar.is_hidden(),

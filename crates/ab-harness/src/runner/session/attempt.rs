@@ -58,13 +58,17 @@ struct HostEnd {
 
 impl Attempt<'_> {
     /// Runs it, passing on the spending so far whenever that changes.
-    pub(super) fn run(&self, result: &mut Attempted, on_spending: impl Fn(Spending)) -> Result<()> {
-        let workspace = self.rig.workspace(self.task, self.stop)?;
-        let (launch, _stub) = self.prepare(&workspace)?;
+    pub(super) fn run(
+        &self,
+        workspace: &Workspace<'_>,
+        result: &mut Attempted,
+        on_spending: impl Fn(Spending),
+    ) -> Result<()> {
+        let (launch, _stub) = self.prepare(workspace)?;
         if self.stop.is_cancelled() {
             return Err(Error::Interrupted);
         }
-        let end = self.watch(&launch, &workspace, result, on_spending)?;
+        let end = self.watch(&launch, workspace, result, on_spending)?;
         let store = |path, text: &str| files::write(path, self.rig.keys.redact(text));
         // Before the checker, which may leave files of its own.
         let diff = workspace.diff().unwrap_or_else(|error| Error::with_causes(&error));

@@ -116,8 +116,12 @@ fn guard(rig: &Rig<'_>, store: &Store) -> Result<Guard> {
 
 fn work(attempt: &Attempt<'_>, ticket: Ticket, guard: &Mutex<Guard>, desk: &Sender<Message>) {
     let mut attempted = Attempted::default();
-    let ran =
-        attempt.run(&mut attempted, |spending| drop(desk.send(Message::Spent(ticket, spending))));
+    // Removed only after the report below, while the next run is already starting.
+    let mut workspace = None;
+    let ran = attempt.rig.workspace(attempt.task, attempt.stop).and_then(|made| {
+        let on_spending = |spending| drop(desk.send(Message::Spent(ticket, spending)));
+        attempt.run(workspace.insert(made), &mut attempted, on_spending)
+    });
     let Attempt { rig, layout, id, key, .. } = attempt;
     let attempt = Unsettled::new(rig, layout, id, key, attempted);
 

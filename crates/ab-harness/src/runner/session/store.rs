@@ -136,17 +136,15 @@ impl Store {
     fn mend_last_line(&mut self, torn_line: Option<usize>) -> Result<()> {
         let path = self.layout.results();
         let bytes = fs::read(&path).trying_to("read", &path)?;
-        match torn_line {
-            Some(line) => {
-                let whole = bytes.split_inclusive(|&byte| byte == b'\n').take(line - 1);
-                self.results.set_len(whole.map(|line| line.len() as u64).sum())
-            }
-            None if bytes.last().is_some_and(|&byte| byte != b'\n') => {
-                self.results.write_all(b"\n")
-            }
-            None => Ok(()),
-        }
-        .trying_to("write", &path)
+        let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+        let kept: Vec<_> = lines.take(torn_line.map_or(usize::MAX, |line| line - 1)).collect();
+        let kept = kept.concat();
+        let length = kept.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+        let ending: &[u8] =
+            if kept[..length].last().is_some_and(|&b| b != b'\n') { b"\n" } else { b"" };
+        let mended =
+            self.results.set_len(length as u64).and_then(|()| self.results.write_all(ending));
+        mended.trying_to("write", &path)
     }
 
     fn length(&self) -> Result<u64> {
@@ -185,4 +183,34 @@ fn names_in(folder: &Path) -> Vec<String> {
 
 fn number(id: &str) -> Option<usize> {
     id.split('-').next()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_cut_anywhere_is_mended_and_a_damaged_line_is_never_dropped() {
+        let fixture = Layout::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1/results"));
+        let folder = tempfile::tempdir().unwrap();
+        let layout = Layout::new(folder.path());
+        fs::copy(fixture.manifest(), layout.manifest()).unwrap();
+        let text = fs::read_to_string(fixture.results()).unwrap();
+
+        for (cut, zeros) in (1..=text.len()).flat_map(|cut| [(cut, ""), (cut, "\0\0")]) {
+            fs::write(layout.results(), [&text[..cut], zeros].concat()).unwrap();
+            let records = Store::claim(folder.path(), true).unwrap().records.len();
+            let whole = text.split_inclusive('\n').scan(0, |end, line| {
+                *end += line.len();
+                (*end - 1 <= cut).then_some(line)
+            });
+            let whole: String = whole.collect();
+            assert_eq!(
+                (records, fs::read_to_string(layout.results()).unwrap()),
+                (whole.lines().count(), whole)
+            );
+        }
+        fs::write(layout.results(), format!("{},\n", text.trim_end())).unwrap();
+        assert!(matches!(Store::claim(folder.path(), true), Err(Error::Read(_))));
+    }
 }

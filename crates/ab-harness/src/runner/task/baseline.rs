@@ -51,7 +51,14 @@ impl Baseline {
     }
 
     /// How `workspace` differs from the commit, as a patch. `scratch` is an empty folder.
-    pub(super) fn diff(&self, workspace: &Path, scratch: &Path, shell: &Shell) -> Result<String> {
+    /// Without `new_files`, one call of git is enough.
+    pub(super) fn diff(
+        &self,
+        workspace: &Path,
+        new_files: bool,
+        scratch: &Path,
+        shell: &Shell,
+    ) -> Result<String> {
         let index = scratch.join("index");
         fs::copy(self.repository.join("index"), &index).trying_to("write", &index)?;
         let git = |args: &[&str]| {
@@ -61,7 +68,9 @@ impl Baseline {
             self.pointed_at(workspace, git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", objects))
         };
         // What git cannot add, such as an empty nested repository, is only missing from the patch.
-        git(&["add", "--intent-to-add", "--ignore-errors", "--ignore-removal", "."]).run()?;
+        if new_files {
+            git(&["add", "--intent-to-add", "--ignore-errors", "--ignore-removal", "."]).run()?;
+        }
         shell.succeed(
             "git could not compare the workspace",
             git(&["-c", "core.quotePath=false", "diff"]),

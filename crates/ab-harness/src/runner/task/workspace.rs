@@ -160,7 +160,13 @@ impl<'a> Workspace<'a> {
     /// What has changed since the start, as a patch.
     pub(crate) fn diff(&self) -> Result<String> {
         let scratch = self.root.subfolder()?;
-        self.baseline.diff(&self.folders.workspace, scratch.path(), self.shell)
+        let (tree, mut new_files) = (&self.folders.workspace, self.task.task.setup.is_some());
+        let walked = files::walk(tree, |entry| {
+            let name = entry.path().strip_prefix(tree).unwrap_or(entry.path());
+            new_files = new_files || self.task.tree.files.join(name).symlink_metadata().is_err();
+            !new_files
+        });
+        self.baseline.diff(tree, new_files || walked.is_err(), scratch.path(), self.shell)
     }
 
     fn compare_with_expected(&self) -> Result<Judgement> {

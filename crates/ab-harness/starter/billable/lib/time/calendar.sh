@@ -1,4 +1,6 @@
 # shellcheck shell=sh
+# Each subshell sets its own year, month and day through split_date.
+# shellcheck disable=SC2030,SC2031
 
 is_leap() {
     [ $(($1 % 4)) -eq 0 ]
