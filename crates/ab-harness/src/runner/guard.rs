@@ -1,12 +1,14 @@
 //! Noticing when a protected tree changes.
 
-use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs::{File, Metadata};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use foldhash::HashMap;
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use crate::runner::error::Result;
@@ -27,7 +29,8 @@ pub struct Guard {
     excluded: Vec<PathBuf>,
     /// This program's own output, which the user may have sent to a file in the checkout.
     own_output: Vec<Inode>,
-    seen: HashMap<PathBuf, Seen>,
+    /// By path, as text: that hashes several times faster.
+    seen: HashMap<OsString, Seen>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,27 +55,31 @@ impl Guard {
         };
         let own_output = [inode(std::io::stdout().as_fd()), inode(std::io::stderr().as_fd())];
         let own_output = own_output.into_iter().flatten().collect();
-        let mut guard = Self { roots, excluded, own_output, seen: HashMap::new() };
+        let mut guard = Self { roots, excluded, own_output, seen: HashMap::default() };
         guard.seen = guard.survey()?.into_iter().collect();
         Ok(guard)
     }
 
     /// The files that came, went or changed since the last look, in order.
     pub fn changes(&mut self) -> Result<Vec<PathBuf>> {
-        let now: HashMap<_, _> = self.survey()?.into_iter().collect();
+        let now = self.survey()?;
         let mut before = std::mem::take(&mut self.seen);
-        let differs = |(path, seen): &(&PathBuf, &Seen)| {
-            before.remove(*path).is_none_or(|old| old.content != seen.content)
-        };
-        let mut changed: Vec<_> =
-            now.iter().filter(differs).map(|(path, _)| path.clone()).collect();
-        changed.extend(before.into_keys());
+        self.seen.reserve(now.len());
+        let mut changed = Vec::new();
+        for (path, seen) in now {
+            // Overlapping roots list a file twice.
+            let old = before.remove(&path).or_else(|| self.seen.get(&path).copied());
+            if old.is_none_or(|old| old.content != seen.content) {
+                changed.push(PathBuf::from(&path));
+            }
+            self.seen.insert(path, seen);
+        }
+        changed.extend(before.into_keys().map(PathBuf::from));
         changed.sort();
-        self.seen = now;
         Ok(changed)
     }
 
-    fn survey(&self) -> Result<Vec<(PathBuf, Seen)>> {
+    fn survey(&self) -> Result<Vec<(OsString, Seen)>> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64;
         let mut found = Vec::new();
         let mut paths = self.roots.clone();
@@ -84,10 +91,10 @@ impl Guard {
                 .filter(|(metadata, _)| !self.own_output.contains(&Inode::of(metadata)));
             let (folders, files): (Vec<_>, Vec<_>) = existing.partition_map(|(metadata, path)| {
                 if metadata.is_dir() {
-                    return rayon::iter::Either::Left(path);
+                    return Either::Left(path);
                 }
                 let seen = self.look_at(&path, &metadata, now);
-                rayon::iter::Either::Right((path, seen))
+                Either::Right((path.into_os_string(), seen))
             });
             found.extend(files);
             // Below the roots, the only folders listed are submodules and nested repositories.
@@ -116,7 +123,7 @@ impl Guard {
 
     fn look_at(&self, path: &Path, metadata: &Metadata, now: i64) -> Seen {
         let stamp = (Inode::of(metadata), metadata.ctime(), metadata.ctime_nsec());
-        match self.seen.get(path) {
+        match self.seen.get(path.as_os_str()) {
             Some(seen) if seen.stamp == Some(stamp) => *seen,
             _ => Seen {
                 stamp: (now - metadata.ctime() > SETTLING_SECONDS).then_some(stamp),
