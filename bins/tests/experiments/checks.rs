@@ -82,6 +82,9 @@ fn every_fault_of_the_tasks_and_arms_is_named_and_nothing_is_spent() {
         .says("bad extension");
     assert!(lab.requests().is_empty() && !lab.path("out").exists());
 
+    lab.tool_ab("check --arms stock --tasks first --thinking hihg")
+        .exits(1)
+        .says("no thinking level `hihg`");
     lab.extend("[[compare]]\na = 'twin'\nb = 'stock'\nsame_request = true");
     let ran = lab.tool_ab("check --arms stock,twin --tasks first --json").exits(0);
     let check: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();

@@ -43,7 +43,7 @@ impl fmt::Display for Halt {
         match self {
             Self::CapTooNear => f.write_str("another run could pass the cap"),
             Self::CapReached => f.write_str("the cap was reached"),
-            Self::Interrupted => f.write_str("it was interrupted"),
+            Self::Interrupted => f.write_str("the user interrupted it"),
             Self::Provider(message) => write!(f, "the provider keeps failing: {message}"),
             Self::Unpriced(model) => write!(f, "the model `{model}` has no price"),
             Self::Unmetered(model) => write!(f, "the provider of `{model}` reports no tokens"),

@@ -68,6 +68,7 @@ impl Driver for Claude {
         launch.args(["--print", "--output-format", "stream-json", "--verbose"]);
         launch.args(["--include-partial-messages"]);
         launch.option("--model", &setup.model);
+        self.check_thinking(setup, &["low", "medium", "high", "xhigh", "max"])?;
         launch.option("--effort", &setup.thinking);
         launch.option("--plugin-dir", &setup.extensions);
         if !setup.mcp_servers.is_empty() {

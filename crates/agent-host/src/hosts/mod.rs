@@ -117,6 +117,17 @@ pub(crate) trait Driver: Debug + Sync {
         request: &Request,
     ) -> Result<Capture, Error>;
 
+    /// Refuses a thinking level that the host would only warn of, and then run without.
+    fn check_thinking(&self, setup: &Setup, levels: &[&str]) -> Result<(), Error> {
+        match setup.thinking.as_deref().filter(|level| !levels.contains(level)) {
+            Some(level) => Err(self.unsupported(format!(
+                "has no thinking level `{level}`, only {}",
+                levels.join(", ")
+            ))),
+            None => Ok(()),
+        }
+    }
+
     fn unsupported(&self, problem: String) -> Error {
         Error::Unsupported { host: self.facts().host, problem }
     }

@@ -103,6 +103,7 @@ impl Driver for Pi {
         }
         launch.args(["--mode", "json"]);
         launch.option("--model", model);
+        self.check_thinking(setup, &["off", "minimal", "low", "medium", "high", "xhigh", "max"])?;
         launch.option("--thinking", &setup.thinking);
         launch.option("--extension", &setup.extensions);
         match setup.tools.replacement() {

@@ -30,5 +30,5 @@ pub(super) fn changed_files(layout: &Layout, listing: &str) -> Option<String> {
     let [then, now] = [&stored, listing].map(|listing| listing.lines().collect::<BTreeSet<_>>());
     let paths = then.symmetric_difference(&now).filter_map(|line| Some(line.split_once(' ')?.1));
     let paths: Vec<_> = paths.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect();
-    (!paths.is_empty()).then(|| format!("the files that differ are {}", first_few(&paths)))
+    (!paths.is_empty()).then(|| format!("what the arms load differs ({})", first_few(&paths)))
 }

@@ -71,7 +71,8 @@ impl<'a> Session<'a> {
         if let Some(earlier) = &store.earlier {
             let mut changes = changes(earlier, &identity, settings);
             if !changes.is_empty() {
-                changes.extend(changed_files(&store.layout, &rig.loaded));
+                // First, since a long list is cut short.
+                changes.splice(..0, changed_files(&store.layout, &rig.loaded));
                 return Err(Error::Changed { path: out.to_owned(), changes });
             }
             // The order decides which shard has which runs.
