@@ -23,6 +23,7 @@ pub(crate) struct Track {
     pub(crate) timeline: Timeline,
     pub(crate) prompts: Vec<PromptMark>,
     pub(crate) calls: Vec<CallTime>,
+    pub(crate) unanswered: Vec<Unanswered>,
     /// Whether the model answered, but no answer has a time.
     pub(crate) untimed: bool,
 }
@@ -83,6 +84,14 @@ pub(crate) struct Cue {
     pub(crate) line: u32,
     /// The tool, if this is a result.
     pub(crate) tool: Option<ToolId>,
+}
+
+/// A wait for the model that ended in a failure or an interrupt, on `line`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Unanswered {
+    pub(crate) after: Cue,
+    pub(crate) end: Timestamp,
+    pub(crate) line: u32,
 }
 
 impl Record for Step {

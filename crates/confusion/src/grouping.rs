@@ -86,8 +86,10 @@ impl<'a> ToolUse<'a> {
                 .or_insert_with(new)
                 .add_response(response);
         }
-        for (file, origin) in &self.copies {
-            if let Some(tally) = tallies.get_mut(&grouper.key(&self.corpus.files[*file], origin)) {
+        for copy in &self.copies {
+            if let Some(tally) =
+                tallies.get_mut(&grouper.key(&self.corpus.files[copy.file], &copy.origin))
+            {
                 tally.copied_calls += 1;
             }
         }

@@ -1,6 +1,6 @@
 //! Every call of a corpus, counted once.
 
-use session_model::{Corpus, Filter, LogFile, Origin, ResponseRecord};
+use session_model::{Copied, Corpus, Filter, LogFile, ResponseRecord};
 
 use crate::summary::Tally;
 use crate::{CallRecord, FileRecords, Rules, Summary};
@@ -11,8 +11,8 @@ pub struct ToolUse<'a> {
     pub(crate) corpus: &'a Corpus,
     pub(crate) rules: &'a Rules,
     pub(crate) records: Vec<FileRecords>,
-    /// The calls that were dropped as copies, with their files.
-    pub(crate) copies: Vec<(usize, Origin)>,
+    /// The calls that were dropped as copies.
+    pub(crate) copies: Vec<Copied>,
 }
 
 impl<'a> ToolUse<'a> {
@@ -30,7 +30,7 @@ impl<'a> ToolUse<'a> {
             rayon::join(|| corpus.count_once(calls), || corpus.count_once(responses));
 
         if *filter != Filter::default() {
-            copies.retain(|(file, origin)| filter.admits(&corpus.files[*file], origin));
+            copies.retain(|copy| filter.admits(&corpus.files[copy.file], &copy.origin));
             for (file, records) in corpus.files.iter().zip(&mut records) {
                 records.calls.retain(|call| filter.admits(file, &call.origin));
                 records.responses.retain(|response| filter.admits(file, &response.origin));

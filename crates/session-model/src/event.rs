@@ -84,6 +84,8 @@ pub enum EventKind<'a> {
         /// How long the host said it would wait before trying again.
         retry_in: Option<Millis>,
     },
+    /// The host began a turn. Not every host says so.
+    TurnStart,
     /// The host handed control back to the user.
     TurnEnd {
         /// How long the host says it worked, leaving out waits for the user.

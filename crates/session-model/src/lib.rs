@@ -73,7 +73,7 @@ pub use identity::Identity;
 pub use json::Json;
 pub use log_file::{Conversation, ConversationId, LogFile, ModelId, SkippedLine, ToolId};
 pub use logs::Logs;
-pub use merge::Record;
+pub use merge::{Copied, Record};
 pub use percentiles::Percentiles;
 pub use responses::{ResponseRecord, Responses};
 pub use scan::{read_events, read_file};

@@ -22,6 +22,20 @@ pub trait Record {
     }
 }
 
+/// A record that was dropped as a copy, and the one that was kept. Files are indices into
+/// [`Corpus::files`].
+#[derive(Clone, Copy, Debug)]
+pub struct Copied {
+    /// The copy's file.
+    pub file: usize,
+    /// Where it stood there.
+    pub origin: Origin,
+    /// The file of the record that counts.
+    pub kept_file: usize,
+    /// Where that stands.
+    pub kept_origin: Origin,
+}
+
 impl Provenance {
     /// A [standing](Record::standing) that goes by provenance first, and then by `completeness`:
     /// any measure of how much of the story a copy has.
@@ -33,19 +47,19 @@ impl Provenance {
 
 impl Corpus {
     /// Leaves one record of each identity in `records`, which has a list for each file, and
-    /// returns the others with their files' indices.
+    /// says what became of the others.
     ///
     /// The record that stays has the highest [standing](Record::standing); on a tie it is in the
     /// file that began first, then in the one that ended first. File names decide last.
     pub fn count_once<'a, R: Record + 'a>(
         &self,
         records: impl IntoIterator<Item = &'a mut Vec<R>>,
-    ) -> Vec<(usize, Origin)> {
+    ) -> Vec<Copied> {
         let mut lists: Vec<_> = records.into_iter().take(self.files.len()).collect();
         let mut suspects = suspects(&lists);
         suspects.sort_unstable();
 
-        let mut losers = Vec::new();
+        let (mut losers, mut copied) = (Vec::new(), Vec::new());
         for copies in suspects.chunk_by(|a, b| a.0 == b.0).filter(|copies| copies.len() > 1) {
             let places = copies.iter().map(|&(_, file, index)| (file as usize, index as usize));
             let Some(winner) = places.clone().min_by_key(|&(file, index)| {
@@ -53,24 +67,26 @@ impl Corpus {
             }) else {
                 continue;
             };
-            let home = (winner.0, lists[winner.0][winner.1].origin().conversation);
-            losers.extend(places.filter(|&(file, index)| {
+            let (kept_file, kept_origin) = (winner.0, *lists[winner.0][winner.1].origin());
+            for (file, index) in places.filter(|&place| place != winner) {
                 let record = &mut lists[file][index];
-                let at_home = (file, record.origin().conversation) == home;
-                (file, index) != winner && !(at_home && record.stays_as_repeat())
-            }));
+                let origin = *record.origin();
+                let is_repeat =
+                    (file, origin.conversation) == (kept_file, kept_origin.conversation);
+                if !(is_repeat && record.stays_as_repeat()) {
+                    losers.push((file, index));
+                    copied.push(Copied { file, origin, kept_file, kept_origin });
+                }
+            }
         }
         losers.sort_unstable();
-
-        let copies = losers.iter().map(|&(file, index)| (file, *lists[file][index].origin()));
-        let copies = copies.collect();
         for of_file in losers.chunk_by(|a, b| a.0 == b.0) {
             let mut doomed = of_file.iter().map(|&(_, index)| index).peekable();
             let mut indices = 0..;
             lists[of_file[0].0]
                 .retain(|_| doomed.next_if_eq(&indices.next().unwrap_or(0)).is_none());
         }
-        copies
+        copied
     }
 }
 

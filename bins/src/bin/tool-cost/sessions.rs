@@ -206,7 +206,7 @@ impl Results {
         match &self.view {
             View::Plain { weeks } => tool_use::document(intake, summary, weeks),
             View::Grouped { by, groups } => tool_use::grouped(intake, summary, by, groups),
-            View::Listed { signal, found, list } => tool_use::list(*signal, *found, list),
+            View::Listed { signal, found, list } => tool_use::list(summary, *signal, *found, list),
         }
     }
 }

@@ -4,111 +4,91 @@
 //! of them streams. That needs no link from a call to its subagent, which old logs do not have.
 
 use foldhash::HashMap;
-use session_model::{Corpus, Filter, Host, Millis, Timestamp};
+use session_model::{Conversation, Copied, Corpus, Filter, Host, Millis, Timestamp};
 
 use super::Place;
 use crate::FileTimes;
 use crate::bucket::{Bucket, Cause};
 use crate::timeline::{Claims, Span, Timeline, overlap};
 
-/// A subagent's subagent is followed up this far.
-const MAX_DEPTH: usize = 16;
+/// Subagents of subagents, and forks of forks, are followed up this far.
+const MAX_DEPTH: usize = 64;
 
 /// A conversation: its file's index, and its own there.
 type Address = (usize, usize);
 
 #[derive(Debug, Default)]
 pub(super) struct Delegation {
-    /// For each conversation of each file, the family it belongs to.
-    family_of: Vec<Vec<Option<usize>>>,
-    families: Vec<Family>,
+    /// For each conversation of each file.
+    members: Vec<Vec<Member>>,
+    /// For each family, what its subagents did.
+    subagents: Vec<Timeline>,
 }
 
-/// A session that has subagents.
-#[derive(Debug, Default)]
-struct Family {
+#[derive(Clone, Copy, Debug, Default)]
+struct Member {
+    /// A family is a session that has subagents, with its forks.
+    family: Option<usize>,
+    /// For a subagent, the conversation that waited for it, if that wait is in scope.
     parent: Option<Address>,
-    subagents: Timeline,
+}
+
+/// A family's main conversations, step by step, and its subagents' time.
+#[derive(Clone, Default)]
+struct Family {
+    steps: Vec<(Timestamp, Option<Address>)>,
+    claims: Claims,
 }
 
 impl Delegation {
-    pub(super) fn of(corpus: &Corpus, records: &[FileTimes]) -> Self {
-        let conversations = || corpus.files.iter().flat_map(|file| &file.conversations);
-        let works_for: HashMap<(Host, &str), &str> = conversations()
-            .filter_map(|one| Some(((one.host, one.subagent.as_deref()?), one.session.as_str())))
-            .collect();
-        let root = |host, session| {
-            let chain =
-                std::iter::successors(Some(session), |&id| works_for.get(&(host, id)).copied());
-            (host, chain.take(MAX_DEPTH).last().unwrap_or(session))
-        };
-        let mut ids = HashMap::default();
-        for subagent in conversations().filter(|one| one.subagent.is_some()) {
-            let next = ids.len();
-            ids.entry(root(subagent.host, &subagent.session)).or_insert(next);
-        }
-        let family_of: Vec<Vec<_>> = (corpus.files.iter())
-            .map(|file| {
-                file.conversations
-                    .iter()
-                    .map(|one| ids.get(&root(one.host, &one.session)).copied())
-                    .collect()
-            })
-            .collect();
-
-        let mut families: Vec<(Option<Address>, Claims)> = vec![Default::default(); ids.len()];
-        for (file_index, (file, times)) in corpus.files.iter().zip(records).enumerate() {
+    pub(super) fn of(
+        corpus: &Corpus,
+        records: &[FileTimes],
+        copies: &[Copied],
+        filter: &Filter,
+    ) -> Self {
+        let (mut members, count) = members(corpus, copies);
+        let mut families = vec![Family::default(); count];
+        let mut first_steps = HashMap::default();
+        for (index, (file, times)) in
+            corpus.files.iter().zip(records).enumerate().filter(|_| count > 0)
+        {
             for step in &times.steps {
-                let index = step.origin.conversation.index();
-                let Some(family) = family_of[file_index][index] else { continue };
-                let (parent, claims) = &mut families[family];
-                if file.conversations[index].subagent.is_none() {
-                    parent.get_or_insert((file_index, index));
+                let own = step.origin.conversation.index();
+                let Some(family) = members[index][own].family.map(|id| &mut families[id]) else {
+                    continue;
+                };
+                let conversation = &file.conversations[own];
+                if conversation.subagent.is_none() {
+                    let in_scope = filter.admits_conversation(conversation)
+                        && filter.admits_model(file.model(&step.origin));
+                    family.steps.push((step.span.start, in_scope.then_some((index, own))));
                     continue;
                 }
-                for (span, cause) in times.tracks[index].timeline.within(&step.span) {
-                    claims.add(span, as_seen_by_parent(cause));
+                first_steps.entry((index, own)).or_insert(step.span.start);
+                for (span, cause) in times.tracks[own].timeline.within(&step.span) {
+                    family.claims.add(span, as_seen_by_parent(cause));
                 }
             }
         }
-        let settle = |(parent, mut claims): (_, Claims)| Family {
-            parent,
-            subagents: claims.settle(&(Timestamp::MIN..Timestamp::MAX)),
-        };
-        Self { family_of, families: families.into_iter().map(settle).collect() }
+        families.iter_mut().for_each(|family| family.steps.sort_unstable());
+        for ((file, own), start) in first_steps {
+            let member = &mut members[file][own];
+            let steps = member.family.map_or(&[][..], |id| &families[id].steps);
+            let begun = steps.partition_point(|&(at, _)| at <= start);
+            member.parent = steps.get(begun.saturating_sub(1)).and_then(|&(_, parent)| parent);
+        }
+        let settle = |mut family: Family| family.claims.settle(&(Timestamp::MIN..Timestamp::MAX));
+        Self { members, subagents: families.into_iter().map(settle).collect() }
     }
 
-    fn family(&self, file: usize, conversation: usize) -> Option<&Family> {
-        Some(&self.families[self.family_of[file][conversation]?])
-    }
-
-    pub(super) fn parent(&self, place: &Place<'_>) -> Option<Address> {
-        self.family(place.file_index, place.step.origin.conversation.index())?.parent
-    }
-
-    /// Whether a conversation is a subagent whose parent is in scope.
+    /// The conversation whose time holds this one's, if this is a subagent and that is in scope.
     #[inline]
-    pub(super) fn is_nested(
-        &self,
-        file: usize,
-        conversation: usize,
-        filter: &Filter,
-        corpus: &Corpus,
-    ) -> bool {
-        let in_scope = |(file, index): Address| {
-            let file = &corpus.files[file];
-            filter.admits_conversation(&file.conversations[index])
-                && (filter.model.is_none()
-                    || file.models.iter().any(|model| filter.admits_model(Some(model))))
-        };
-        corpus.files[file].conversations[conversation].subagent.is_some()
-            && self
-                .family(file, conversation)
-                .and_then(|family| family.parent)
-                .is_some_and(in_scope)
+    pub(super) fn parent(&self, (file, conversation): Address) -> Option<Address> {
+        self.members[file][conversation].parent
     }
 
-    /// Visits what subagents did during `part` of a wait for them. A stretch that none covers is
+    /// Visits what subagents did during `part` of a `wait` for them. A stretch that none covers is
     /// unsplit or, if it is longer than `away_after`, a person's.
     pub(super) fn resolve(
         &self,
@@ -132,13 +112,50 @@ impl Delegation {
                 visit(span, cause);
             }
         };
-        match self.family(place.file_index, place.step.origin.conversation.index()) {
+        match self.members[place.file_index][place.step.origin.conversation.index()].family {
             Some(family) if place.conversation.subagent.is_none() => {
-                family.subagents.within(wait).for_each(|(span, cause)| settle(span, cause));
+                self.subagents[family].within(wait).for_each(|(span, cause)| settle(span, cause));
             }
             _ => settle(wait.clone(), Cause::BetweenTurns),
         }
     }
+}
+
+/// Each conversation's family, and how many families there are.
+fn members(corpus: &Corpus, copies: &[Copied]) -> (Vec<Vec<Member>>, usize) {
+    let conversations = || corpus.files.iter().flat_map(|file| &file.conversations);
+    let mut belongs_to: HashMap<(Host, &str), &str> = conversations()
+        .filter_map(|one| Some(((one.host, one.subagent.as_deref()?), one.session.as_str())))
+        .collect();
+    // Which of two sessions is the fork cannot always be told, and only one has the subagents' logs.
+    for copy in copies {
+        let dropped = corpus.files[copy.file].conversation(&copy.origin);
+        let kept = corpus.files[copy.kept_file].conversation(&copy.kept_origin);
+        let [a, b] = [dropped, kept].map(|one| root(&belongs_to, one).1);
+        if a != b {
+            belongs_to.insert((kept.host, a.max(b)), a.min(b));
+        }
+    }
+    let mut ids = HashMap::default();
+    for subagent in conversations().filter(|one| one.subagent.is_some()) {
+        let next = ids.len();
+        ids.entry(root(&belongs_to, subagent)).or_insert(next);
+    }
+    let member = |one| Member { family: ids.get(&root(&belongs_to, one)).copied(), parent: None };
+    (
+        corpus.files.iter().map(|file| file.conversations.iter().map(member).collect()).collect(),
+        ids.len(),
+    )
+}
+
+fn root<'c>(
+    belongs_to: &HashMap<(Host, &'c str), &'c str>,
+    one: &'c Conversation,
+) -> (Host, &'c str) {
+    let chain = std::iter::successors(Some(one.session.as_str()), |&id| {
+        belongs_to.get(&(one.host, id)).copied()
+    });
+    (one.host, chain.take(MAX_DEPTH).last().unwrap_or_default())
 }
 
 /// One subagent's work outranks another's wait for a person, and its own waits for subagents give

@@ -3,7 +3,9 @@
 mod delegation;
 mod estimates;
 mod figures;
+mod gaps;
 mod lanes;
+mod merge;
 mod requests;
 mod rows;
 mod tools;
@@ -13,8 +15,9 @@ use session_model::{Conversation, Corpus, Filter, LogFile, Timestamp};
 use self::delegation::Delegation;
 pub use self::estimates::ModelEstimate;
 pub use self::figures::Figures;
+pub use self::gaps::{Before, Gap};
 pub use self::lanes::Lane;
-pub use self::requests::{Before, Gap, Request};
+pub use self::requests::Request;
 pub use self::rows::{Grouping, Row, RowKey};
 pub use self::tools::ToolTimes;
 use crate::bucket::Cause;
@@ -77,13 +80,8 @@ impl<'a> Analysis<'a> {
         scope: Scope,
     ) -> Result<Self, Error> {
         records.truncate(corpus.files.len());
-        for FileTimes { tracks, steps } in
-            records.iter_mut().filter(|file| file.tracks.iter().any(|track| track.untimed))
-        {
-            steps.retain(|step| !tracks[step.origin.conversation.index()].untimed);
-        }
-        corpus.count_once(records.iter_mut().map(|file| &mut file.steps));
-        let delegation = Delegation::of(corpus, &records);
+        let copies = merge::count_once(corpus, &mut records);
+        let delegation = Delegation::of(corpus, &records, &copies, &scope.filter);
         let window = scope.filter.since.unwrap_or(Timestamp::MIN)
             ..scope.filter.until.unwrap_or(Timestamp::MAX);
         let analysis = Self { corpus, settings, records, scope, window, delegation };
@@ -92,7 +90,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn ensure_not_empty(&self) -> Result<(), Error> {
-        if self.records.iter().all(|file| file.steps.is_empty()) {
+        if self.records.iter().all(|file| file.steps.iter().all(|step| step.span.is_empty())) {
             let path = self.untimed_files().next().or(self.corpus.files.first());
             return Err(Error::Untimed {
                 path: path.map(|file| file.path.display().to_string()).unwrap_or_default(),
@@ -126,6 +124,16 @@ impl<'a> Analysis<'a> {
             .map(|(file, _)| file)
     }
 
+    /// The phases of the settings that no prompt opens.
+    pub fn unopened_phases(&self) -> impl Iterator<Item = &'a str> {
+        let marks =
+            || self.records.iter().flat_map(|file| &file.tracks).flat_map(|track| &track.prompts);
+        let phases = self.settings.phases.iter().enumerate();
+        phases
+            .filter(move |&(index, _)| !marks().any(|mark| mark.phase == Some(index)))
+            .map(|(_, phase)| phase.name.as_str())
+    }
+
     /// The steps of the hosts, models and projects in scope.
     fn places(&self) -> impl Iterator<Item = Place<'_>> {
         (0..self.records.len()).flat_map(|index| self.places_in(index))
@@ -139,8 +147,7 @@ impl<'a> Analysis<'a> {
                 (file.conversation(&step.origin), step.origin.conversation.index());
             let passes = filter.admits_conversation(conversation)
                 && (filter.model.is_none() || filter.admits_model(file.model(&step.origin)));
-            // With one model asked for, its subagents count even if their parents do not.
-            let is_nested = self.delegation.is_nested(file_index, index, filter, self.corpus);
+            let is_nested = self.delegation.parent((file_index, index)).is_some();
             passes.then(|| Place {
                 file_index,
                 file,
@@ -153,7 +160,10 @@ impl<'a> Analysis<'a> {
     }
 
     fn phase_at(&self, place: &Place<'_>, at: Timestamp) -> Option<&'a str> {
-        let mark = match self.delegation.parent(place).filter(|_| place.is_nested) {
+        let mark = match self
+            .delegation
+            .parent((place.file_index, place.step.origin.conversation.index()))
+        {
             Some((file, index)) => {
                 Place { track: &self.records[file].tracks[index], ..*place }.prompt_at(at).1
             }

@@ -190,10 +190,13 @@ impl Analysis<'_> {
             row.requests += 1;
             row.requests_split += u64::from(answer.first_token_known);
             row.tokens += answer.usage;
-            let in_window =
-                overlap(&place.step.span, &self.window).map(|span| span.end - span.start);
+        }
+        let in_scope = overlap(&place.step.span, &self.window)
+            .filter(|span| self.in_phase(place, span.end - Millis(1)));
+        if let Some(span) = in_scope.filter(|_| place.step.silence > Millis::ZERO) {
+            let row = self.row(rows, grouping, place, span.end - Millis(1));
             row.longest_silence =
-                row.longest_silence.max(place.step.silence.min(in_window.unwrap_or_default()));
+                row.longest_silence.max(place.step.silence.min(span.end - span.start));
         }
         for call in place.calls().iter().filter(|call| self.holds(place, call.at)) {
             self.row(rows, grouping, place, call.at).add_calls(place.file.tool(call.tool), 1);

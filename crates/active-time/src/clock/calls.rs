@@ -53,6 +53,10 @@ impl Calls {
         self.open.contains_key(&call)
     }
 
+    pub(super) fn are_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
     pub(super) fn is_delegating(&self) -> bool {
         self.open_delegations > 0
     }
@@ -107,7 +111,9 @@ impl Calls {
             && call.role != Role::Ask;
         let ran_alone = call.began_alone && call.index + 1 == self.all.len();
         let measured = Some(end - start).filter(|&took| ran_alone && took <= away_after);
-        self.all[call.index].duration = recorded.or(measured).filter(|_| ran);
+        // A subagent's recorded duration includes its own waits for a person.
+        let is_plausible = |took: &Millis| ran && (call.role != Role::Agent || *took <= away_after);
+        self.all[call.index].duration = recorded.or(measured).filter(is_plausible);
 
         let joins = event.conversation.host.stamps_results_together()
             && self.batch.as_ref().is_some_and(|batch| end - batch.span.end <= TOGETHER);

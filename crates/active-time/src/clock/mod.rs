@@ -11,8 +11,11 @@
 
 mod answer;
 mod calls;
+mod steps;
 mod thread;
 mod turns;
+mod waits;
+mod watch;
 
 use session_model::{Event, Fold};
 

@@ -124,24 +124,53 @@ impl Plan {
             parts.par_iter().map(|part| part.measure(settings, roles, scope)).collect();
 
         let mut measured = parts.iter().zip(measured);
-        let mut pairs = Vec::new();
+        let (mut pairs, mut unpaired) = (Vec::new(), self.unpaired.clone());
         for (scenario, runs) in &self.pairs {
-            let mut totals = [Figures::default(), Figures::default()];
+            let (mut totals, mut lacks) = ([Figures::default(), Figures::default()], Vec::new());
             for (total, run) in totals.iter_mut().zip(runs) {
+                let mut lack = None;
                 for (part, outcome) in measured.by_ref().take(run.len()) {
-                    let failure = |source| Error::Run { run: part.description.clone(), source };
-                    let (corpus, figures) = outcome.map_err(failure)?;
-                    inspect(&corpus);
-                    total.add(&figures);
+                    match outcome {
+                        Ok((corpus, figures)) => {
+                            inspect(&corpus);
+                            total.add(&figures);
+                        }
+                        Err(error) if holds_no_run(&error) => {
+                            lack = Some(format!("{}: {error}", part.description))
+                        }
+                        Err(source) => {
+                            return Err(Error::Run { run: part.description.clone(), source });
+                        }
+                    }
                 }
+                lacks.extend(lack);
             }
-            pairs.push((scenario.clone(), totals));
+            match lacks.first() {
+                None => pairs.push((scenario.clone(), totals)),
+                why => unpaired.push(Unpaired {
+                    scenario: scenario.clone(),
+                    runs: 2 - lacks.len(),
+                    why: why.cloned(),
+                }),
+            }
         }
         if self.in_order_of_time {
             pairs.sort_by_key(|(_, [a, _])| a.start);
         }
-        Ok(Runs { names: self.names, pairs: Pairs::Measured(pairs), unpaired: self.unpaired })
+        Ok(Runs { names: self.names, pairs: Pairs::Measured(pairs), unpaired })
     }
+}
+
+/// Whether the logs are there but hold nothing to measure, as opposed to being asked for wrongly.
+fn holds_no_run(error: &crate::Error) -> bool {
+    use crate::Error::{Logs, NoSuchPhase, NothingPasses, Untimed};
+    matches!(
+        error,
+        Logs(session_model::Error::NoSessions { .. })
+            | Untimed { .. }
+            | NothingPasses
+            | NoSuchPhase(_)
+    )
 }
 
 impl Part {

@@ -35,6 +35,8 @@ pub struct Unpaired {
     pub scenario: String,
     /// How many runs it has.
     pub runs: usize,
+    /// Why a run that it seemed to have does not count.
+    pub why: Option<String>,
 }
 
 impl fmt::Display for Unpaired {
@@ -45,7 +47,8 @@ impl fmt::Display for Unpaired {
             self.scenario,
             self.runs,
             if self.runs == 1 { "" } else { "s" }
-        )
+        )?;
+        self.why.iter().try_for_each(|why| write!(f, " ({why})"))
     }
 }
 
@@ -99,7 +102,7 @@ pub(super) fn paired<T>(
     for (scenario, runs) in scenarios {
         match <[T; 2]>::try_from(runs) {
             Ok(pair) => pairs.push((scenario, pair)),
-            Err(runs) => unpaired.push(Unpaired { scenario, runs: runs.len() }),
+            Err(runs) => unpaired.push(Unpaired { scenario, runs: runs.len(), why: None }),
         }
     }
     pairs

@@ -165,3 +165,54 @@ fn a_prompt_typed_mid_turn_loses_no_tokens() {
     session.prompt("Go").call(Call::read("a")).line(queued).answer(Answer::saying("Done"));
     assert_eq!(total(&[session.text()]).tokens.at_least().output.0, 100);
 }
+
+#[test]
+fn a_turn_that_failed_for_good_counts_once_in_a_fork_and_beside_its_stream() {
+    let failed = lines([prompt(0, "Go"), system(60, "api_error", json!({}))]);
+    let fork = failed.replace(r#""s""#, r#""fork""#) + &lines([prompt(70, "Again"), text(71, "m")]);
+    let stream = lines([system(1, "init", json!({})), system(60, "api_retry", json!({}))])
+        .replace("sessionId", "session_id");
+    assert_eq!([fork, stream].map(|other| total(&[&failed, &other]).times.idle.0), [60_000; 2]);
+}
+
+#[test]
+fn the_time_before_a_prompt_typed_mid_turn_is_unsplit() {
+    for host in HOSTS {
+        let mut session = Session::new(host, "s");
+        session
+            .prompt("Go")
+            .call(Call::read("a"))
+            .pause(40_000)
+            .prompt("Also")
+            .answer(Answer::saying("Done"));
+        // Codex announces no new turn for it.
+        let (first, rest) = session.text().split_at(session.text().len() / 3);
+        let log = first.to_owned() + &rest.replace("task_started", "other");
+        assert_eq!(total(&[&log]).times.human.0, 0, "{host}");
+    }
+}
+
+#[test]
+fn a_pause_before_a_compaction_is_the_persons() {
+    let mut codex = Session::new(Host::Codex, "s");
+    codex.prompt("Go").answer(Answer::saying("Done")).pause(100_000);
+    codex.line(json!({"type": "event_msg", "payload": {"type": "task_started"}})).pause(30_000);
+    assert_eq!(
+        buckets(&total(&[codex.line(json!({"type": "compacted"})).text()]))[3..],
+        [30_000, 100_000]
+    );
+
+    let mut pi = Session::new(Host::Pi, "s");
+    pi.prompt("Go")
+        .answer(Answer::saying("Done"))
+        .pause(1_200_000)
+        .line(json!({"type": "compaction"}));
+    assert_eq!(buckets(&total(&[pi.text()]))[3..], [1500, 1_200_000]);
+}
+
+#[test]
+fn a_log_with_a_single_stamp_is_an_error_and_not_zeros() {
+    let outcome =
+        analysed(&[&lines([prompt(0, "Go")])], &Settings::default(), Scope::default(), |_| ());
+    assert!(matches!(outcome, Err(Error::Untimed { .. })), "{outcome:?}");
+}

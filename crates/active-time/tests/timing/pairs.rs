@@ -65,12 +65,19 @@ fn each_pair_is_read_as_work_latency_or_undecided() {
         run(&b, host, name, second);
     }
     run(&a, Host::Pi, "alone", [1, 1, 1]);
+    run(&a, Host::Pi, "empty", [1, 1, 1]);
+    fs::write(b.join("empty.jsonl"), "").unwrap();
     let study = study(Plan::from_folders(&a, &b)).unwrap();
     assert_eq!(
         Vec::from_iter(study.readings.iter().map(|pair| pair.reading)),
         cases.map(|case| case.3)
     );
     assert_eq!(study.unpaired[0].to_string(), "alone has 1 run");
+    assert!(
+        study.unpaired[1].to_string().ends_with("it holds no messages)"),
+        "{}",
+        study.unpaired[1]
+    );
 }
 
 #[test]

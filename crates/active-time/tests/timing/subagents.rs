@@ -1,9 +1,10 @@
-use active_time::Grouping;
+use active_time::{Grouping, Scope, Settings};
 use log_builder::lines;
 use serde_json::json;
+use session_model::Filter;
 
 use crate::entry::{call, prompt, result, text, with};
-use crate::{buckets, total, with_analysis};
+use crate::{analysed, buckets, total, with_analysis};
 
 /// Works from second 2 to 12: 2 s unsplit, 3 s generating, 4 s in a tool and 1 s unsplit.
 fn subagent(id: &str) -> String {
@@ -54,4 +55,26 @@ fn waiting_for_a_subagent_in_the_background_is_not_the_persons_time() {
         text(14, "o"),
     ]);
     assert_eq!(buckets(&total(&[&parent, &subagent("a")])), [2000, 4000, 0, 8000, 0]);
+}
+
+#[test]
+fn a_fork_that_wins_the_shared_history_still_finds_the_originals_subagents() {
+    let original = foreground() + &lines([prompt(900, "Later"), text(901, "late")]);
+    let fork = foreground().replace(r#""sessionId":"s""#, r#""sessionId":"fork""#);
+    let [with_fork, without] =
+        [&fork, ""].map(|fork| buckets(&total(&[&original, fork, &subagent("a")])));
+    assert_eq!(with_fork, without);
+}
+
+#[test]
+fn a_subagent_counts_for_its_own_model_when_the_wait_for_it_is_filtered_out() {
+    let small = |log: String| log.replace(r#""model":"m""#, r#""model":"small""#);
+    let parent = foreground() + &small(lines([prompt(20, "More"), text(25, "o")]));
+    let scope =
+        Scope { filter: Filter { model: Some("small".into()), ..Filter::default() }, phase: None };
+    let found =
+        analysed(&[&parent, &small(subagent("a"))], &Settings::default(), scope, |analysis| {
+            analysis.total()
+        });
+    assert_eq!(found.unwrap().times.total().0, 15_000);
 }

@@ -1,11 +1,11 @@
 //! Rows, windows, phases, gaps and tool durations.
 
-use active_time::{Bucket, Error, Grouping, RowKey, Scope, Settings};
+use active_time::{Error, Grouping, RowKey, Scope, Settings};
 use jiff::tz::{Offset, TimeZone};
 use log_builder::{Answer, Call, START, Session, lines};
 use session_model::{Filter, Host, Timestamp};
 
-use crate::entry::{call, prompt, result};
+use crate::entry::{call, prompt, result, system, text};
 use crate::{analysed, buckets, with_analysis};
 
 /// Four turns of 1.5 s, each followed by 10 s of the person's.
@@ -103,10 +103,7 @@ fn a_gap_says_what_came_before_it_and_what_ended_it() {
         .answer(Answer::saying("Done").after(17_000).tokens([1, 900, 995]));
     let gaps = with_analysis(&[session.text()], |analysis| analysis.gaps(5));
     let gap = &gaps[0];
-    assert_eq!(
-        (gaps.len(), gap.length.0, gap.bucket, gap.location.line),
-        (2, 17_000, Bucket::Idle, 5)
-    );
+    assert_eq!((gaps.len(), gap.length.0, gap.idle.0, gap.location.line), (2, 17_000, 17_000, 5));
     assert_eq!((gap.after.tool.as_deref(), gap.after.line), (Some("Read"), 4));
     assert_eq!(
         [gap.output_tokens.unwrap().0, gap.cache_read_tokens.unwrap().0, gap.streaming.unwrap().0],
@@ -133,4 +130,22 @@ fn a_tool_has_a_duration_only_where_the_log_can_give_one() {
         .map(|tool| (tool.name.as_str(), tool.durations.p50.map(|p50| p50.0)))
         .collect();
     assert_eq!(found, [("Bash", Some(7000)), ("Edit", None), ("Grep", None), ("Read", None)]);
+}
+
+#[test]
+fn a_gap_runs_through_retries_and_may_never_be_answered() {
+    let error = |second| system(second, "api_error", serde_json::json!({"retryInMs": 2000}));
+    let log = lines([
+        prompt(0, "Go"),
+        error(100),
+        text(107, "m"),
+        prompt(200, "More"),
+        prompt(500, "[Request interrupted by user]"),
+        prompt(600, "Again"),
+        error(610),
+        error(620),
+    ]);
+    let gaps = with_analysis(&[&log], |analysis| analysis.gaps(9));
+    let found: Vec<_> = gaps.iter().map(|gap| (gap.length.0, gap.idle.0, gap.answered)).collect();
+    assert_eq!(found, [(300_000, 0, false), (107_000, 102_000, true), (20_000, 20_000, false)]);
 }

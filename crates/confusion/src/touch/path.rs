@@ -72,7 +72,8 @@ impl FileNames {
     pub fn is_named_in(&self, text: &[u8], folders: &[(&str, &str)]) -> bool {
         let length = self.file_name.needle().len();
         let ends = self.file_name.find_iter(text).map(|start| start + length);
-        let mut ends = ends.filter(|&end| ends_path(&text[end..])).peekable();
+        let mut ends =
+            ends.filter(|&end| ends_path(&text[end..], self.absolute.as_bytes().last())).peekable();
         if length == 0 || ends.peek().is_none() {
             return false;
         }
@@ -93,14 +94,37 @@ fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
 
+/// Whether a letter beyond ASCII, next to the name's byte `beside`, is part of a longer name.
+/// Chinese and Japanese prose sets a Latin name off with no space.
+fn continues_name(neighbour: Option<char>, beside: Option<&u8>) -> bool {
+    const FIRST_CJK: char = '\u{2e80}';
+    neighbour.is_some_and(|letter| {
+        letter.is_alphanumeric()
+            && (letter < FIRST_CJK || beside.is_some_and(|byte| !byte.is_ascii()))
+    })
+}
+
+fn ends_with_colour(text: &[u8]) -> bool {
+    let parameters =
+        text.iter().rev().skip(1).take_while(|byte| matches!(byte, b'0'..=b'9' | b';')).count();
+    text[..text.len() - 1 - parameters].ends_with(b"\x1b[")
+}
+
 /// A full stop may end a sentence, and a search prints context as `path-12-text`.
-fn ends_path(after: &[u8]) -> bool {
+fn ends_path(after: &[u8], last: Option<&u8>) -> bool {
     match after {
         [b'.', next, ..] => !is_in_name(*next),
         [b'-', rest @ ..] => {
             let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
             digits > 0 && rest.get(digits) == Some(&b'-')
         }
+        [0x80..=0xff, ..] => !continues_name(
+            after[..after.len().min(4)]
+                .utf8_chunks()
+                .flat_map(|chunk| chunk.valid().chars())
+                .next(),
+            last,
+        ),
         [next, ..] => !is_in_name(*next) && !matches!(next, b'/' | b'~'),
         [] => true,
     }
@@ -120,6 +144,11 @@ fn ends_with_path(text: &[u8], path: &[u8]) -> bool {
     match before.strip_suffix(b"./").or(before.strip_suffix(b".\\")).unwrap_or(before) {
         // Output wrapped in JSON has its line breaks escaped.
         [] | [.., b'\\', b'n' | b't'] => true,
+        [.., 0x80..=0xff] => {
+            let tail = before[before.len().saturating_sub(4)..].utf8_chunks();
+            !continues_name(tail.flat_map(|chunk| chunk.valid().chars()).last(), path.first())
+        }
+        coloured @ [.., b'm' | b'K'] if ends_with_colour(coloured) => true,
         [.., last] => !is_in_name(*last) && !matches!(last, b'.' | b'/' | b'\\'),
     }
 }
@@ -168,6 +197,20 @@ mod tests {
         ] {
             assert!(!named(text), "{text}");
         }
+    }
+
+    #[test]
+    fn letters_beyond_ascii_are_part_of_a_name_and_colours_are_not() {
+        let named =
+            |file, text: &str| FileNames::new("/app", file).is_named_in(text.as_bytes(), &[]);
+        assert!(
+            !named("設定.md", "旧設定.md") && !named("s.md", "cafés.md") && !named("caf", "café")
+        );
+        assert!(
+            named("a.ts", "請修改a.ts吧")
+                && named("a.ts", "“a.ts”")
+                && named("a.ts", "\x1b[35m\x1b[Ka.ts\x1b[m")
+        );
     }
 
     #[test]

@@ -23,7 +23,11 @@ pub(super) fn add(breakdown: &Breakdown, document: &mut Document) {
         Cell::from(times.tool),
     ));
     if times.unsplit > Millis::ZERO {
-        document.finding(format!("{} is unsplit: {}", part(times.unsplit), unsplit(total)));
+        document.finding(format!(
+            "{} is unsplit: {}",
+            part(times.unsplit),
+            unsplit(total, breakdown.is_pi)
+        ));
     }
     if times.human > Millis::ZERO {
         document.finding(format!(
@@ -42,22 +46,28 @@ pub(super) fn add(breakdown: &Breakdown, document: &mut Document) {
         let logs = counted(breakdown.untimed_files.len(), "log");
         document.warning(format!("Left out for having no times: {logs}, such as {first}."));
     }
+    if !breakdown.unopened_phases.is_empty() {
+        document.warning(format!(
+            "No prompt or slash command opens the phase {}.",
+            listed(&breakdown.unopened_phases)
+        ));
+    }
     if breakdown.intake.skipped_lines > 0 {
         let lines = counted(breakdown.intake.skipped_lines, "line");
         document.warning(format!("{lines} could not be read; the rest of each file counts."));
     }
 }
 
-fn unsplit(total: &Figures) -> String {
+fn unsplit(total: &Figures, is_pi: bool) -> String {
     let times = total.times;
     let bounds = format!(
         "True active time is between {} and {}.",
         Cell::from(times.active()),
         Cell::from(times.active() + times.unsplit),
     );
-    if total.requests_split == 0 && times.generation == Millis::ZERO {
+    if is_pi && times.generation == Millis::ZERO {
         return format!(
-            "these logs stamp only the end of each answer, as Pi's session files do, so active time \
+            "Pi's logs stamp only the end of each answer, so active time \
              is tool time alone and all the model's time is here. {bounds}"
         );
     }

@@ -10,7 +10,7 @@ mod tables;
 use active_time::{Analysis, Figures, Gap, Grouping, Lane, ModelEstimate, Row, ToolTimes};
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use session_model::{Corpus, Intake, Timestamp};
+use session_model::{Corpus, Host, Intake, Timestamp};
 
 pub use self::pairs::pairs;
 use crate::text::counted;
@@ -23,12 +23,17 @@ pub struct Breakdown {
     intake: Intake,
     /// Files left out because they have no times.
     untimed_files: Vec<String>,
+    /// Phases that no prompt opens.
+    unopened_phases: Vec<String>,
     total: Figures,
     by: &'static str,
     rows: Vec<Row>,
     tools: Vec<ToolTimes>,
     gaps: Vec<Gap>,
     estimates: Vec<ModelEstimate>,
+    /// Whether all the logs are Pi's.
+    #[serde(skip)]
+    is_pi: bool,
     /// For a single session.
     #[serde(skip)]
     lanes: Vec<Lane>,
@@ -51,6 +56,12 @@ impl Breakdown {
                 .untimed_files()
                 .map(|file| file.path.display().to_string())
                 .collect(),
+            unopened_phases: analysis.unopened_phases().map(str::to_owned).collect(),
+            is_pi: corpus
+                .files
+                .iter()
+                .flat_map(|file| &file.conversations)
+                .all(|one| one.host == Host::Pi),
             total: Figures::total_of(&rows),
             by: grouping.id(),
             rows,

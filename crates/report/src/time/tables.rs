@@ -17,7 +17,23 @@ pub(super) fn gap(gap: &Gap) -> String {
         .tool
         .as_ref()
         .map_or("the prompt".to_owned(), |tool| format!("a result of {tool}"));
-    let ended_by = match gap.ended_by {
+    let kind = match gap.idle {
+        Millis::ZERO => "unsplit".to_owned(),
+        idle if idle == gap.length => "idle".to_owned(),
+        idle => format!("({} idle)", Cell::from(idle)),
+    };
+    format!(
+        "{} {kind} after {after} (line {}), {}. {}",
+        Cell::from(gap.length),
+        gap.after.line,
+        ending(gap),
+        gap.location
+    )
+}
+
+fn ending(gap: &Gap) -> String {
+    let first_block = match gap.ended_by {
+        _ if !gap.answered => return "never answered".to_owned(),
         Some(OutputKind::Thinking) => "thinking",
         Some(OutputKind::Text) => "text",
         Some(OutputKind::Call) => "a call",
@@ -25,14 +41,10 @@ pub(super) fn gap(gap: &Gap) -> String {
     };
     let streamed = gap.streaming.map(|time| format!(", streamed for {}", Cell::from(time)));
     format!(
-        "{} {} after {after} (line {}), ended by {ended_by}: {} tokens out, {} from the cache{}. {}",
-        Cell::from(gap.length),
-        gap.bucket.id(),
-        gap.after.line,
+        "ended by {first_block}: {} tokens out, {} from the cache{}",
         Cell::from(gap.output_tokens),
         Cell::from(gap.cache_read_tokens),
         streamed.unwrap_or_default(),
-        gap.location,
     )
 }
 

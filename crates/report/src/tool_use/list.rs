@@ -1,11 +1,11 @@
-use confusion::{ListedCall, Signal};
+use confusion::{ListedCall, Signal, Summary};
 use session_model::Outcome;
 
 use crate::text::counted;
 use crate::{Cell, Column, Document, Table};
 
 /// The `calls` behind a count, of `found` in all. It quotes commands, paths and errors.
-pub fn list(signal: Signal, found: usize, calls: &[ListedCall]) -> Document {
+pub fn list(summary: &Summary, signal: Signal, found: usize, calls: &[ListedCall]) -> Document {
     let mut document = Document::new(match signal {
         Signal::Errors => "Calls that ended in an error",
         Signal::Rejected => "Calls rejected before the tool ran",
@@ -22,6 +22,25 @@ pub fn list(signal: Signal, found: usize, calls: &[ListedCall]) -> Document {
         }
         _ => counted(found, "call"),
     });
+    let unknown = match signal {
+        Signal::Errors | Signal::Rejected | Signal::Denied => {
+            let calls: u64 = summary
+                .tools
+                .iter()
+                .filter(|tool| tool.errors.is_none())
+                .map(|tool| tool.calls)
+                .sum();
+            Some((calls, "how they ended"))
+        }
+        Signal::WrongTool => Some((summary.unscored_calls, "which tools were active")),
+        _ => None,
+    };
+    if let Some((calls @ 1.., what)) = unknown {
+        document.warning(format!(
+            "There may be more: for {}, the logs do not record {what}.",
+            counted(calls, "call")
+        ));
+    }
     // A table would wrap the paths, and a terminal could no longer open them.
     document.list(calls.iter().map(item)).data_table(table(calls));
     document

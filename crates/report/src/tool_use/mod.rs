@@ -76,7 +76,7 @@ fn notes(summary: &Summary, document: &mut Document) {
     if summary.unscored_calls > 0 {
         document.note(format!(
             "The logs do not record which tools were active for {} of calls. There, wrong-tool picks \
-             are inferred, from tools seen to run earlier in the session.",
+             are inferred, from tools seen to run earlier in the conversation.",
             Cell::share(summary.unscored_calls, summary.calls),
         ));
     }

@@ -32,6 +32,7 @@ impl Turn {
     pub(super) fn start(&mut self, id: Option<&str>, sink: &mut Sink<'_>) {
         self.close_answer(sink);
         self.name(id);
+        sink.emit(EventKind::TurnStart);
     }
 
     pub(super) fn end(&mut self, event: Json<'_>, sink: &mut Sink<'_>) {
