@@ -30,7 +30,7 @@ impl Fold for Excerpts {
             }
             EventKind::Result(result) if result.outcome.is_error() => {
                 if let Some(excerpt) = self.0.get_mut(result.call.index()) {
-                    excerpt.error = Some(start_of(result.text));
+                    excerpt.error = Some(start_of(&result.text.to_str()));
                 }
             }
             _ => {}

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::{
-    Conversation, ConversationId, Identity, Json, Metered, Millis, ModelId, Role, Timestamp,
-    ToolId, Toolset,
+    Conversation, ConversationId, Identity, Json, Metered, Millis, ModelId, ResultText, Role,
+    Timestamp, ToolId, Toolset,
 };
 
 /// One thing that happened in a conversation.
@@ -202,7 +202,7 @@ pub struct ToolResult<'a> {
     /// Whether it worked.
     pub outcome: Outcome,
     /// The text the model got: its blocks joined by newlines, images left out.
-    pub text: &'a str,
+    pub text: ResultText<'a>,
     /// How long the tool ran, if the host recorded that.
     pub duration: Option<Millis>,
     /// Whether the host stopped waiting for it at its timeout.

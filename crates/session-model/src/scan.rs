@@ -102,9 +102,7 @@ fn read_line(
     dispatch: &mut Dispatch<'_>,
 ) -> Result<(), LineFault> {
     let mut read = |offset: usize, text: &[u8]| match text.first() {
-        Some(b'{') => {
-            parser.parse(text, dispatch.unread(), |record| dispatch.read([record], offset))
-        }
+        Some(b'{') => dispatch.read_text(text, offset, parser),
         // `claude --output-format json` and `jq --slurp` put all the records in one array.
         Some(b'[') if text[1..].trim_ascii_start().starts_with(b"{") => {
             parser.parse(text, None, |records| dispatch.read(records.items(), offset))

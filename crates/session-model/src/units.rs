@@ -5,6 +5,8 @@ use std::iter::Sum;
 use std::num::NonZeroU64;
 use std::ops::{Add, AddAssign, Sub};
 
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
 use serde::{Deserialize, Serialize, Serializer};
 
 macro_rules! quantity {
@@ -114,7 +116,24 @@ impl Timestamp {
 
     /// Reads an RFC 3339 time with an offset.
     pub fn parse(text: &str) -> Option<Self> {
-        text.parse::<jiff::Timestamp>().ok().map(Self::from)
+        Self::parse_usual(text).or_else(|| text.parse().ok()).map(Self::from)
+    }
+
+    /// Reads the spelling that opens nearly every line, in half the general parser's time.
+    #[inline]
+    fn parse_usual(text: &str) -> Option<jiff::Timestamp> {
+        const SHAPE: &[u8; 24] = b"0000-00-00T00:00:00.000Z";
+        let text: &[u8; 24] = text.as_bytes().try_into().ok()?;
+        let digits: [u8; 24] = std::array::from_fn(|at| text[at].wrapping_sub(SHAPE[at]));
+        let fits = |(digit, shape): (&u8, &u8)| *digit <= if *shape == b'0' { 9 } else { 0 };
+        if !digits.iter().zip(SHAPE).fold(true, |all, place| all & fits(place)) {
+            return None;
+        }
+        let pair = |at: usize| (digits[at] * 10 + digits[at + 1]) as i8;
+        let year = i16::from(pair(0)) * 100 + i16::from(pair(2));
+        let nanos = (i32::from(pair(20)) * 10 + i32::from(digits[22])) * 1_000_000;
+        let time = DateTime::new(year, pair(5), pair(8), pair(11), pair(14), pair(17), nanos);
+        Offset::UTC.to_timestamp(time.ok()?).ok()
     }
 }
 
@@ -171,5 +190,25 @@ impl Sub<Millis> for Timestamp {
     #[inline]
     fn sub(self, duration: Millis) -> Self {
         Self::MIN + ((self - Self::MIN) - duration)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn the_usual_spelling_reads_as_any_other(
+            text in "[129][09][0-9]{2}-[01][0-9]-[0-3][0-9][TTTT:][0-2][0-9]:[0-6][0-9]:[0-6][0-9]\\.[0-9]{2}[0-9/:]Z",
+        ) {
+            let general = text.parse::<jiff::Timestamp>().ok().map(Timestamp::from);
+            prop_assert_eq!(Timestamp::parse(&text), general);
+        }
     }
 }

@@ -174,7 +174,8 @@ impl Fold for Recorder {
             }
             EventKind::Result(result) => {
                 if let Some(call) = self.call(result.call) {
-                    (call.outcome, call.result) = (Some(result.outcome), result.text.into());
+                    (call.outcome, call.result) =
+                        (Some(result.outcome), result.text.to_str().into());
                 }
                 return;
             }

@@ -1,6 +1,6 @@
 //! Adding time up by session, prompt, model, hour or phase.
 
-use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use jiff::tz::TimeZone;
 use rayon::prelude::*;
@@ -93,7 +93,7 @@ pub enum RowKey {
 }
 
 /// A cheap stand-in for a [`RowKey`].
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Key<'k> {
     Session(Host, &'k str, Option<&'k str>, Option<usize>),
     Prompt(usize, usize, usize),
@@ -104,29 +104,33 @@ enum Key<'k> {
 /// Rows in the making. Steps come in runs with one key, so the last row is kept at hand.
 #[derive(Default)]
 struct Rows<'k> {
-    indices: BTreeMap<(Key<'k>, bool), usize>,
-    rows: Vec<Row>,
-    last: Option<((Key<'k>, bool), usize)>,
+    indices: foldhash::HashMap<(Key<'k>, bool), usize>,
+    rows: Vec<(Key<'k>, Row)>,
+    last: usize,
 }
 
 impl<'k> Rows<'k> {
     #[inline]
     fn entry(&mut self, key: (Key<'k>, bool), name: impl FnOnce() -> RowKey) -> &mut Figures {
-        let index = match self.last {
-            Some((last, index)) if last == key => index,
-            _ => *self.indices.entry(key).or_insert_with(|| {
-                self.rows.push(Row { key: name(), nested: key.1, figures: Figures::default() });
+        if self.rows.get(self.last).is_none_or(|(last, row)| (*last, row.nested) != key) {
+            self.last = *self.indices.entry(key).or_insert_with(|| {
+                let row = Row { key: name(), nested: key.1, figures: Figures::default() };
+                self.rows.push((key.0, row));
                 self.rows.len() - 1
-            }),
-        };
-        self.last = Some((key, index));
-        &mut self.rows[index].figures
+            });
+        }
+        &mut self.rows[self.last].1.figures
     }
 
     fn merged(mut self, other: Self) -> Self {
-        for (key, index) in other.indices {
-            let row = &other.rows[index];
-            self.entry(key, || row.key.clone()).add(&row.figures);
+        for (key, row) in other.rows {
+            match self.indices.entry((key, row.nested)) {
+                Entry::Occupied(index) => self.rows[*index.get()].1.figures.add(&row.figures),
+                Entry::Vacant(index) => {
+                    index.insert(self.rows.len());
+                    self.rows.push((key, row));
+                }
+            }
         }
         self
     }
@@ -147,29 +151,26 @@ impl Analysis<'_> {
             self.places_in(file).for_each(|place| self.add_step(&mut rows, grouping, &place));
             rows
         };
-        let mut rows = files.fold(Rows::default, add_file).reduce(Rows::default, Rows::merged);
+        let mut rows = files.fold(Rows::default, add_file).reduce(Rows::default, Rows::merged).rows;
 
         let mut session_starts = foldhash::HashMap::default();
-        for row in &rows.rows {
+        for (_, row) in &rows {
             let start =
                 session_starts.entry(row.key.session().to_owned()).or_insert(Timestamp::MAX);
             *start = row.figures.start.map_or(*start, |own| own.min(*start));
         }
-        let mut order: Vec<_> = rows.indices.into_iter().collect();
-        order.sort_by_cached_key(|&(key, index)| {
-            let row = &rows.rows[index];
-            let start = row.figures.start.filter(|_| !matches!(key.0, Key::Hour(_)));
+        rows.sort_by_cached_key(|(key, row)| {
+            let start = row.figures.start.filter(|_| !matches!(key, Key::Hour(_)));
             let session = row.key.session();
             (
                 session_starts.get(session).copied(),
                 session.to_owned(),
                 row.key.is_subagent() || row.nested,
                 start,
-                key,
+                (*key, row.nested),
             )
         });
-        let mut taken: Vec<_> = rows.rows.drain(..).map(Some).collect();
-        order.into_iter().filter_map(|(_, index)| taken[index].take()).collect()
+        rows.into_iter().map(|(_, row)| row).collect()
     }
 
     fn add_step<'k>(&'k self, rows: &mut Rows<'k>, grouping: &Grouping, place: &Place<'k>) {

@@ -16,7 +16,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use session_model::{Call, CallId, Event, Identity, Role, ToolId, ToolResult};
+use session_model::{Call, CallId, Event, Identity, ResultText, Role, ToolId, ToolResult};
 
 pub use self::path::FileNames;
 use self::transcript::Transcript;
@@ -33,10 +33,15 @@ struct Step {
     /// Whether its arguments, too, may be relative to that folder.
     runs_in_folder: bool,
     arguments: Range<u64>,
-    result: Range<u64>,
+    /// The head and the escaped body of its result.
+    result: [Range<u64>; 2],
 }
 
 impl Step {
+    fn result_names(&self, target: &FileNames, text: ResultText<'_>) -> bool {
+        target.may_be_in(text) && self.names(target, text.to_str().as_bytes(), true)
+    }
+
     fn names(&self, target: &FileNames, text: &[u8], is_result: bool) -> bool {
         let folder = self.folder.as_deref().filter(|_| is_result || self.runs_in_folder);
         target.is_named_in(text, &[(&self.cwd, ""), (&self.cwd, folder.unwrap_or_default())])
@@ -151,17 +156,20 @@ impl Tasks {
             folder: folder.map(|folder| shared(&mut self.folder, folder)),
             runs_in_folder: call.workdir.is_some(),
             arguments: self.transcript.push(&self.buffer)?,
-            result: 0..0,
+            result: [0..0, 0..0],
         });
         Ok(())
     }
 
     fn first_naming(&mut self, target: &FileNames, edit: usize) -> io::Result<usize> {
         for (position, step) in self.steps[..edit].iter().enumerate() {
-            for (text, is_result) in [(&step.arguments, false), (&step.result, true)] {
-                if step.names(target, self.transcript.read(text, &mut self.buffer)?, is_result) {
-                    return Ok(position);
-                }
+            if step.names(target, self.transcript.read(&step.arguments, &mut self.buffer)?, false)
+                || step.result_names(
+                    target,
+                    self.transcript.read_result(&step.result, &mut self.buffer)?,
+                )
+            {
+                return Ok(position);
             }
         }
         Ok(edit)
@@ -169,14 +177,14 @@ impl Tasks {
 
     pub(crate) fn result(&mut self, result: &ToolResult<'_>) {
         let Some(position) = self.position(result.call) else { return };
-        let (step, text) = (&mut self.steps[position], result.text.as_bytes());
+        let (step, text) = (&mut self.steps[position], result.text);
         match &mut self.phase {
-            Phase::Looking => match self.transcript.push(text) {
+            Phase::Looking => match self.transcript.push_result(text) {
                 Ok(kept) => step.result = kept,
                 Err(_) => self.phase = Phase::Idle,
             },
             Phase::Edited { target, first, .. }
-                if position < *first && step.names(target, text, true) =>
+                if position < *first && step.result_names(target, text) =>
             {
                 *first = position;
             }

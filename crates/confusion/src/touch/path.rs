@@ -1,6 +1,7 @@
 //! Telling whether a text names a file.
 
 use memchr::memmem::Finder;
+use session_model::ResultText;
 
 /// `path` as seen from `base`, with `/` between its parts and no `.` or `..` among them.
 pub(super) fn resolve(base: &str, path: &str, resolved: &mut String) {
@@ -65,6 +66,15 @@ impl FileNames {
     /// Its whole path, with `/` between the parts.
     pub fn absolute(&self) -> &str {
         &self.absolute
+    }
+
+    /// Whether it is worth unescaping `text` to look: most names stand in a log as they are.
+    pub(super) fn may_be_in(&self, text: ResultText<'_>) -> bool {
+        let is_escaped = |byte: &u8| matches!(byte, ..b' ' | b'"' | b'\\');
+        self.file_name.needle().iter().any(is_escaped)
+            || [text.head, text.escaped_body]
+                .iter()
+                .any(|part| self.file_name.find(part.as_bytes()).is_some())
     }
 
     /// Whether `text` has its whole path: as given, absolute, or relative to one of `folders`,

@@ -1,6 +1,7 @@
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
+use session_model::ResultText;
 use tempfile::SpooledTempFile;
 
 /// Past this, a task's text moves to a temporary file that has no name.
@@ -32,6 +33,21 @@ impl Transcript {
         let start = self.length;
         self.length += text.len() as u64;
         Ok(start..self.length)
+    }
+
+    pub(super) fn push_result(&mut self, text: ResultText<'_>) -> io::Result<[Range<u64>; 2]> {
+        Ok([self.push(text.head.as_bytes())?, self.push(text.escaped_body.as_bytes())?])
+    }
+
+    pub(super) fn read_result<'b>(
+        &mut self,
+        [head, body]: &[Range<u64>; 2],
+        buffer: &'b mut Vec<u8>,
+    ) -> io::Result<ResultText<'b>> {
+        let both = self.read(&(head.start..body.end), buffer)?;
+        let both = simdutf8::basic::from_utf8(both).map_err(io::Error::other)?;
+        let (head, escaped_body) = both.split_at((head.end - head.start) as usize);
+        Ok(ResultText { head, escaped_body })
     }
 
     /// Reads a text back. Nothing may be pushed after this until [`Self::clear`].

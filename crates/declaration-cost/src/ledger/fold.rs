@@ -150,7 +150,7 @@ impl LedgerFold {
         let place = (*self.call_places.get(result.call.index())?)?;
         let call = self.records.calls.get_mut(place as usize)?;
         call.result_tokens =
-            cost::estimate(cost::characters(result.text)).0.try_into().unwrap_or(u32::MAX);
+            cost::estimate(result.text.characters() as u64).0.try_into().unwrap_or(u32::MAX);
         Some((call.tool, call.result_tokens))
     }
 }

@@ -1,6 +1,6 @@
 //! Leaving out what no reader uses, before the parser spends time on it.
 //!
-//! Finding where a value ends takes a fifth of the time of parsing it. Its short members stay, and
+//! Finding where a value ends is quicker than parsing it. Its short members stay, and
 //! its quotes and brackets must balance, so a torn line is still found out:
 //!
 //! ```text
@@ -46,7 +46,7 @@ fn long_members(line: &[u8], mut at: usize, found: &mut impl FnMut(usize, usize)
             member = at;
         }
         match byte {
-            b'"' => at = closing_quote(line, at)?,
+            b'"' => at = closing_quote(line, at + 1)?,
             b'{' | b'[' => depth += 1,
             b'}' | b']' => depth = depth.checked_sub(1)?,
             _ => {}
@@ -61,15 +61,14 @@ fn long_members(line: &[u8], mut at: usize, found: &mut impl FnMut(usize, usize)
     }
 }
 
+/// Where the string ends that `inside` is in. That must not be within an escape.
 #[inline]
-fn closing_quote(line: &[u8], opening: usize) -> Option<usize> {
-    let text = &line[opening + 1..];
+pub(crate) fn closing_quote(line: &[u8], inside: usize) -> Option<usize> {
+    let text = &line[inside..];
     let is_escaped = |quote: usize| {
         text[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
     };
-    memchr::memchr_iter(b'"', text)
-        .find(|&quote| !is_escaped(quote))
-        .map(|quote| opening + 1 + quote)
+    memchr::memchr_iter(b'"', text).find(|&quote| !is_escaped(quote)).map(|quote| inside + quote)
 }
 
 /// A piece of compact JSON to look for. One that has a quote after `,`, `{` or `:` cannot occur

@@ -6,7 +6,7 @@ use super::MAX_RECORD;
 use crate::{Bytes, LineFault};
 
 /// Small enough for a chunk to stay in the processor's cache until it is parsed.
-const CHUNK: usize = 128 << 10;
+const CHUNK: usize = 256 << 10;
 
 /// The lines of one input, lent from a buffer that outlives it.
 pub(crate) struct Lines<'b, R> {

@@ -1,12 +1,14 @@
 //! From bytes on disk to parsed records.
 
 mod abridge;
+mod body;
 mod lines;
 mod open;
 mod parser;
 mod repair;
 
-pub(crate) use abridge::{Marker, Unread};
+pub(crate) use abridge::{Marker, Unread, closing_quote};
+pub(crate) use body::{FindBody, lift};
 pub(crate) use lines::Lines;
 pub(crate) use open::{decode, open};
 pub(crate) use parser::Parser;

@@ -17,6 +17,7 @@ pub(super) static FORMAT: Format = Format {
     sniff: |record| is_trajectory(record).into(),
     reader: || Box::new(Atif),
     unread: None,
+    body: None,
     tool: kind,
     path_arguments: &["path", "file_path", "absolute_path", "dir_path"],
     command_arguments: &["command", "cmd", "keystrokes"],

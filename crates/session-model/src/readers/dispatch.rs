@@ -1,16 +1,18 @@
 //! Choosing the reader for a file.
 
 use super::line_map::LineMap;
-use super::{FORMATS, Reader, Sink, Sniff};
-use crate::input::Unread;
-use crate::{Json, LogFile, NotASession};
+use super::{FORMATS, Format, Reader, Sink, Sniff};
+use crate::input::{Parser, lift};
+use crate::{Json, LineFault, LogFile, NotASession};
 
 /// Hands each record to the reader of its format. A record that the reader does not use is
 /// sniffed again, so logs of several hosts can be piped in one after another.
 pub(crate) struct Dispatch<'s> {
     pub(crate) sink: Sink<'s>,
     reader: Option<Box<dyn Reader>>,
-    unread: Option<Unread>,
+    format: Option<&'static Format>,
+    /// The line without its body.
+    rest: Vec<u8>,
     refusal: Option<NotASession>,
     saw_record: bool,
     saw_foreign_line: bool,
@@ -21,7 +23,8 @@ impl<'s> Dispatch<'s> {
         Self {
             sink,
             reader: None,
-            unread: None,
+            format: None,
+            rest: Vec::new(),
             refusal: None,
             saw_record: false,
             saw_foreign_line: false,
@@ -41,12 +44,6 @@ impl<'s> Dispatch<'s> {
         self.reader.is_some()
     }
 
-    /// What the next line's reader will not use.
-    pub(crate) fn unread(&self) -> Option<Unread> {
-        // Leaving parts out would move what follows them off its line.
-        self.unread.filter(|_| self.sink.line_map.is_empty())
-    }
-
     pub(crate) fn is_refused(&self) -> bool {
         self.refusal.is_some()
     }
@@ -54,6 +51,27 @@ impl<'s> Dispatch<'s> {
     /// Prepares to locate the records of a pretty-printed file.
     pub(crate) fn map_lines(&mut self, document: &[u8]) {
         self.sink.line_map = LineMap::new(document, self.sink.origin.line);
+    }
+
+    /// Reads one record, parsing no more of it than the reader uses.
+    #[inline]
+    pub(crate) fn read_text(
+        &mut self,
+        text: &[u8],
+        offset: usize,
+        parser: &mut Parser,
+    ) -> Result<(), LineFault> {
+        // Leaving parts out would move what follows them off its line.
+        let format = self.format.filter(|_| self.sink.line_map.is_empty());
+        let mut rest = std::mem::take(&mut self.rest);
+        let body = format.and_then(|format| lift(text, format.body?, &mut rest));
+        self.sink.body.push_str(body.unwrap_or_default());
+        let text = if body.is_some() { &rest } else { text };
+        let unread = format.and_then(|format| format.unread);
+        let outcome = parser.parse(text, unread, |record| self.read([record], offset));
+        self.sink.body.clear();
+        self.rest = rest;
+        outcome
     }
 
     /// Reads the records of one JSON value, which begins `offset` bytes into its line or document.
@@ -78,7 +96,7 @@ impl<'s> Dispatch<'s> {
                 Sniff::Mine => {
                     self.finish_reader();
                     self.sink.begin_format(format);
-                    self.unread = format.unread;
+                    self.format = Some(format);
                     self.reader.insert((format.reader)()).read(record, &mut self.sink);
                     return;
                 }

@@ -24,6 +24,7 @@ pub(super) static FORMAT: Format = Format {
     },
     reader: || Box::<Gemini>::default(),
     unread: None,
+    body: None,
     tool: kind,
     path_arguments: &["file_path", "absolute_path", "dir_path", "path"],
     command_arguments: &["command"],

@@ -19,7 +19,7 @@ pub(crate) use claude::SIDECAR_ENDING;
 pub(crate) use dispatch::Dispatch;
 pub(crate) use sink::Sink;
 
-use crate::input::Unread;
+use crate::input::{FindBody, Unread};
 use crate::{Host, Json, NotASession, ToolKind};
 
 pub(crate) static FORMATS: [&Format; 5] =
@@ -37,6 +37,8 @@ pub(crate) struct Format {
     reader: fn() -> Box<dyn Reader>,
     /// Finds the parts of a line that the reader does not use.
     unread: Option<Unread>,
+    /// Finds the part of a result that the reader only passes on.
+    body: Option<FindBody>,
     /// The host's own tools.
     tool: fn(&str) -> Option<ToolKind>,
     /// The arguments in which its tools take a file or folder, and a shell command.

@@ -11,7 +11,7 @@ use super::{FORMATS, Format};
 use crate::{
     Call, CallId, Conversation, ConversationId, Declaration, Event, EventKind, Host, Identity,
     Json, LineFault, LogFile, Millis, ModelId, Origin, Outcome, Output, OutputKind, Prompt,
-    PromptKind, Role, Roles, SkippedLine, Timestamp, ToolId, ToolKind, ToolResult,
+    PromptKind, ResultText, Role, Roles, SkippedLine, Timestamp, ToolId, ToolKind, ToolResult,
 };
 
 /// A call as a reader finds it. What is left `None` comes from the tool's kind and arguments.
@@ -46,6 +46,8 @@ impl From<Outcome> for Ending {
 pub(crate) struct Sink<'s> {
     /// Stamped on each event; readers keep it up to date.
     pub(crate) origin: Origin,
+    /// What was lifted out of the result on this line.
+    pub(crate) body: String,
     observe: &'s mut dyn FnMut(&Event<'_>),
     roles: &'s Roles,
     format: &'static Format,
@@ -65,6 +67,7 @@ impl<'s> Sink<'s> {
     pub(crate) fn new(roles: &'s Roles, observe: &'s mut dyn FnMut(&Event<'_>)) -> Self {
         Self {
             origin: Origin::default(),
+            body: String::new(),
             observe,
             roles,
             format: FORMATS[0],
@@ -104,7 +107,8 @@ impl<'s> Sink<'s> {
     }
 
     /// The file, and whether anything was said in it.
-    pub(super) fn finish(self) -> (LogFile, bool) {
+    pub(super) fn finish(mut self) -> (LogFile, bool) {
+        self.log.conversations.shrink_to_fit();
         (self.log, self.has_messages)
     }
 
@@ -272,6 +276,19 @@ impl<'s> Sink<'s> {
 
     #[inline]
     pub(super) fn result(&mut self, call: &OpenCall, ending: Ending, text: &str) {
+        self.emit_result(call, ending, text.into());
+    }
+
+    /// Emits the result in which [`Format::body`] looks for a body.
+    #[inline]
+    pub(super) fn result_with_body(&mut self, call: &OpenCall, ending: Ending, head: &str) {
+        let body = std::mem::take(&mut self.body);
+        self.emit_result(call, ending, ResultText { head, escaped_body: &body });
+        self.body = body;
+    }
+
+    #[inline]
+    fn emit_result(&mut self, call: &OpenCall, ending: Ending, text: ResultText<'_>) {
         let since_start = || Some(self.origin.at? - call.started?);
         self.emit(EventKind::Result(ToolResult {
             call: call.id,

@@ -39,7 +39,7 @@ fn outcomes(log: impl AsRef<[u8]>) -> Vec<&'static str> {
 
 fn results(log: impl AsRef<[u8]>) -> Vec<String> {
     described(log, |event| match event.kind {
-        EventKind::Result(result) => Some(result.text.to_owned()),
+        EventKind::Result(result) => Some(result.text.to_str().into_owned()),
         _ => None,
     })
 }

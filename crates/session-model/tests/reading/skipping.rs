@@ -6,12 +6,17 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use session_model::{Bytes, Host, Roles, read_events};
+use session_model::{Bytes, EventKind, Host, Roles, read_events};
 
 /// Every event in full, and the lines that were skipped.
 fn everything(log: &[u8]) -> (Vec<String>, Option<u64>) {
     let mut events = Vec::new();
-    let file = read_events(log, &Roles::new(), |event| events.push(format!("{event:?}")));
+    let file = read_events(log, &Roles::new(), |event| {
+        events.push(format!("{event:?}"));
+        if let EventKind::Result(result) = event.kind {
+            events.push(format!("{} B, {} long", result.text.len(), result.text.characters()));
+        }
+    });
     (events, file.ok().map(|file| file.skipped_line_count))
 }
 
@@ -28,6 +33,9 @@ fn bulk() -> impl Strategy<Value = Value> {
         "]",
         "{",
         "é\n",
+        r"\nOutput:",
+        "\nOutput:",
+        "\nExit code: 1",
         r#","toolUseResult":"#,
         "some plain words ",
     ]);
@@ -44,6 +52,7 @@ fn bulk() -> impl Strategy<Value = Value> {
 /// A call and its result in each host, and each kind of line that has a part to skip.
 fn records(host: Host, bulk: &Value) -> Vec<Value> {
     let text = json!([{"type": "text", "text": bulk.to_string()}]);
+    let body = bulk.as_str().unwrap_or("\u{1b}[0m").repeat(3) + &" and more".repeat(80);
     match host {
         Host::Pi => {
             let call = json!({"type": "toolCall", "id": "c", "name": "x", "arguments": {"list": [], "details": bulk}});
@@ -51,6 +60,8 @@ fn records(host: Host, bulk: &Value) -> Vec<Value> {
                 json!({"type": "message", "message": {"role": "assistant", "content": [call]}}),
                 json!({"type": "message", "message": {"role": "toolResult", "toolCallId": "c", "content": text, "details": bulk, "isError": true}}),
                 json!({"type": "turn_end", "message": bulk}),
+                json!({"type": "message", "message": {"role": "assistant", "content": [call]}}),
+                json!({"type": "message", "message": {"role": "toolResult", "toolCallId": "c", "content": [{"type": "text", "text": body}], "isError": false, "nestedCalls": {"calls": [{"name": "x"}]}}}),
             ]
         }
         Host::Claude => {
@@ -66,6 +77,8 @@ fn records(host: Host, bulk: &Value) -> Vec<Value> {
             ("response_item", json!({"type": "function_call", "call_id": "call_1", "name": "x", "arguments": bulk.to_string()})),
             ("event_msg", json!({"type": "exec_command_end", "call_id": "call_1", "stdout": bulk, "exit_code": 1, "duration": {"secs": 2, "nanos": 0}})),
             ("response_item", json!({"type": "function_call_output", "call_id": "call_1", "output": text})),
+            ("response_item", json!({"type": "function_call", "call_id": "call_2", "name": "x"})),
+            ("response_item", json!({"type": "function_call_output", "call_id": "call_2", "output": format!("Command: {body}\nChunk ID: 1\nExit code: 2\nOutput:\n{body}")})),
             ("response_item", json!({"type": "reasoning", "summary": text, "encrypted_content": bulk})),
             ("compacted", json!({"replacement_history": bulk})),
             ("event_msg", json!({"type": "task_complete", "last_agent_message": bulk, "error": bulk})),

@@ -33,6 +33,7 @@ pub(super) static FORMAT: Format = Format {
     sniff,
     reader: || Box::<Claude>::default(),
     unread: Some(unread::find),
+    body: None,
     tool: tools::kind,
     path_arguments: &["file_path", "path", "notebook_path"],
     command_arguments: &["command"],

@@ -49,7 +49,7 @@ impl Calls {
         if content.get("success").bool() == Some(false) && !ending.outcome.is_error() {
             ending.outcome = Outcome::Failed;
         }
-        sink.result(&call, ending, &text);
+        sink.result_with_body(&call, ending, &text);
     }
 
     /// An event that says how a command, a patch or an MCP call ended.

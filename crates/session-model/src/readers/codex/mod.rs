@@ -25,6 +25,7 @@ pub(super) static FORMAT: Format = Format {
     sniff,
     reader: || Box::<Codex>::default(),
     unread: Some(unread::find),
+    body: Some(unread::body),
     tool: tools::kind,
     path_arguments: &["file_path", "path", "dir_path"],
     command_arguments: &["cmd", "command"],

@@ -47,9 +47,11 @@ pub(super) fn ending(text: &str, role: Role) -> Ending {
         header(text)
     } else if text.starts_with("Command:") {
         // The quoted command may span lines, so the rest of the header is found from its end.
-        let head = text.split_once("\nOutput:").map_or(text, |(head, _)| head);
-        let start = head.rfind("\nChunk ID:").or_else(|| head.find('\n'));
-        header(start.map_or("", |start| &text[start + 1..]))
+        let lines = memchr::memchr_iter(b'\n', text.as_bytes()).map(|feed| &text[feed + 1..]);
+        let rest = lines
+            .take_while(|rest| !rest.starts_with("Output:"))
+            .reduce(|start, rest| if rest.starts_with("Chunk ID:") { rest } else { start });
+        header(rest.unwrap_or_default())
     } else if text.starts_with('{') && role != Role::Other {
         wrapped(text).unwrap_or(Outcome::Success.into())
     } else {
@@ -76,7 +78,8 @@ fn header(text: &str) -> Ending {
     for line in text.split('\n').take(HEADER_LINES).take_while(|line| !line.starts_with("Output:"))
     {
         if let Some(time) = line.strip_prefix("Wall time") {
-            let seconds = time.trim_start_matches([':', ' ']).trim_end_matches(" seconds");
+            let time = time.trim_start_matches([':', ' ']);
+            let seconds = time.strip_suffix(" seconds").unwrap_or(time);
             ending.duration = seconds.parse().ok().map(Millis::from_secs_f64);
         } else if let Some(code) =
             line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "))

@@ -1,7 +1,9 @@
 //! What the Codex reader does not use: events that repeat an item, the system prompt, replaced
-//! history and encrypted reasoning.
+//! history and encrypted reasoning. Of a command's output, it reads only the header.
 
-use crate::input::Marker;
+use std::ops::Range;
+
+use crate::input::{Marker, closing_quote};
 
 /// The payload begins within this many bytes.
 const HEAD: usize = 128;
@@ -19,6 +21,8 @@ const ECHOES: [&[u8]; 7] = [
 
 static PAYLOAD: Marker = Marker::new(r#"","payload":"#);
 static ENCRYPTED: Marker = Marker::new(r#","encrypted_content":"#);
+static OUTPUT: Marker = Marker::new(r#","output":""#);
+static HEADER_END: Marker = Marker::new(r"\nOutput:");
 static INSTRUCTIONS: Marker = Marker::new(r#","base_instructions":"#);
 
 pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
@@ -37,4 +41,21 @@ pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
     } else {
         None
     }
+}
+
+pub(super) fn body(line: &[u8]) -> Option<Range<usize>> {
+    let payload = PAYLOAD.end_in_head(line, HEAD)?;
+    if !line[payload..].starts_with(br#"{"type":"function_call_output""#) {
+        return None;
+    }
+    let start = OUTPUT.end_in_head(line, payload + 2 * HEAD)?;
+    let is_own = !line[payload + 1..start].contains(&b'{');
+    let openings: [&[u8]; 3] = [b"Chunk ID:", b"Exit code:", b"Command:"];
+    if !is_own || !openings.iter().any(|opening| line[start..].starts_with(opening)) {
+        return None;
+    }
+    let end = closing_quote(line, start)?;
+    let body = HEADER_END.end(&line[..end], start)?;
+    // After a backslash, the marker may be a quoted command's own `\n`.
+    (!line[..body].ends_with(br"\\nOutput:")).then_some(body..end)
 }

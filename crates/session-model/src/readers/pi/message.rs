@@ -108,7 +108,7 @@ pub(super) fn tool_result(message: Json<'_>, entry: &str, sink: &mut Sink<'_>) {
     nested_calls(nested, &call, sink);
     let text = text_of(content);
     let ending = if is_error.is_true() { tools::failure(&text) } else { Outcome::Success.into() };
-    sink.result(&call, Ending { duration: duration.millis(), ..ending }, &text);
+    sink.result_with_body(&call, Ending { duration: duration.millis(), ..ending }, &text);
 }
 
 fn nested_calls(nested: Json<'_>, script: &OpenCall, sink: &mut Sink<'_>) {

@@ -26,6 +26,7 @@ pub(super) static FORMAT: Format = Format {
     sniff,
     reader: || Box::<Pi>::default(),
     unread: Some(unread::find),
+    body: Some(unread::body),
     tool: tools::kind,
     path_arguments: &["path", "file_path"],
     command_arguments: &["command"],

@@ -1,12 +1,16 @@
 //! What the Pi reader does not use: results' `details`, and a stream's repeats of each message.
+//! It reads a result's text only if the call failed.
 
-use crate::input::Marker;
+use std::ops::Range;
+
+use crate::input::{Marker, closing_quote};
 
 /// The type, and a message's role, come within this many bytes.
 const HEAD: usize = 160;
 
 static TYPE: Marker = Marker::new(r#""type":""#);
 static RESULT: Marker = Marker::new(r#""message":{"role":"toolResult""#);
+static TEXT: Marker = Marker::new(r#","content":[{"type":"text","text":""#);
 static DETAILS: Marker = Marker::new(r#"],"details":"#);
 
 pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
@@ -18,6 +22,14 @@ pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
         return is_first_type(line, kind).then_some(0);
     }
     DETAILS.end(line, RESULT.end_in_head(line, HEAD)?)
+}
+
+pub(super) fn body(line: &[u8]) -> Option<Range<usize>> {
+    let message = RESULT.end_in_head(line, HEAD)?;
+    let start = TEXT.end_in_head(line, message + 2 * HEAD)?;
+    let end = closing_quote(line, start)?;
+    let is_own = memchr::memchr_iter(b'{', &line[message..start]).count() == 1;
+    (is_own && line[end..].starts_with(br#""}],"isError":false"#)).then_some(start..end)
 }
 
 /// Whether `kind` is the record's own type, and not that of something inside it.
