@@ -37,6 +37,22 @@ fn the_first_call_to_name_the_edited_file_is_the_touch() {
 }
 
 #[test]
+fn a_long_result_is_searched_as_the_model_saw_it() {
+    let filler = "a \"quoted\" line\n".repeat(100);
+    for host in HOSTS {
+        for (path, ending, expected) in [
+            ("src/a.ts", "\nsrc/a.ts\n", 0),
+            ("src/a.ts", r"\nsrc/a.ts", 1),
+            ("src/a\"b.ts", "\tsrc/a\"b.ts", 0),
+        ] {
+            let listing = Call::shell("make").giving(&format!("{filler}{ending}"));
+            let session = task(host, [listing, Call::edit(path, "")]);
+            assert_eq!(calls_before(&session), Some(expected), "{host} {ending}");
+        }
+    }
+}
+
+#[test]
 fn a_searchs_result_may_be_relative_to_its_folder() {
     for host in [Host::Pi, Host::Claude] {
         let found_in = |folder| {

@@ -60,6 +60,7 @@ fn records(host: Host, bulk: &Value) -> Vec<Value> {
                 json!({"type": "message", "message": {"role": "assistant", "content": [call]}}),
                 json!({"type": "message", "message": {"role": "toolResult", "toolCallId": "c", "content": text, "details": bulk, "isError": true}}),
                 json!({"type": "turn_end", "message": bulk}),
+                json!({"type": "x", "content": [{"type": "text", "text": ""}], "message": {"role": "toolResult"}, "details": body}),
                 json!({"type": "message", "message": {"role": "assistant", "content": [call]}}),
                 json!({"type": "message", "message": {"role": "toolResult", "toolCallId": "c", "content": [{"type": "text", "text": body}], "isError": false, "nestedCalls": {"calls": [{"name": "x"}]}}}),
             ]
@@ -85,7 +86,9 @@ fn records(host: Host, bulk: &Value) -> Vec<Value> {
             ("session_meta", json!({"id": "next", "base_instructions": bulk, "cwd": "/w"})),
         ]
         .map(|(kind, payload)| json!({"type": kind, "payload": payload}))
-        .to_vec(),
+        .into_iter()
+        .chain([json!({"type": "x", "output": "", "payload": {"type": "function_call_output", "stdout": body}})])
+        .collect(),
     }
 }
 

@@ -49,7 +49,7 @@ pub(super) fn body(line: &[u8]) -> Option<Range<usize>> {
         return None;
     }
     let start = OUTPUT.end_in_head(line, payload + 2 * HEAD)?;
-    let is_own = !line[payload + 1..start].contains(&b'{');
+    let is_own = !line.get(payload + 1..start)?.contains(&b'{');
     let openings: [&[u8]; 3] = [b"Chunk ID:", b"Exit code:", b"Command:"];
     if !is_own || !openings.iter().any(|opening| line[start..].starts_with(opening)) {
         return None;

@@ -28,7 +28,7 @@ pub(super) fn body(line: &[u8]) -> Option<Range<usize>> {
     let message = RESULT.end_in_head(line, HEAD)?;
     let start = TEXT.end_in_head(line, message + 2 * HEAD)?;
     let end = closing_quote(line, start)?;
-    let is_own = memchr::memchr_iter(b'{', &line[message..start]).count() == 1;
+    let is_own = memchr::memchr_iter(b'{', line.get(message..start)?).count() == 1;
     (is_own && line[end..].starts_with(br#""}],"isError":false"#)).then_some(start..end)
 }
 
