@@ -114,6 +114,7 @@ pub(crate) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
 }
 
 /// Writes the reports of the experiment in `folder` into it, and prints the findings.
+#[cfg(unix)]
 pub(crate) fn conclude(folder: &Path, output: &Output) -> anyhow::Result<()> {
     let results = Results::load(&[folder])?;
     let analysis = analyse(&results, &Settings::default())?;

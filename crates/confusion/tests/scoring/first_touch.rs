@@ -42,7 +42,7 @@ fn a_long_result_is_searched_as_the_model_saw_it() {
     for host in HOSTS {
         for (path, ending, expected) in [
             ("src/a.ts", "\nsrc/a.ts\n", 0),
-            ("src/a.ts", r"\nsrc/a.ts", 1),
+            ("src/a.ts", "\nlib/src/a.ts", 1),
             ("src/a\"b.ts", "\tsrc/a\"b.ts", 0),
         ] {
             let listing = Call::shell("make").giving(&format!("{filler}{ending}"));
