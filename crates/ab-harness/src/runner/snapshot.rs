@@ -52,25 +52,30 @@ impl<'a> Snapshots<'a> {
     /// A command line, with each word that names a file or a `./folder` of the user's project
     /// turned to its copy. A lone `.` stays, and means the workspace.
     pub(super) fn words(&mut self, words: &[String]) -> Result<Vec<String>> {
-        let respell = |word: &String| {
-            let Experiment { folder, protected, .. } = self.experiment;
-            // A link to a program elsewhere, as a virtual environment has, keeps its own name.
-            let written = Path::new(word);
-            let path = match (written.parent(), written.file_name()) {
-                (Some(parent), Some(name)) => resolve(folder, parent).join(name),
-                _ => resolve(folder, written),
-            };
-            let is_named = path.is_file() || (path.is_dir() && word.contains('/') && word != "./");
-            let is_ours = protected.iter().chain([folder]).any(|root| path.starts_with(root));
-            match is_named && (is_ours || word.starts_with('.')) {
-                true => Ok(self.take(&path)?.to_string_lossy().into_owned()),
-                false if is_named && word.starts_with('~') => {
-                    Ok(path.to_string_lossy().into_owned())
-                }
-                false => Ok(word.clone()),
+        let respell = |word: &String| match word.split_once('=') {
+            Some((flag, value)) if flag.starts_with('-') => {
+                Ok(format!("{flag}={}", self.word(value)?))
             }
+            _ => self.word(word),
         };
         words.iter().map(respell).collect()
+    }
+
+    fn word(&mut self, word: &str) -> Result<String> {
+        let Experiment { folder, protected, .. } = self.experiment;
+        // A link to a program elsewhere, as a virtual environment has, keeps its own name.
+        let written = Path::new(word);
+        let path = match (written.parent(), written.file_name()) {
+            (Some(parent), Some(name)) => resolve(folder, parent).join(name),
+            _ => resolve(folder, written),
+        };
+        let is_named = path.is_file() || (path.is_dir() && word.contains('/') && word != "./");
+        let is_ours = protected.iter().chain([folder]).any(|root| path.starts_with(root));
+        match is_named && (is_ours || word.starts_with('.')) {
+            true => Ok(self.take(&path)?.to_string_lossy().into_owned()),
+            false if is_named && word.starts_with('~') => Ok(path.to_string_lossy().into_owned()),
+            false => Ok(word.to_owned()),
+        }
     }
 
     /// A hash of the code taken since the last call.
@@ -192,5 +197,32 @@ impl<'a> Snapshots<'a> {
         let is_task = self.experiment.tasks.iter().any(|task| task.folder == path);
         let is_scratch = self.store.starts_with(path) || super::scratch::is_scratch(path);
         !(is_cache || is_task || is_scratch || Layout::new(path).is_in_use())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_file_is_copied_whether_it_is_a_word_or_a_flags_value() {
+        let (project, store) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        fs::create_dir_all(project.path().join("tasks/one/tree")).unwrap();
+        for (name, text) in [
+            ("tool-ab.toml", "tasks = ['tasks']\nhost.name = 'pi'\narm = [{ name = 'a' }]"),
+            ("tasks/one/instruction.md", "Go."),
+            ("tasks/one/check.sh", "false"),
+            ("server.json", "{}"),
+        ] {
+            fs::write(project.path().join(name), text).unwrap();
+        }
+        let experiment = Experiment::load(&project.path().join("tool-ab.toml")).unwrap();
+        let written = ["server.json", "--config=./server.json", "--root=."].map(String::from);
+        let words = Snapshots::new(&experiment, store.path().into()).words(&written).unwrap();
+
+        assert!(Path::new(&words[0]).starts_with(store.path()));
+        assert_eq!(words[1..], [format!("--config={}", words[0]), "--root=.".into()]);
     }
 }
