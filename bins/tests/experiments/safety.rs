@@ -175,3 +175,20 @@ fn a_sign_in_file_is_linked_and_its_refreshed_token_is_redacted_too() {
     assert!(fs::read_to_string(&sign_in).unwrap().contains("second-dummy-token"));
     assert!(!sign_in.with_added_extension("other").exists() && !lab.results_hold("-dummy-token"));
 }
+
+#[test]
+#[ignore = "needs Pi"]
+fn a_resume_refuses_a_changed_import_even_one_that_git_ignores() {
+    let lab = Lab::paid(Host::Pi, runs("touch done"));
+    lab.write(".gitignore", "dist\n");
+    lab.write("dist/inner.js", "export default 1;");
+    lab.write("dist/index.js", "import './inner.js'; export default () => {};");
+    lab.extend("extensions = ['dist/index.js']");
+    lab.write(".git/info/exclude", ".gitignore\ntasks\ntool-ab.toml\n");
+    lab.run("--repeat 1").exits(0);
+    assert_eq!(lab.results().manifest.sources[0].dirty, Some(false));
+    lab.write("dist/inner.js", "export default 2;");
+    lab.run("--repeat 2 --resume").exits(2).says("dist/inner.js");
+    lab.write("dist/inner.js", "export default 1;");
+    lab.run("--repeat 2 --resume").exits(0);
+}

@@ -19,6 +19,10 @@ use crate::stored::{Layout, Source};
 const LARGEST: u64 = 4 << 30;
 /// Logs and reports that the user may save beside the code between two sessions.
 const OUTPUT_ENDINGS: [&str; 6] = ["log", "out", "html", "csv", "tsv", "svg"];
+/// What an interpreter may import from anywhere in a project.
+const CODE_ENDINGS: [&str; 14] =
+    ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "py", "rb", "sh", "wasm", "node", "so"];
+const INSTALLED: [&str; 3] = ["node_modules", "__pycache__", ".venv"];
 const PACKAGE_MARKERS: [&str; 5] =
     ["package.json", "pyproject.toml", "Cargo.toml", "go.mod", ".claude-plugin"];
 
@@ -30,7 +34,7 @@ pub(super) struct Snapshots<'a> {
     package_digests: BTreeMap<PathBuf, String>,
     /// The digests of what has been taken since [`Self::digest`] was last called.
     taken: Vec<String>,
-    /// Every file behind those digests.
+    /// The files behind those digests, and all other code in the copies.
     loaded: BTreeMap<PathBuf, Content>,
 }
 
@@ -114,6 +118,14 @@ impl<'a> Snapshots<'a> {
             let copy = self.store.join(self.copies.len().to_string()).join(name);
             self.copy(project, &copy)?;
             self.copies.insert(project.to_owned(), copy);
+            if project.is_dir() {
+                let code = files::list(project, |entry| {
+                    self.is_loadable(entry)
+                        && (entry.file_type().is_dir() || ends_in(entry, &CODE_ENDINGS))
+                })?;
+                let code = files::contents(project, code)?;
+                self.loaded.extend(code.into_iter().map(|(name, file)| (project.join(name), file)));
+            }
         }
         let relative = path.strip_prefix(project).unwrap_or(path);
         let copy: PathBuf = self.copies[project].join(relative).components().collect();
@@ -126,7 +138,7 @@ impl<'a> Snapshots<'a> {
             self.taken.push(format!("{:x}", content.hash));
             self.loaded.insert(path.to_owned(), content);
         }
-        let package = package.unwrap_or(alone);
+        let package = package.or(checkout).unwrap_or(alone);
         if package.is_dir() && !self.package_digests.contains_key(package) {
             let sources = self.sources_in(package)?;
             self.package_digests.insert(package.to_owned(), files::digest_of(&sources));
@@ -169,13 +181,8 @@ impl<'a> Snapshots<'a> {
     /// The sources only, so that two machines agree whatever they have installed or built.
     fn sources_in(&self, package: &Path) -> Result<BTreeMap<PathBuf, Content>> {
         let mut sources = files::list(package, |entry| {
-            let is_output = entry
-                .path()
-                .extension()
-                .is_some_and(|end| OUTPUT_ENDINGS.iter().any(|&output| end == output));
-            let is_installed =
-                ["node_modules", "__pycache__", ".venv"].iter().any(|&n| entry.file_name() == n);
-            self.is_loadable(entry) && !is_output && !is_installed
+            let is_installed = INSTALLED.iter().any(|&name| entry.file_name() == name);
+            self.is_loadable(entry) && !ends_in(entry, &OUTPUT_ENDINGS) && !is_installed
         })?;
         if git::checkout_of(package).is_some() {
             let visible: std::collections::HashSet<_> =
@@ -198,6 +205,10 @@ impl<'a> Snapshots<'a> {
         let is_scratch = self.store.starts_with(path) || super::scratch::is_scratch(path);
         !(is_cache || is_task || is_scratch || Layout::new(path).is_in_use())
     }
+}
+
+fn ends_in(entry: &DirEntry, endings: &[&str]) -> bool {
+    entry.path().extension().is_some_and(|end| endings.iter().any(|&ending| end == ending))
 }
 
 #[cfg(test)]

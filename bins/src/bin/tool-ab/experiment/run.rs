@@ -181,7 +181,7 @@ fn sum_up(summary: &Summary, settings: &Settings) {
     }
     for Untried { a, b, tools } in &summary.untried {
         let why = match settings.rehearse {
-            true => "as the script calls only the host's own tools",
+            true => "as the script needs only a few of the host's own tools",
             false => "so any gap between them is the cost of declaring it, or noise",
         };
         tracing::warn!("no run called what tells {a} from {b} ({}), {why}", listed(tools));

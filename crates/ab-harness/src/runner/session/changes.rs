@@ -1,6 +1,6 @@
 //! What stands in the way of resuming.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::runner::Settings;
 use crate::stored::{Identity, Layout, Manifest, Options};
@@ -27,8 +27,17 @@ pub(super) fn changes(earlier: &Manifest, now: &Identity, settings: &Settings) -
 /// Which of the files that the arms load differ from those in the stored listing, if any do.
 pub(super) fn changed_files(layout: &Layout, listing: &str) -> Option<String> {
     let stored = std::fs::read_to_string(layout.loaded()).ok()?;
-    let [then, now] = [&stored, listing].map(|listing| listing.lines().collect::<BTreeSet<_>>());
-    let paths = then.symmetric_difference(&now).filter_map(|line| Some(line.split_once(' ')?.1));
-    let paths: Vec<_> = paths.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect();
+    // By content and name, so that a checkout may move.
+    let [then, now] = [&stored, listing].map(|listing| {
+        let files = listing.lines().filter_map(|line| line.split_once(' '));
+        files
+            .map(|(hash, path)| ((hash, path.rsplit('/').next()), path))
+            .collect::<BTreeMap<_, _>>()
+    });
+    let differing = [(&then, &now), (&now, &then)]
+        .into_iter()
+        .flat_map(|(one, other)| one.iter().filter(|(file, _)| !other.contains_key(file)));
+    let paths: BTreeSet<_> = differing.map(|(_, path)| (*path).to_owned()).collect();
+    let paths = Vec::from_iter(paths);
     (!paths.is_empty()).then(|| format!("what the arms load differs ({})", first_few(&paths)))
 }

@@ -69,10 +69,11 @@ impl<'a> Session<'a> {
         }
         let mut identity = rig.identity();
         if let Some(earlier) = &store.earlier {
-            let mut changes = changes(earlier, &identity, settings);
+            // The files first, since a long list is cut short.
+            let files = changed_files(&store.layout, &rig.loaded);
+            let changes: Vec<_> =
+                files.into_iter().chain(changes(earlier, &identity, settings)).collect();
             if !changes.is_empty() {
-                // First, since a long list is cut short.
-                changes.splice(..0, changed_files(&store.layout, &rig.loaded));
                 return Err(Error::Changed { path: out.to_owned(), changes });
             }
             // The order decides which shard has which runs.

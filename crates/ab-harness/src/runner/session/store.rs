@@ -41,6 +41,8 @@ pub(super) struct Store {
     /// `results.jsonl`, locked.
     results: File,
     attempts: usize,
+    /// The `.gitignore` that this session wrote.
+    ignore: Option<PathBuf>,
 }
 
 impl Store {
@@ -61,7 +63,8 @@ impl Store {
         }
         let attempts =
             names_in(&layout.runs()).iter().filter_map(|id| number(id)).max().unwrap_or(0);
-        let mut store = Self { layout, earlier: None, records: Vec::new(), results, attempts };
+        let mut store =
+            Self { layout, earlier: None, records: Vec::new(), results, attempts, ignore: None };
 
         if attempts > 0 || store.length()? > 0 {
             if !resume {
@@ -73,6 +76,12 @@ impl Store {
             store.attempts =
                 records.iter().filter_map(|run| number(&run.id)).fold(attempts, usize::max);
             (store.earlier, store.records) = (Some(manifest), records);
+        }
+        // Traces are private, and neither a guard nor the checkout's dirty state should see them.
+        let ignore = store.layout.root().join(".gitignore");
+        if store.earlier.is_none() && !ignore.exists() {
+            fs::write(&ignore, "*\n").trying_to("write", &ignore)?;
+            store.ignore = Some(ignore);
         }
         Ok(store)
     }
@@ -96,11 +105,6 @@ impl Store {
     }
 
     pub(super) fn write_manifest(&self, manifest: &Manifest) -> Result<()> {
-        let ignore = self.layout.root().join(".gitignore");
-        if self.earlier.is_none() && !ignore.exists() {
-            // Traces are private, and another experiment's guard should not see this one's work.
-            fs::write(&ignore, "*\n").trying_to("write", &ignore)?;
-        }
         write_durably(&self.layout.manifest(), manifest)
     }
 
@@ -156,7 +160,9 @@ impl Drop for Store {
     /// An experiment that never started leaves no folder.
     fn drop(&mut self) {
         if !self.layout.manifest().exists() && self.length().is_ok_and(|length| length == 0) {
-            fs::remove_file(self.layout.results()).ok();
+            for file in self.ignore.iter().chain([&self.layout.results()]) {
+                fs::remove_file(file).ok();
+            }
             fs::remove_dir(self.layout.root()).ok();
         }
         // A child that is just being forked may still share the file.
