@@ -27,7 +27,8 @@ fn assert_whole(lab: &Lab) {
     let sent = |turn| lab.requests().iter().filter(|request| request.turn() == turn).count();
     let measured = folder.records.iter().filter(|run| run.cost_basis != CostBasis::Assumed);
     assert!(folder.spent() >= usd(10 * sent(1) + results.len()), "{:#?}", folder.records);
-    assert!(measured.map(|run| run.cost).sum::<ab_harness::Usd>() <= usd(10 * sent(0) + sent(1)));
+    let billed = usd(10 * sent(0) + sent(1));
+    assert!(measured.map(|run| run.cost).sum::<ab_harness::Usd>() <= billed, "{billed:?}");
     assert_eq!(folder.manifest.spent, folder.spent());
 }
 

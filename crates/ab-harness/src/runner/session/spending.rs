@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use agent_host::ModelTotal;
-use session_model::{Logs, Responses, Usage};
+use session_model::{Logs, ResponseRecord, Responses, Usage};
 
 use crate::stored::CostBasis;
 use crate::{Price, Usd};
@@ -45,6 +45,7 @@ impl Tariff<'_> {
             return spending;
         };
         corpus.count_once(&mut responses);
+        drop_announcements(&mut responses);
         for (file, response) in
             corpus.files.iter().zip(&responses).flat_map(|(f, all)| all.iter().map(move |r| (f, r)))
         {
@@ -94,6 +95,21 @@ impl Tariff<'_> {
     }
 }
 
+/// A stream that was cut may end with an answer that it only announced, and that the session file
+/// has whole. Through a gateway the two share no identity, only their input.
+fn drop_announcements(files: &mut [Vec<ResponseRecord>]) {
+    let input = |response: &ResponseRecord| response.usage.at_least().total_input();
+    for index in 0..files.len() {
+        let Some(last) = files[index].last().filter(|last| last.usage.output().is_none()) else {
+            continue;
+        };
+        let others = files[..index].iter().chain(&files[index + 1..]);
+        if others.flatten().any(|other| input(other) == input(last)) {
+            files[index].pop();
+        }
+    }
+}
+
 /// Whether `name` is `id`, `id` without its date, or a family word in it. A prefix is not enough:
 /// `gpt-5` must not price `gpt-5-pro`.
 fn is_alias(name: &str, id: &str) -> bool {
@@ -118,6 +134,38 @@ impl Spending {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_answer_that_a_cut_stream_only_announced_is_charged_once() {
+        let trace = tempfile::tempdir().unwrap();
+        let message = serde_json::json!({"id": "m", "model": "large", "role": "assistant", "content": [],
+            "usage": {"input_tokens": 1_000_000, "output_tokens": 1}});
+        let write = |name, lines: &[serde_json::Value]| {
+            let text: Vec<_> = lines.iter().map(ToString::to_string).collect();
+            std::fs::write(trace.path().join(name), text.join("\n")).unwrap();
+        };
+        let price = Price { input: Usd::from_dollars(1.0).unwrap(), ..Price::FREE };
+        let prices = [("large".to_owned(), price)].into();
+        let cost = || {
+            Tariff { prices: &prices, model: "large", rehearsal: false }.apply(trace.path()).known
+        };
+
+        write(
+            "stream.jsonl",
+            &[
+                serde_json::json!({"type": "system", "subtype": "init", "session_id": "s"}),
+                serde_json::json!({"type": "stream_event", "session_id": "s", "event": {"type": "message_start", "message": message}}),
+            ],
+        );
+        assert_eq!(cost(), price.input);
+        write(
+            "session.jsonl",
+            &[
+                serde_json::json!({"type": "assistant", "sessionId": "s", "uuid": "u", "timestamp": "2026-01-01T00:00:00.000Z", "message": message}),
+            ],
+        );
+        assert_eq!(cost(), price.input);
+    }
 
     #[test]
     fn a_logged_model_finds_its_own_price_only() {
