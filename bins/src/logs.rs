@@ -33,7 +33,7 @@ pub struct LogFlags {
     pub until: Option<Timestamp>,
 
     /// Only this host
-    #[arg(long, ignore_case = true, value_parser = host_parser())]
+    #[arg(long, ignore_case = true, value_parser = host_parser(&Host::ALL))]
     pub host: Option<Host>,
 
     /// Only models whose name contains this
@@ -53,12 +53,11 @@ fn time(text: &str, edge: Edge) -> Result<Timestamp, TimeError> {
     Timestamp::parse_typed(text, edge, &jiff::ZonedDateTime::now())
 }
 
-fn host_parser() -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(Host::ALL.map(Host::id)).try_map(|name| {
-        Host::ALL
-            .into_iter()
-            .find(|host| host.id().eq_ignore_ascii_case(&name))
-            .ok_or("no such host")
+/// Reads a flag's value as one of `hosts`.
+pub fn host_parser(hosts: &'static [Host]) -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(hosts.iter().map(|host| host.id())).try_map(|name| {
+        let host = hosts.iter().find(|host| host.id().eq_ignore_ascii_case(&name));
+        host.copied().ok_or("no such host")
     })
 }
 

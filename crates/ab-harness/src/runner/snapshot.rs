@@ -119,12 +119,7 @@ impl<'a> Snapshots<'a> {
             self.copy(project, &copy)?;
             self.copies.insert(project.to_owned(), copy);
             if project.is_dir() {
-                let code = files::list(project, |entry| {
-                    self.is_loadable(entry)
-                        && (entry.file_type().is_dir() || ends_in(entry, &CODE_ENDINGS))
-                })?;
-                let code = files::contents(project, code)?;
-                self.loaded.extend(code.into_iter().map(|(name, file)| (project.join(name), file)));
+                self.note_loaded(project, self.code_in(project)?);
             }
         }
         let relative = path.strip_prefix(project).unwrap_or(path);
@@ -142,10 +137,14 @@ impl<'a> Snapshots<'a> {
         if package.is_dir() && !self.package_digests.contains_key(package) {
             let sources = self.sources_in(package)?;
             self.package_digests.insert(package.to_owned(), files::digest_of(&sources));
-            self.loaded.extend(sources.into_iter().map(|(name, file)| (package.join(name), file)));
+            self.note_loaded(package, sources);
         }
         self.taken.extend(self.package_digests.get(package).cloned());
         Ok(copy)
+    }
+
+    fn note_loaded(&mut self, root: &Path, files: BTreeMap<PathBuf, Content>) {
+        self.loaded.extend(files.into_iter().map(|(name, file)| (root.join(name), file)));
     }
 
     fn copy(&self, from: &Path, to: &Path) -> Result<()> {
@@ -176,6 +175,14 @@ impl<'a> Snapshots<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Every script and library, built and installed ones included.
+    fn code_in(&self, project: &Path) -> Result<BTreeMap<PathBuf, Content>> {
+        let code = files::list(project, |entry| {
+            self.is_loadable(entry) && (entry.file_type().is_dir() || ends_in(entry, &CODE_ENDINGS))
+        })?;
+        files::contents(project, code)
     }
 
     /// The sources only, so that two machines agree whatever they have installed or built.

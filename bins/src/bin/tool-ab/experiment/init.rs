@@ -6,8 +6,8 @@ use ::report::Document;
 use ::report::text::counted;
 use ab_harness::runner::{FILE_NAME, Template, init};
 use agent_host::McpServer;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use session_model::Host;
+use toolgauge::logs::host_parser;
 use toolgauge::{Exit, Output};
 
 const EXAMPLES: &str = "\
@@ -25,7 +25,7 @@ pub(crate) struct Args {
     folder: PathBuf,
 
     /// The agent program to run
-    #[arg(long, default_value = "pi", value_parser = host_parser())]
+    #[arg(long, default_value = "pi", value_parser = host_parser(&[Host::Pi, Host::Claude, Host::Codex]))]
     host: Host,
 
     /// Try this Pi extension or Claude Code plugin against the stock host
@@ -35,12 +35,6 @@ pub(crate) struct Args {
     /// Try this MCP server against the stock host
     #[arg(long, value_name = "[NAME=]COMMAND|URL")]
     mcp: Vec<String>,
-}
-
-fn host_parser() -> impl TypedValueParser<Value = Host> {
-    const HOSTS: [Host; 3] = [Host::Pi, Host::Claude, Host::Codex];
-    PossibleValuesParser::new(HOSTS.map(Host::id))
-        .try_map(|id| HOSTS.into_iter().find(|host| host.id() == id).ok_or("no such host"))
 }
 
 pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
