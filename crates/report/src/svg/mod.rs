@@ -19,8 +19,8 @@ use crate::chart::{Chart, Ink, Plot};
 use crate::text::plain;
 
 /// The colours and the font, as CSS variables; the light theme's come first.
-pub(crate) const PALETTE: &str = include_str!("svg/palette.css");
-pub(crate) const STYLE: &str = include_str!("svg/chart.css");
+pub(crate) const PALETTE: &str = include_str!("palette.css");
+pub(crate) const STYLE: &str = include_str!("chart.css");
 
 const WIDE: f64 = 1040.0;
 const NARROW: f64 = 336.0;
