@@ -91,7 +91,7 @@ impl<'r> Scorer<'r> {
         }
         if matches!(call.role, Role::Edit | Role::Write) {
             thread.trail.clear(line);
-        } else if is_search && !nested {
+        } else if is_search {
             let query = Identity::of(call.name).join(call.arguments.fingerprint());
             self.searches.add(&mut thread.trail, line, call.id, query);
         }
@@ -138,6 +138,11 @@ impl Fold for Scorer<'_> {
         match &event.kind {
             EventKind::Call(call) => self.call(event, call),
             EventKind::Result(result) => self.result(event, result),
+            EventKind::LateEnd { call, outcome } => {
+                if let Some(call) = self.calls.get_mut(call.index()) {
+                    call.outcome = Some(*outcome);
+                }
+            }
             EventKind::Response(_) => self.responses.observe(event),
             EventKind::Output(output) => thread.mid_turn = output.kind == OutputKind::Call,
             EventKind::TurnEnd { .. } => thread.mid_turn = false,

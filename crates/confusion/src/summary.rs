@@ -214,6 +214,7 @@ impl ToolRow {
         {
             self.role = call.role;
         }
+        self.redundant += u64::from(call.redundant);
         if call.nested {
             self.nested_calls += 1;
             self.nested_errors += u64::from(call.outcome.is_some_and(Outcome::is_error));
@@ -222,7 +223,6 @@ impl ToolRow {
         self.calls += 1;
         self.unanswered += u64::from(call.outcome.is_none());
         self.unscored_calls += u64::from(!call.scored);
-        self.redundant += u64::from(call.redundant);
         self.bytes.each.extend(call.size());
         if let Some(outcome) = call.outcome.filter(|&outcome| outcome != Outcome::Unknown) {
             *self.errors.get_or_insert(0) += u64::from(outcome.is_error());
@@ -239,7 +239,7 @@ impl ToolRow {
     }
 
     fn finish(mut self) -> Self {
-        if self.errors.is_none() && self.host.records_outcomes() {
+        if self.errors.is_none() && self.host.habits().records_outcomes {
             (self.errors, self.rejected, self.denied) = (Some(0), Some(0), Some(0));
         }
         let unknown =

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use walkdir::WalkDir;
 
-use crate::{Bytes, Error, NotASession, SkippedFile, readers};
+use crate::{Bytes, Error, Host, NotASession, SkippedFile, readers};
 
 /// The path that stands for standard input.
 pub(crate) const STDIN: &str = "-";
@@ -23,7 +23,7 @@ pub fn default_folders(
         let path = PathBuf::from(variable(name).filter(|value| !value.is_empty())?);
         Some(path.strip_prefix("~").map_or_else(|_| path.clone(), |rest| home.join(rest)))
     };
-    readers::FORMATS.iter().flat_map(|format| (format.folders)(home, &setting)).collect()
+    Host::ALL.iter().flat_map(|host| (host.format().folders)(home, &setting)).collect()
 }
 
 #[derive(Clone, Debug)]

@@ -14,6 +14,7 @@ use crate::{
 /// [`Response`](EventKind::Response), before the next `Request`. A result always comes after its
 /// call, but may come before the `Response`. Times can step back.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Event<'a> {
     /// Where and when it was logged.
     pub origin: Origin,
@@ -77,8 +78,17 @@ pub enum EventKind<'a> {
     Call(Call<'a>),
     /// A call ended.
     Result(ToolResult<'a>),
+    /// Work that went on after its call's result has now ended, and this is the call's outcome.
+    LateEnd {
+        /// The call that began the work.
+        call: CallId,
+        /// Whether it worked.
+        outcome: Outcome,
+    },
     /// An answer is complete; the time is that of its end.
     Response(Response),
+    /// The host gave its own count of tokens.
+    Total(Total<'a>),
     /// A request failed, or was given up.
     Failure {
         /// How long the host said it would wait before trying again.
@@ -109,6 +119,7 @@ pub enum EventKind<'a> {
 
 /// Something said to the model in the user's name.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Prompt<'a> {
     /// Who said it.
     pub kind: PromptKind,
@@ -118,6 +129,7 @@ pub struct Prompt<'a> {
 
 /// Who is behind a [`Prompt`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum PromptKind {
     /// A person, or the script that started the host.
     Typed,
@@ -127,12 +139,16 @@ pub enum PromptKind {
     Brief,
     /// The host, reporting that a subagent in the background has finished.
     SubagentReport,
+    /// The host, waking the model for its own reasons: a command in the background has ended, or a
+    /// timer has run out. Nobody was waited for.
+    WakeUp,
     /// The host: a reminder, a summary, a command's output.
     Injected,
 }
 
 /// A block of the model's output.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Output<'a> {
     /// What it holds.
     pub kind: OutputKind,
@@ -167,13 +183,18 @@ impl CallId {
 
 /// A call of a tool.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Call<'a> {
     /// What its result refers to.
     pub id: CallId,
     /// What it shares with its copies.
     pub identity: Identity,
+    /// A second identity, for copies that cannot know the first.
+    pub alias: Option<Identity>,
     /// The script call that made it, if the model did not.
     pub parent: Option<CallId>,
+    /// The call whose work it polls or feeds.
+    pub continues: Option<CallId>,
     /// The tool, as an id for records.
     pub tool: ToolId,
     /// The tool's name.
@@ -188,6 +209,8 @@ pub struct Call<'a> {
     pub command: Option<&'a str>,
     /// The file it reads or changes, or the folder it searches.
     pub path: Option<&'a str>,
+    /// The other files that it reads or changes, as a patch may.
+    pub more_paths: &'a [&'a str],
     /// The folder it runs in, if it names one.
     pub workdir: Option<&'a str>,
     /// How long the host lets it run.
@@ -196,6 +219,7 @@ pub struct Call<'a> {
 
 /// How a call ended.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct ToolResult<'a> {
     /// The call.
     pub call: CallId,
@@ -207,6 +231,8 @@ pub struct ToolResult<'a> {
     pub duration: Option<Millis>,
     /// Whether the host stopped waiting for it at its timeout.
     pub timed_out: bool,
+    /// Whether it is a script that made, or may have made, calls that the log does not show.
+    pub hides_calls: bool,
 }
 
 /// Whether a call worked.
@@ -219,7 +245,7 @@ pub enum Outcome {
     Failed,
     /// It never ran: the arguments were bad or the tool unknown.
     Rejected,
-    /// A person or a permission rule refused or cancelled it.
+    /// A person, a permission rule or a hook refused or cancelled it.
     Denied,
     /// The format does not record outcomes.
     Unknown,
@@ -245,9 +271,12 @@ impl Outcome {
 
 /// A complete answer of the model.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Response {
     /// What it shares with its copies.
     pub identity: Identity,
+    /// A second identity, for copies that cannot know the first.
+    pub alias: Option<Identity>,
     /// Its final token counts.
     pub usage: Metered,
     /// Its price in US dollars, where the host logs one.
@@ -261,6 +290,25 @@ pub struct Response {
 
 impl Response {
     pub(crate) fn new(identity: Identity, usage: Metered) -> Self {
-        Self { identity, usage, cost_usd: None, duration: None, aside: false }
+        Self { identity, alias: None, usage, cost_usd: None, duration: None, aside: false }
+    }
+}
+
+/// A host's own count of the tokens used since its last such count in the log.
+///
+/// What the requests that it covers leave over is usage that only this count shows.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Total<'a> {
+    /// The model counted, if the count is not of them all.
+    pub model: Option<&'a str>,
+    /// The tokens.
+    pub usage: Metered,
+}
+
+impl Total<'_> {
+    /// A count of the current conversation's own requests, of any model.
+    pub(crate) fn of_conversation(usage: Metered) -> Self {
+        Self { model: None, usage }
     }
 }

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::num::NonZeroU64;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -8,26 +9,42 @@ use crate::Timestamp;
 ///
 /// It is a 64-bit hash, the same on every machine. Among ten million records, the chance that
 /// any two collide is about three in a million.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Identity(pub(crate) u64);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity(NonZeroU64);
+
+impl Default for Identity {
+    fn default() -> Self {
+        Self(NonZeroU64::MIN)
+    }
+}
 
 impl Identity {
     /// The identity of `text`.
     #[inline]
     pub fn of(text: &str) -> Self {
-        Self(0).and(text)
+        Self::default().and(text)
     }
 
     /// This, narrowed by `text`.
     #[inline]
     pub fn and(self, text: &str) -> Self {
-        Self(xxh3_64_with_seed(text.as_bytes(), self.0))
+        self.and_bytes(text.as_bytes())
     }
 
     /// This, narrowed by `number`.
     #[inline]
     pub fn and_number(self, number: u64) -> Self {
-        Self(xxh3_64_with_seed(&number.to_le_bytes(), self.0))
+        self.and_bytes(&number.to_le_bytes())
+    }
+
+    #[inline]
+    fn and_bytes(self, bytes: &[u8]) -> Self {
+        NonZeroU64::new(xxh3_64_with_seed(bytes, self.bits())).map_or_else(Self::default, Self)
+    }
+
+    #[inline]
+    pub(crate) fn bits(self) -> u64 {
+        self.0.get()
     }
 
     /// This, narrowed by a time, if there is one.
@@ -39,11 +56,11 @@ impl Identity {
     /// This, narrowed by another identity.
     #[inline]
     pub fn join(self, other: Self) -> Self {
-        self.and_number(other.0)
+        self.and_number(other.bits())
     }
 
     pub(crate) fn of_unordered(parts: impl Iterator<Item = Self>) -> Self {
-        Self::of("{}").and_number(parts.fold(0, |sum, part| sum.wrapping_add(part.0)))
+        Self::of("{}").and_number(parts.fold(0, |sum, part| sum.wrapping_add(part.bits())))
     }
 }
 

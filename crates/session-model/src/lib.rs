@@ -65,11 +65,11 @@ pub use discover::{default_folders, log_stem};
 pub use error::{Error, LineFault, NotASession};
 pub use event::{
     Call, CallId, Event, EventKind, Origin, Outcome, Output, OutputKind, Prompt, PromptKind,
-    Provenance, Response, ToolResult,
+    Provenance, Response, ToolResult, Total,
 };
 pub use filter::Filter;
 pub use fold::Fold;
-pub use host::Host;
+pub use host::{Habits, Host};
 pub use identity::Identity;
 pub use json::Json;
 pub use log_file::{Conversation, ConversationId, LogFile, ModelId, SkippedLine, ToolId};

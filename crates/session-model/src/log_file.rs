@@ -9,6 +9,7 @@ use crate::{Bytes, Host, LineFault, Location, Origin, Timestamp};
 
 /// A file that holds a session.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct LogFile {
     /// Where it is; `-` for standard input.
     pub path: PathBuf,
@@ -24,6 +25,8 @@ pub struct LogFile {
     pub skipped_line_count: u64,
     /// The first [`Self::LOCATED_LINES`] of those.
     pub skipped_lines: Vec<SkippedLine>,
+    /// The types of entry that its reader does not know, where a host newer than any tested wrote them.
+    pub unknown_entries: Vec<CompactString>,
     /// The first and the last time logged.
     pub span: Option<(Timestamp, Timestamp)>,
 }
@@ -67,9 +70,12 @@ pub struct SkippedLine {
 
 /// One thread of prompts and answers: a session's main one, or a subagent's.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Conversation {
     /// The program that wrote it.
     pub host: Host,
+    /// That program's version or, where it logs none, its format's.
+    pub version: Option<CompactString>,
     /// The host's id for the session. For a subagent, that of the session it works for.
     pub session: CompactString,
     /// The host's id for the subagent, if this is one.

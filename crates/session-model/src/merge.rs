@@ -95,7 +95,9 @@ impl Corpus {
 fn suspects<R: Record>(lists: &[&mut Vec<R>]) -> Vec<(Identity, u32, u32)> {
     let count: usize = lists.iter().map(|list| list.len()).sum();
     let words = (count / 4).next_power_of_two();
-    let slot = |identity: Identity| ((identity.0 >> 6) as usize % words, 1u64 << (identity.0 % 64));
+    let slot = |identity: Identity| {
+        ((identity.bits() >> 6) as usize % words, 1u64 << (identity.bits() % 64))
+    };
 
     let mut seen_once_and_twice = vec![(0u64, 0u64); words];
     for record in lists.iter().flat_map(|list| list.iter()) {

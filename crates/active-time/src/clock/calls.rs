@@ -115,7 +115,7 @@ impl Calls {
         let is_plausible = |took: &Millis| ran && (call.role != Role::Agent || *took <= away_after);
         self.all[call.index].duration = recorded.or(measured).filter(is_plausible);
 
-        let joins = event.conversation.host.stamps_results_together()
+        let joins = event.conversation.host.habits().stamps_results_together
             && self.batch.as_ref().is_some_and(|batch| end - batch.span.end <= TOGETHER);
         if !joins {
             self.end_batch(claims);

@@ -221,6 +221,7 @@ impl<'s> Thread<'s> {
         let cause = match prompt.kind {
             _ if is_mid_turn => Cause::Unknown,
             PromptKind::SubagentReport => Cause::Delegated,
+            PromptKind::WakeUp => Cause::Unknown,
             _ => Cause::BetweenTurns,
         };
         let before = self.last_work.unwrap_or(at)..at;
@@ -239,7 +240,7 @@ impl<'s> Thread<'s> {
         if !self.working {
             self.turns.begin(now);
         }
-        if prompt.kind != PromptKind::SubagentReport {
+        if !matches!(prompt.kind, PromptKind::SubagentReport | PromptKind::WakeUp) {
             self.mark(prompt.text);
         }
     }

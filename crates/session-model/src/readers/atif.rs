@@ -5,14 +5,24 @@
 
 use super::content::{join, text_of};
 use super::sink::NewCall;
-use super::{FORMATS, Format, Reader, Sink};
+use super::{Format, Reader, Sink};
 use crate::{
-    EventKind, Host, Identity, Json, Metered, Outcome, OutputKind, PromptKind, Response, Role,
-    Timestamp, ToolKind, Toolset,
+    EventKind, Habits, Host, Identity, Json, Metered, Outcome, OutputKind, PromptKind, Response,
+    Role, Timestamp, ToolKind, Toolset,
 };
 
-pub(super) static FORMAT: Format = Format {
+pub(crate) static FORMAT: Format = Format {
     host: Host::Atif,
+    id: "atif",
+    name: "ATIF",
+    newest_tested: "1.7",
+    habits: Habits {
+        records_outcomes: false,
+        stamps_results_together: true,
+        stamps_whole_answers: false,
+        records_tools_before_sending: false,
+        retells_other_logs: true,
+    },
     folders: |_, _| Vec::new(),
     sniff: |record| is_trajectory(record).into(),
     reader: || Box::new(Atif),
@@ -32,10 +42,10 @@ fn kind(name: &str) -> Option<ToolKind> {
     match name {
         "bash_command" | "execute_bash" | "terminal" => Some(Role::Shell.into()),
         "str_replace_editor" | "file_editor" => Some(Role::Edit.into()),
-        _ => FORMATS
+        _ => Host::ALL
             .iter()
-            .filter(|format| format.host != Host::Atif)
-            .find_map(|format| (format.tool)(name)),
+            .filter(|host| !host.habits().retells_other_logs)
+            .find_map(|host| (host.format().tool)(name)),
     }
 }
 

@@ -1,9 +1,9 @@
 //! Choosing the reader for a file.
 
 use super::line_map::LineMap;
-use super::{FORMATS, Format, Reader, Sink, Sniff};
+use super::{Format, Reader, Sink, Sniff};
 use crate::input::{Parser, lift};
-use crate::{Json, LineFault, LogFile, NotASession};
+use crate::{Host, Json, LineFault, LogFile, NotASession};
 
 /// Hands each record to the reader of its format. A record that the reader does not use is
 /// sniffed again, so logs of several hosts can be piped in one after another.
@@ -90,7 +90,7 @@ impl<'s> Dispatch<'s> {
     }
 
     fn sniff(&mut self, record: Json<'_>) {
-        for format in FORMATS {
+        for format in Host::ALL.map(Host::format) {
             match (format.sniff)(record) {
                 Sniff::Mine if self.is_known() && self.sink.host() == format.host => return,
                 Sniff::Mine => {

@@ -9,12 +9,22 @@ use super::content::{join, starts_with_any, text_of};
 use super::sink::NewCall;
 use super::{Format, Reader, Sink, Sniff};
 use crate::{
-    EventKind, Host, Identity, Json, Metered, Origin, Outcome, OutputKind, PromptKind, Response,
-    Role, ToolKind,
+    EventKind, Habits, Host, Identity, Json, Metered, Origin, Outcome, OutputKind, PromptKind,
+    Response, Role, ToolKind,
 };
 
-pub(super) static FORMAT: Format = Format {
+pub(crate) static FORMAT: Format = Format {
     host: Host::Gemini,
+    id: "gemini",
+    name: "Gemini CLI",
+    newest_tested: "0",
+    habits: Habits {
+        records_outcomes: true,
+        stamps_results_together: true,
+        stamps_whole_answers: false,
+        records_tools_before_sending: false,
+        retells_other_logs: false,
+    },
     folders: |home, setting| {
         vec![setting("GEMINI_CLI_HOME").unwrap_or_else(|| home.into()).join(".gemini/tmp")]
     },

@@ -1,16 +1,16 @@
 //! One reader for each log format. Vendors' field names, wordings and tool names stay in here.
 //!
-//! To add a format, write a [`Reader`], describe it with a [`Format`], and list that in [`FORMATS`].
+//! To add a format, write a [`Reader`], describe it with a [`Format`], and give it a [`Host`].
 
-mod atif;
-mod claude;
-mod codex;
+pub(crate) mod atif;
+pub(crate) mod claude;
+pub(crate) mod codex;
 mod content;
 mod dispatch;
-mod gemini;
+pub(crate) mod gemini;
 mod line_map;
 mod pairing;
-mod pi;
+pub(crate) mod pi;
 mod sink;
 
 use std::path::{Path, PathBuf};
@@ -20,10 +20,7 @@ pub(crate) use dispatch::Dispatch;
 pub(crate) use sink::Sink;
 
 use crate::input::{FindBody, Unread};
-use crate::{Host, Json, NotASession, ToolKind};
-
-pub(crate) static FORMATS: [&Format; 5] =
-    [&pi::FORMAT, &claude::FORMAT, &codex::FORMAT, &gemini::FORMAT, &atif::FORMAT];
+use crate::{Habits, Host, Json, NotASession, ToolKind};
 
 /// Looks up an environment variable that names a folder.
 type Setting<'a> = &'a dyn Fn(&'static str) -> Option<PathBuf>;
@@ -31,6 +28,11 @@ type Setting<'a> = &'a dyn Fn(&'static str) -> Option<PathBuf>;
 /// What the rest of the crate knows about a format.
 pub(crate) struct Format {
     host: Host,
+    pub(crate) id: &'static str,
+    pub(crate) name: &'static str,
+    /// The newest version whose every type of entry the reader knows.
+    newest_tested: &'static str,
+    pub(crate) habits: Habits,
     /// Where the host keeps its logs, given the home folder.
     pub(crate) folders: fn(&Path, Setting<'_>) -> Vec<PathBuf>,
     sniff: fn(Json<'_>) -> Sniff,
@@ -44,6 +46,18 @@ pub(crate) struct Format {
     /// The arguments in which its tools take a file or folder, and a shell command.
     path_arguments: &'static [&'static str],
     command_arguments: &'static [&'static str],
+}
+
+impl Format {
+    fn is_newer_than_tested(&self, version: &str) -> bool {
+        fn numbers(version: &str) -> impl Iterator<Item = u64> {
+            version
+                .split(|c: char| !c.is_ascii_digit())
+                .filter_map(|part| part.parse().ok())
+                .take(3)
+        }
+        numbers(version).gt(numbers(self.newest_tested))
+    }
 }
 
 /// What one record says about its file's format.

@@ -10,6 +10,7 @@ use crate::{CallId, ConversationId, Identity, Millis, Origin, Outcome, Role};
 pub(super) struct OpenCall {
     pub(super) id: CallId,
     pub(super) identity: Identity,
+    pub(super) alias: Option<Identity>,
     pub(super) origin: Origin,
     pub(super) role: Role,
     pub(super) outcome: Option<Outcome>,
@@ -24,7 +25,7 @@ pub(super) struct OpenCalls(HashMap<Identity, SmallVec<[OpenCall; 1]>>);
 impl OpenCalls {
     #[inline]
     fn key(conversation: ConversationId, id: &str) -> Identity {
-        Identity(conversation.0.into()).and(id)
+        Identity::of(id).and_number(conversation.0.into())
     }
 
     #[inline]

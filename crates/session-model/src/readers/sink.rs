@@ -5,41 +5,47 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use foldhash::HashMap;
 
+use super::Format;
 use super::line_map::LineMap;
 use super::pairing::{OpenCall, OpenCalls};
-use super::{FORMATS, Format};
 use crate::{
     Call, CallId, Conversation, ConversationId, Declaration, Event, EventKind, Host, Identity,
     Json, LineFault, LogFile, Millis, ModelId, Origin, Outcome, Output, OutputKind, Prompt,
     PromptKind, ResultText, Role, Roles, SkippedLine, Timestamp, ToolId, ToolKind, ToolResult,
 };
 
+const UNKNOWN_ENTRIES_NAMED: usize = 32;
+
 /// A call as a reader finds it. What is left `None` comes from the tool's kind and arguments.
 #[derive(Clone, Copy, Default)]
 pub(super) struct NewCall<'a> {
     pub(super) id: &'a str,
     pub(super) identity: Identity,
+    pub(super) alias: Option<Identity>,
     pub(super) parent: Option<CallId>,
+    pub(super) continues: Option<CallId>,
     pub(super) name: &'a str,
     pub(super) arguments: Json<'a>,
     pub(super) role: Option<Role>,
     pub(super) command: Option<&'a str>,
     pub(super) path: Option<&'a str>,
+    pub(super) more_paths: &'a [&'a str],
     pub(super) workdir: Option<&'a str>,
     pub(super) timeout: Option<Millis>,
 }
 
 /// A result as a reader finds it.
 #[derive(Clone, Copy)]
-pub(super) struct Ending {
+pub(super) struct CallEnd {
     pub(super) outcome: Outcome,
     pub(super) duration: Option<Millis>,
     pub(super) timed_out: bool,
+    pub(super) hides_calls: bool,
 }
 
-impl From<Outcome> for Ending {
+impl From<Outcome> for CallEnd {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, duration: None, timed_out: false }
+        Self { outcome, duration: None, timed_out: false, hides_calls: false }
     }
 }
 
@@ -70,7 +76,7 @@ impl<'s> Sink<'s> {
             body: String::new(),
             observe,
             roles,
-            format: FORMATS[0],
+            format: Host::ALL[0].format(),
             log: LogFile::default(),
             models: Vec::new(),
             model_ids: HashMap::default(),
@@ -118,6 +124,7 @@ impl<'s> Sink<'s> {
         self.models.push(None);
         self.log.conversations.push(Conversation {
             host: self.format.host,
+            version: None,
             session: session.into(),
             subagent: subagent.map(Into::into),
             project: None,
@@ -145,6 +152,28 @@ impl<'s> Sink<'s> {
         if let Some(cwd) = cwd.filter(|&cwd| conversation.cwd.as_deref() != Some(cwd)) {
             conversation.project.get_or_insert_with(|| cwd.into());
             conversation.cwd = Some(cwd.into());
+        }
+    }
+
+    #[inline]
+    pub(super) fn set_version(&mut self, version: Option<&str>) {
+        let known = &mut self.conversation().version;
+        if version.is_some() && known.as_deref() != version {
+            *known = version.map(Into::into);
+        }
+    }
+
+    /// Notes a type of entry that the reader neither uses nor knows to be of no use.
+    pub(super) fn note_unknown(&mut self, kind: &str) {
+        let conversation = self.log.conversations.get(self.origin.conversation.index());
+        let version = conversation.and_then(|conversation| conversation.version.as_deref());
+        let named = &mut self.log.unknown_entries;
+        if version.is_some_and(|version| self.format.is_newer_than_tested(version))
+            && !kind.is_empty()
+            && named.len() < UNKNOWN_ENTRIES_NAMED
+            && !named.iter().any(|name| name == kind)
+        {
+            named.push(kind.into());
         }
     }
 
@@ -239,7 +268,9 @@ impl<'s> Sink<'s> {
         let call = Call {
             id,
             identity: new.identity,
+            alias: new.alias,
             parent: new.parent,
+            continues: new.continues,
             tool,
             name: new.name,
             role,
@@ -247,6 +278,7 @@ impl<'s> Sink<'s> {
             arguments: new.arguments,
             command: new.command.or(command),
             path: new.path.or(path),
+            more_paths: new.more_paths,
             workdir: new.workdir,
             timeout: new.timeout,
         };
@@ -254,9 +286,17 @@ impl<'s> Sink<'s> {
         let (conversation, model) = (self.log.conversation(&origin), self.log.model(&origin));
         (self.observe)(&Event { origin, conversation, model, kind: EventKind::Call(call) });
 
-        let identity = new.identity;
-        let open =
-            OpenCall { id, identity, origin, role, outcome: None, duration: None, started: None };
+        let NewCall { identity, alias, .. } = *new;
+        let open = OpenCall {
+            id,
+            identity,
+            alias,
+            origin,
+            role,
+            outcome: None,
+            duration: None,
+            started: None,
+        };
         if new.parent.is_none() {
             self.open_calls.open(new.id, open);
         }
@@ -275,20 +315,20 @@ impl<'s> Sink<'s> {
     }
 
     #[inline]
-    pub(super) fn result(&mut self, call: &OpenCall, ending: Ending, text: &str) {
+    pub(super) fn result(&mut self, call: &OpenCall, ending: CallEnd, text: &str) {
         self.emit_result(call, ending, text.into());
     }
 
     /// Emits the result in which [`Format::body`] looks for a body.
     #[inline]
-    pub(super) fn result_with_body(&mut self, call: &OpenCall, ending: Ending, head: &str) {
+    pub(super) fn result_with_body(&mut self, call: &OpenCall, ending: CallEnd, head: &str) {
         let body = std::mem::take(&mut self.body);
         self.emit_result(call, ending, ResultText { head, escaped_body: &body });
         self.body = body;
     }
 
     #[inline]
-    fn emit_result(&mut self, call: &OpenCall, ending: Ending, text: ResultText<'_>) {
+    fn emit_result(&mut self, call: &OpenCall, ending: CallEnd, text: ResultText<'_>) {
         let since_start = || Some(self.origin.at? - call.started?);
         self.emit(EventKind::Result(ToolResult {
             call: call.id,
@@ -299,6 +339,7 @@ impl<'s> Sink<'s> {
             text,
             duration: ending.duration.or(call.duration).or_else(since_start),
             timed_out: ending.timed_out,
+            hides_calls: ending.hides_calls,
         }));
     }
 }

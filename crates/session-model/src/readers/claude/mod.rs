@@ -19,13 +19,23 @@ use self::stream::Stream;
 use self::threads::{Thread, Threads};
 use self::user::Results;
 use super::{Format, Reader, Sink, Sniff};
-use crate::{EventKind, Host, Json, Millis, PromptKind, Provenance};
+use crate::{EventKind, Habits, Host, Json, Millis, PromptKind, Provenance};
 
 /// The ending of the file that describes a subagent, beside its transcript.
 pub(crate) const SIDECAR_ENDING: &str = ".meta.json";
 
-pub(super) static FORMAT: Format = Format {
+pub(crate) static FORMAT: Format = Format {
     host: Host::Claude,
+    id: "claude",
+    name: "Claude Code",
+    newest_tested: "2.1.358",
+    habits: Habits {
+        records_outcomes: true,
+        stamps_results_together: false,
+        stamps_whole_answers: false,
+        records_tools_before_sending: false,
+        retells_other_logs: false,
+    },
     folders: |home, setting| match setting("CLAUDE_CONFIG_DIR") {
         Some(config) => vec![config.join("projects")],
         None => vec![home.join(".claude/projects"), home.join(".config/claude/projects")],

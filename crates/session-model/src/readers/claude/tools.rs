@@ -2,7 +2,7 @@
 
 use super::entry::Entry;
 use crate::readers::content::starts_with_any;
-use crate::readers::sink::Ending;
+use crate::readers::sink::CallEnd;
 use crate::{Json, Millis, Outcome, Role, ToolKind};
 
 const DEFAULT_SHELL_TIMEOUT: Millis = Millis::from_secs(120);
@@ -54,18 +54,19 @@ pub(super) fn timeout(name: &str, arguments: Json<'_>) -> Option<Millis> {
 }
 
 #[inline]
-pub(super) fn ending(call: &str, is_error: bool, text: &str, entry: &Entry<'_>) -> Ending {
+pub(super) fn ending(call: &str, is_error: bool, text: &str, entry: &Entry<'_>) -> CallEnd {
     let [millis, of_agent, seconds, background] = entry.host_result.pick([
         "durationMs",
         "totalDurationMs",
         "durationSeconds",
         "backgroundTaskId",
     ]);
-    Ending {
+    CallEnd {
         outcome: if is_error { failure(call, text, entry) } else { Outcome::Success },
         duration: millis.or(of_agent).millis().or(seconds.f64().map(Millis::from_secs_f64)),
         // At its timeout a command is either killed or moved to the background.
         timed_out: background.exists() || (is_error && text.contains("Command timed out")),
+        hides_calls: false,
     }
 }
 

@@ -10,7 +10,7 @@ use super::threads::Thread;
 use super::tools;
 use crate::readers::Sink;
 use crate::readers::content::{element, starts_with_any, text_of};
-use crate::readers::sink::Ending;
+use crate::readers::sink::CallEnd;
 use crate::{Identity, Json, Origin, PromptKind, Role};
 
 /// How the host's own messages begin.
@@ -40,7 +40,7 @@ pub(super) struct Results {
 struct EarlyResult {
     call: Identity,
     origin: Origin,
-    ending: Ending,
+    ending: CallEnd,
     text: String,
 }
 

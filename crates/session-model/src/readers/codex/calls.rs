@@ -7,7 +7,7 @@ use crate::input::Parser;
 use crate::readers::Sink;
 use crate::readers::content::text_of;
 use crate::readers::pairing::OpenCall;
-use crate::readers::sink::{Ending, NewCall};
+use crate::readers::sink::{CallEnd, NewCall};
 use crate::{Identity, Json, Millis, Outcome, Role};
 
 #[derive(Default)]
@@ -72,7 +72,7 @@ impl Calls {
         if let Some(call) = sink.open_call(id) {
             (call.outcome, call.duration) = (Some(outcome), duration);
         } else if let Some(script) = self.script.filter(|_| id.starts_with("exec-")) {
-            nested(id, event, &script, Ending { duration, ..outcome.into() }, sink);
+            nested(id, event, &script, CallEnd { duration, ..outcome.into() }, sink);
         }
     }
 }
@@ -97,7 +97,7 @@ fn emit(call: &NewCall<'_>, sink: &mut Sink<'_>) -> OpenCall {
 }
 
 /// Emits a call that a script made, from its completion event.
-fn nested(id: &str, event: Json<'_>, script: &OpenCall, ending: Ending, sink: &mut Sink<'_>) {
+fn nested(id: &str, event: Json<'_>, script: &OpenCall, ending: CallEnd, sink: &mut Sink<'_>) {
     let [command, changes, invocation] = event.pick(["command", "changes", "invocation"]);
     let [server, tool, arguments] = invocation.or(event).pick(["server", "tool", "arguments"]);
     let mcp_name = format!("mcp__{}__{}", server.text(), tool.text());

@@ -14,10 +14,22 @@ use self::calls::Calls;
 use self::turn::Turn;
 use super::content::{starts_with_any, text_of};
 use super::{Format, Reader, Sink, Sniff};
-use crate::{EventKind, Host, Json, NotASession, OutputKind, PromptKind, Provenance, Timestamp};
+use crate::{
+    EventKind, Habits, Host, Json, NotASession, OutputKind, PromptKind, Provenance, Timestamp,
+};
 
-pub(super) static FORMAT: Format = Format {
+pub(crate) static FORMAT: Format = Format {
     host: Host::Codex,
+    id: "codex",
+    name: "Codex",
+    newest_tested: "0.177.4",
+    habits: Habits {
+        records_outcomes: true,
+        stamps_results_together: true,
+        stamps_whole_answers: false,
+        records_tools_before_sending: false,
+        retells_other_logs: false,
+    },
     folders: |home, setting| {
         let codex = setting("CODEX_HOME").unwrap_or_else(|| home.join(".codex"));
         vec![codex.join("sessions"), codex.join("archived_sessions")]

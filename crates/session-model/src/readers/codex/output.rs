@@ -5,7 +5,7 @@
 use serde::Deserialize;
 
 use crate::readers::content::starts_with_any;
-use crate::readers::sink::Ending;
+use crate::readers::sink::CallEnd;
 use crate::{Millis, Outcome, Role};
 
 const REJECTED: &[&str] =
@@ -42,7 +42,7 @@ const TIMEOUT_CODE: &str = "124";
 const HEADER_LINES: usize = 6;
 
 #[inline]
-pub(super) fn ending(text: &str, role: Role) -> Ending {
+pub(super) fn ending(text: &str, role: Role) -> CallEnd {
     if starts_with_any(text, &["Chunk ID:", "Exit code:", "Wall time", "Script ", "Process "]) {
         header(text)
     } else if text.starts_with("Command:") {
@@ -73,8 +73,8 @@ fn opening_words(text: &str) -> Outcome {
 }
 
 #[inline]
-fn header(text: &str) -> Ending {
-    let mut ending = Ending::from(Outcome::Success);
+fn header(text: &str) -> CallEnd {
+    let mut ending = CallEnd::from(Outcome::Success);
     for line in text.split('\n').take(HEADER_LINES).take_while(|line| !line.starts_with("Output:"))
     {
         if let Some(time) = line.strip_prefix("Wall time") {
@@ -106,7 +106,7 @@ fn script_failure(text: &str) -> Outcome {
 }
 
 /// Early versions wrap a command's output and exit code in JSON.
-fn wrapped(text: &str) -> Option<Ending> {
+fn wrapped(text: &str) -> Option<CallEnd> {
     #[derive(Deserialize)]
     struct Wrapper {
         metadata: Metadata,
@@ -117,9 +117,10 @@ fn wrapped(text: &str) -> Option<Ending> {
         duration_seconds: Option<f64>,
     }
     let Wrapper { metadata } = serde_json::from_str(text).ok()?;
-    Some(Ending {
+    Some(CallEnd {
         outcome: if metadata.exit_code == 0 { Outcome::Success } else { Outcome::Failed },
         duration: metadata.duration_seconds.map(Millis::from_secs_f64),
         timed_out: metadata.exit_code.to_string() == TIMEOUT_CODE,
+        hides_calls: false,
     })
 }

@@ -4,7 +4,7 @@ use super::tools;
 use crate::readers::Sink;
 use crate::readers::content::text_of;
 use crate::readers::pairing::OpenCall;
-use crate::readers::sink::{Ending, NewCall};
+use crate::readers::sink::{CallEnd, NewCall};
 use crate::{
     EventKind, Identity, Json, Metered, Origin, Outcome, OutputKind, PromptKind, Response, Usage,
 };
@@ -108,7 +108,7 @@ pub(super) fn tool_result(message: Json<'_>, entry: &str, sink: &mut Sink<'_>) {
     nested_calls(nested, &call, sink);
     let text = text_of(content);
     let ending = if is_error.is_true() { tools::failure(&text) } else { Outcome::Success.into() };
-    sink.result_with_body(&call, Ending { duration: duration.millis(), ..ending }, &text);
+    sink.result_with_body(&call, CallEnd { duration: duration.millis(), ..ending }, &text);
 }
 
 fn nested_calls(nested: Json<'_>, script: &OpenCall, sink: &mut Sink<'_>) {
@@ -125,6 +125,6 @@ fn nested_calls(nested: Json<'_>, script: &OpenCall, sink: &mut Sink<'_>) {
             "error" => tools::failure(inner.get("error").text()),
             _ => Outcome::Unknown.into(),
         };
-        sink.result(&call, Ending { duration: inner.get("durationMs").millis(), ..ending }, "");
+        sink.result(&call, CallEnd { duration: inner.get("durationMs").millis(), ..ending }, "");
     }
 }

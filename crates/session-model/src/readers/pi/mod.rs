@@ -14,11 +14,22 @@ use foldhash::HashMap;
 use self::toolset::Replay;
 use super::{Format, Reader, Sink, Sniff};
 use crate::{
-    EventKind, Host, Identity, Json, NotASession, PromptKind, Provenance, Response, Timestamp,
+    EventKind, Habits, Host, Identity, Json, NotASession, PromptKind, Provenance, Response,
+    Timestamp,
 };
 
-pub(super) static FORMAT: Format = Format {
+pub(crate) static FORMAT: Format = Format {
     host: Host::Pi,
+    id: "pi",
+    name: "Pi",
+    newest_tested: "3",
+    habits: Habits {
+        records_outcomes: true,
+        stamps_results_together: true,
+        stamps_whole_answers: true,
+        records_tools_before_sending: true,
+        retells_other_logs: false,
+    },
     folders: |home, setting| {
         let agent = setting("PI_CODING_AGENT_DIR").unwrap_or_else(|| home.join(".pi/agent"));
         vec![setting("PI_CODING_AGENT_SESSION_DIR").unwrap_or_else(|| agent.join("sessions"))]

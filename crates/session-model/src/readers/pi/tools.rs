@@ -1,7 +1,7 @@
 //! Pi's tool names and error wordings.
 
 use crate::readers::content::starts_with_any;
-use crate::readers::sink::Ending;
+use crate::readers::sink::CallEnd;
 use crate::{Json, Millis, Outcome, Role, ToolKind};
 
 /// Pi's own tools, and those of widely used extensions.
@@ -26,7 +26,7 @@ pub(super) fn timeout(name: &str, arguments: Json<'_>) -> Option<Millis> {
 }
 
 /// Classes a result marked as an error. `bash` gives its reason on the last line.
-pub(super) fn failure(text: &str) -> Ending {
+pub(super) fn failure(text: &str) -> CallEnd {
     let first = text.lines().next().unwrap_or_default();
     let last = text.trim_end().rsplit('\n').next().unwrap_or_default();
     let unknown_tool = first.starts_with("Tool ")
@@ -51,5 +51,5 @@ pub(super) fn failure(text: &str) -> Ending {
     } else {
         Outcome::Failed
     };
-    Ending { timed_out: last.starts_with("Command timed out"), ..outcome.into() }
+    CallEnd { timed_out: last.starts_with("Command timed out"), ..outcome.into() }
 }
