@@ -20,6 +20,13 @@ impl Readings {
     }
 }
 
+/// Writes `value` so that it has one reading: 1.234 becomes `1.2340`.
+pub(crate) fn unambiguous(value: f64) -> String {
+    let text = value.to_string();
+    let Readings { point, comma } = Readings::of(&text);
+    if comma.is_none() || comma == point { text } else { text + "0" }
+}
+
 /// Which decimal marks some cells prove to be in use.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Evidence {

@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::Error;
 use crate::layout::{Header, Record, find_header, records, same_name};
-use crate::number::{Decimal, Evidence, Readings};
+use crate::number::{Decimal, Evidence, Readings, unambiguous};
 
 pub(crate) const MAX_BYTES: u64 = 100_000_000;
 /// Columns with no name do not count: a spreadsheet can save thousands of them.
@@ -189,9 +189,11 @@ impl<'a> Row<'a> {
                     Some(Decimal::Point) => Ok(Some(point)),
                     Some(Decimal::Comma) => Ok(Some(comma)),
                     None => {
-                        let (small, large) = (point.min(comma), point.max(comma));
+                        let (small, large) =
+                            if point.abs() < comma.abs() { (point, comma) } else { (comma, point) };
+                        let (one, other) = (unambiguous(small), unambiguous(large));
                         let fix = format!(
-                            "could mean {small} or {large}; write it as {small}0 or as {large}"
+                            "could mean {small} or {large}; write it as {one} or as {other}"
                         );
                         Err(self.invalid(column, fix))
                     }

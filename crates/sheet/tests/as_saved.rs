@@ -44,7 +44,8 @@ fn an_ambiguous_number_follows_its_column_and_then_its_file() {
 
 #[test]
 fn errors_name_the_line_the_value_and_the_fix() {
-    let cases: [(&[u8], &str); 10] = [
+    let cases: [(&[u8], &str); 11] = [
+        (b"name;wall_ms\na;12,000\n", "could mean 12 or 12000; write it as 12 or as 12000"),
         (
             b"name;wall_ms\r\n\r\na;1,234\r\n",
             "t.csv:3: wall_ms is \"1,234\", which could mean 1.234 or 1234; write it as 1.2340 or as 1234",
@@ -93,6 +94,18 @@ proptest! {
             Ok(rows) => prop_assert!(rows.iter().filter_map(|row| row.1).all(f64::is_finite)),
             Err(error) => prop_assert!(matches!(error, Error::Row { line: 2.., .. }), "{}", error),
         }
+    }
+
+    #[test]
+    fn the_advice_for_an_ambiguous_number_gives_its_two_readings(
+        sign in "-?", whole in 1..1000u32, mark in "[.,]", digits in "[05]{3}|[0-9]{3}", unit in "%?",
+    ) {
+        let file = |cell: &str| read(format!("name;wall_ms\na;{cell}\n"));
+        let message = file(&format!("{sign}{whole}{mark}{digits}{unit}")).unwrap_err().to_string();
+        let (_, advice) = message.split_once("write it as ").unwrap();
+        let advised: Vec<_> = advice.split(" or as ").map(|cell| file(cell).unwrap()[0].1).collect();
+        let meant = [format!("{sign}{whole}.{digits}0{unit}"), format!("{sign}{whole}{digits}{unit}")];
+        prop_assert_eq!(advised, meant.map(|cell| file(&cell).unwrap()[0].1));
     }
 
     #[test]
