@@ -2,19 +2,18 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context;
-use report::Document;
 use tempfile::NamedTempFile;
 
 /// Fails now if [`write_atomically`] would fail later for want of a folder or of permission.
-pub fn check_writable(path: &Path) -> anyhow::Result<()> {
+pub(crate) fn check_writable(path: &Path) -> anyhow::Result<()> {
     draft_of(path).map(drop).with_context(|| cannot_write(path))
 }
 
 /// Lets `write` fill a draft beside `path`, which takes its place only if all went well.
-pub fn write_atomically<T>(
+pub(crate) fn write_atomically<T>(
     path: &Path,
     write: impl FnOnce(&mut File) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
@@ -30,25 +29,37 @@ pub fn write_atomically<T>(
 }
 
 /// Replaces the file at `path` with `text`, atomically.
-pub fn write_text(path: &Path, text: &str) -> anyhow::Result<()> {
+pub(crate) fn write_text(path: &Path, text: &str) -> anyhow::Result<()> {
     write_atomically(path, |file| Ok(file.write_all(text.as_bytes())?))
 }
 
-/// Writes each chart of `document` into `folder` as `NAME.svg`.
-pub fn write_charts(document: &Document, folder: &Path) -> anyhow::Result<()> {
-    fs::create_dir_all(folder).with_context(|| cannot_write(folder))?;
-    document.charts().try_for_each(|chart| {
-        write_text(&folder.join(format!("{}.svg", chart.name)), &report::render::svg(chart))
-    })
+/// Where a write to `path` lands: past every link, even one to a file that is not there yet.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    /// As many as Linux follows.
+    const MOST_LINKS: usize = 40;
+    let (mut real, mut rest) = (PathBuf::new(), std::path::absolute(path).unwrap_or_default());
+    let mut links = 0;
+    loop {
+        let mut parts = rest.components();
+        match parts.next() {
+            None => return real,
+            Some(Component::ParentDir) => _ = real.pop(),
+            Some(part) => real.push(part),
+        }
+        rest = parts.as_path().into();
+        if links < MOST_LINKS
+            && let Ok(target) = real.read_link()
+        {
+            links += 1;
+            real.pop();
+            rest = target.join(rest);
+        }
+    }
 }
 
-/// The first of `others` that is the existing file `path`, by whatever name.
-pub(crate) fn same_file<P: AsRef<Path>>(
-    path: &Path,
-    others: impl IntoIterator<Item = P>,
-) -> Option<P> {
-    let real = path.canonicalize().ok()?;
-    others.into_iter().find(|other| other.as_ref().canonicalize().is_ok_and(|other| other == real))
+/// Makes `folder`, and those that it lies in.
+pub(crate) fn create_folder(folder: &Path) -> anyhow::Result<()> {
+    fs::create_dir_all(folder).with_context(|| cannot_write(folder))
 }
 
 fn cannot_write(path: &Path) -> String {
@@ -57,7 +68,11 @@ fn cannot_write(path: &Path) -> String {
 
 /// A draft and the file it will replace, or none for a device or a pipe, which is written in place.
 fn draft_of(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
-    let existing = fs::metadata(path).ok();
+    let existing = match fs::metadata(path) {
+        // Only a folder's name ends in a slash.
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !ends_in_slash(path) => None,
+        found => Some(found?),
+    };
     let target = match &existing {
         Some(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         Some(found) if !found.is_file() => return Ok(None),
@@ -65,8 +80,7 @@ fn draft_of(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
         // A link keeps pointing at its file.
-        Some(_) => path.canonicalize()?,
-        None => std::path::absolute(path)?,
+        _ => real_path(path),
     };
     // Opened here so that it gets the permissions of any new file, not those of a temporary one.
     let draft = tempfile::Builder::new()
@@ -76,4 +90,8 @@ fn draft_of(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
         draft.as_file().set_permissions(found.permissions())?;
     }
     Ok(Some((draft, target)))
+}
+
+fn ends_in_slash(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(std::path::is_separator)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::{ArgAction, Args, ValueEnum, value_parser};
 
-use crate::{Output, check_writable, diagnostics};
+use crate::{Output, diagnostics};
 
 /// A form that results can take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -81,7 +81,6 @@ impl CommonFlags {
             (None, Some(path)) => Format::of_file(path)?,
             (None, None) => Format::Table,
         };
-        file.as_deref().map(check_writable).transpose()?;
-        Ok(Output { format, file, verbose: self.verbose > 0 })
+        Output::new(format, file, self.verbose > 0)
     }
 }

@@ -24,16 +24,17 @@
 //! }
 //! ```
 
+mod claims;
 mod diagnostics;
 mod export;
 mod file;
 mod flags;
+pub mod loaded;
 pub mod logs;
 mod output;
 mod process;
 
 pub use export::Export;
-pub use file::{check_writable, write_atomically, write_charts, write_text};
 pub use flags::{CommonFlags, Format};
 pub use output::Output;
 pub use process::{Exit, run};

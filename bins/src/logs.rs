@@ -79,8 +79,9 @@ impl LogFlags {
     }
 
     /// The default rules, with those of `--rules`.
-    pub fn rules(&self) -> anyhow::Result<Rules> {
+    pub fn rules(&self, output: &Output) -> anyhow::Result<Rules> {
         let Some(path) = &self.rules else { return Ok(Rules::default()) };
+        output.spare([path])?;
         let read = || anyhow::Ok(std::fs::read_to_string(path)?.parse()?);
         read().with_context(|| format!("cannot read the rules in {}", path.display()))
     }
@@ -94,6 +95,7 @@ pub fn read<F: Fold>(
     output: &Output,
     new_fold: impl Fn() -> F + Sync,
 ) -> anyhow::Result<(Corpus, Vec<F::Records>)> {
+    output.spare(paths)?;
     let folders = if paths.is_empty() { default_folders()? } else { Vec::new() };
     let logs = Logs::find(paths.iter().chain(folders.iter().filter(|folder| folder.exists())))?;
     let logs = logs.with_roles(rules.roles().clone());
@@ -110,9 +112,16 @@ pub fn read<F: Fold>(
         ),
         read => read?,
     };
-    output.spare(corpus.files.iter().map(|file| &file.path))?;
+    spare_skipped(&corpus, output)?;
     warn_of_skipped(&corpus, output.is_verbose());
     Ok((corpus, records))
+}
+
+/// Spares the files that may be logs although they could not be read. Any other that was found in a
+/// folder may be an earlier report, and a sound log is never replaced.
+pub fn spare_skipped(corpus: &Corpus, output: &Output) -> anyhow::Result<()> {
+    let worrying = corpus.skipped.iter().filter(|file| file.reason.needs_attention());
+    output.spare(worrying.map(|file| &file.path))
 }
 
 fn default_folders() -> anyhow::Result<Vec<PathBuf>> {

@@ -2,28 +2,44 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::bail;
 use report::Document;
+use report::chart::Chart;
 use report::render::{self, Terminal};
 use serde::Serialize;
 
-use crate::file::same_file;
+use crate::Format;
+use crate::claims::{Claims, Spared};
+use crate::file::{check_writable, create_folder, write_text};
 use crate::process::print;
-use crate::{Format, write_text};
 
 /// The width of a table that goes to a file or a pipe.
 const UNSEEN_WIDTH: usize = 160;
 
-/// The destination of a command's results.
-#[derive(Clone, Debug)]
+/// The destination of a command's results, and the only way to write a file.
+#[derive(Debug)]
 pub struct Output {
-    pub(crate) format: Format,
-    pub(crate) file: Option<PathBuf>,
-    pub(crate) verbose: bool,
+    format: Format,
+    file: Option<PathBuf>,
+    verbose: bool,
+    claims: Mutex<Claims>,
 }
 
 impl Output {
+    pub(crate) fn new(
+        format: Format,
+        file: Option<PathBuf>,
+        verbose: bool,
+    ) -> anyhow::Result<Self> {
+        let mut claims = Claims::default();
+        match &file {
+            Some(path) => check_writable(path).and_then(|()| claims.claim("-o", path))?,
+            None => claims.spare(Spared::Stdout)?,
+        }
+        Ok(Self { format, file, verbose, claims: claims.into() })
+    }
+
     /// The form asked for, so that work which only another form needs can be skipped.
     pub fn format(&self) -> Format {
         self.format
@@ -34,15 +50,49 @@ impl Output {
         self.verbose
     }
 
-    /// Fails if the results would replace one of the files they are made from.
+    /// Keeps every output, claimed before or after, from replacing `inputs`. `-` is standard input.
     pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> anyhow::Result<()> {
-        match self.file.as_deref().and_then(|file| same_file(file, inputs)) {
-            Some(input) => bail!(
-                "-o would overwrite {}, which is being read; choose another name",
-                input.as_ref().display()
-            ),
-            None => Ok(()),
-        }
+        inputs.into_iter().try_for_each(|input| {
+            self.claims().spare(match input.as_ref() {
+                path if path == Path::new("-") => Spared::Stdin,
+                path => Spared::File(path.into()),
+            })
+        })
+    }
+
+    /// The same for every file that is now in `folders`.
+    pub fn spare_folders(&self, folders: impl IntoIterator<Item = PathBuf>) -> anyhow::Result<()> {
+        folders.into_iter().try_for_each(|folder| self.claims().spare(Spared::Folder(folder)))
+    }
+
+    /// Reserves `paths` for `writer`, a flag or a command. It fails if one is an input, another
+    /// output or a session log.
+    pub fn claim(
+        &self,
+        writer: &'static str,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> anyhow::Result<()> {
+        paths.into_iter().try_for_each(|path| self.claims().claim(writer, path.as_ref()))
+    }
+
+    /// Writes each text to its file and makes its folder, but only once all of them are claimed.
+    pub fn write_files(
+        &self,
+        writer: &'static str,
+        files: &[(PathBuf, String)],
+    ) -> anyhow::Result<()> {
+        self.claim(writer, files.iter().map(|(path, _)| path))?;
+        files.iter().try_for_each(|(path, text)| {
+            path.parent().map(create_folder).transpose()?;
+            write_text(path, text)
+        })
+    }
+
+    /// Writes each chart of `document` into `folder` as `NAME.svg`.
+    pub fn write_charts(&self, document: &Document, folder: &Path) -> anyhow::Result<()> {
+        let file = |chart: &Chart| (folder.join(format!("{}.svg", chart.name)), render::svg(chart));
+        self.write_files("--charts", &document.charts().map(file).collect::<Vec<_>>())?;
+        create_folder(folder)
     }
 
     /// Writes `results` as JSON, or `document` in any other form.
@@ -70,6 +120,10 @@ impl Output {
             (None, Format::Table) => print(anstream::stdout().lock(), text.as_bytes()),
             (None, _) => print(io::stdout().lock(), text.as_bytes()),
         }
+    }
+
+    fn claims(&self) -> MutexGuard<'_, Claims> {
+        self.claims.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn width(&self) -> usize {

@@ -156,13 +156,13 @@ impl Cli {
     fn run(&self, output: &Output) -> anyhow::Result<()> {
         let (settings, scope) = self.time.resolve()?;
         let settings = Settings { quote_prompts: self.quote, ..settings };
-        let (grouping, rules) = (self.grouping()?, self.time.logs.rules()?);
-        let export = self.export.as_deref().map(Export::to).transpose()?;
+        let (grouping, rules) = (self.grouping()?, self.time.logs.rules(output)?);
+        let export = self.export.as_deref().map(|path| Export::to(path, output)).transpose()?;
 
         let (corpus, records) = logs::read(&self.paths, &rules, output, || Clock::new(&settings))?;
         let analysis = Analysis::new(&corpus, records, &settings, scope)?;
         let write = |export: &Export| {
-            export.write(&corpus, |format, file| report::export::requests(&analysis, format, file))
+            export.write(|format, file| report::export::requests(&analysis, format, file))
         };
         let (exported, breakdown) = rayon::join(
             || export.as_ref().map_or(Ok(()), write),

@@ -1,11 +1,11 @@
 //! `active-time pairs`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use active_time::pairs::{Plan, Runs};
 use anyhow::bail;
 use clap::{ArgGroup, Args};
-use toolgauge::{Output, logs, write_charts};
+use toolgauge::{Output, logs};
 
 use crate::TimeFlags;
 
@@ -46,18 +46,20 @@ pub(crate) struct PairFlags {
 
 impl PairFlags {
     pub(crate) fn run(&self, output: &Output) -> anyhow::Result<()> {
-        output.spare(self.manifest.iter().chain(&self.table))?;
+        output.spare(self.manifest.iter().chain(&self.table).chain(&self.folders))?;
         let runs = match (&self.table, &self.manifest, &self.folders[..]) {
             (Some(table), ..) => Runs::from_table(table)?,
             (_, Some(manifest), _) => {
-                self.measure(Plan::from_manifest(manifest, &jiff::ZonedDateTime::now())?, output)?
+                let plan = Plan::from_manifest(manifest, &jiff::ZonedDateTime::now())?;
+                output.spare(paths_in(manifest)?)?;
+                self.measure(plan, output)?
             }
             (_, _, [a, b]) => self.measure(Plan::from_folders(a, b)?, output)?,
             _ => bail!("give exactly two folders"),
         };
         let study = runs.study(&self.leave_out)?;
         if let Some(folder) = &self.charts {
-            write_charts(&report::time::pairs(&study), folder)?;
+            output.write_charts(&report::time::pairs(&study), folder)?;
         }
         output.emit(&study, || report::time::pairs(&study))
     }
@@ -67,12 +69,19 @@ impl PairFlags {
         // Phases can only narrow a run, so the first is meant if none is named.
         scope.phase = scope.phase.or_else(|| Some(settings.phases.first()?.name.clone()));
         let mut spared = Ok(());
-        let runs = plan.measure(&settings, self.time.logs.rules()?.roles(), &scope, |corpus| {
-            logs::warn_of_skipped(corpus, output.is_verbose());
-            if let refusal @ Err(_) = output.spare(corpus.files.iter().map(|file| &file.path)) {
-                spared = refusal;
-            }
-        })?;
+        let runs =
+            plan.measure(&settings, self.time.logs.rules(output)?.roles(), &scope, |corpus| {
+                logs::warn_of_skipped(corpus, output.is_verbose());
+                if let refusal @ Err(_) = logs::spare_skipped(corpus, output) {
+                    spared = refusal;
+                }
+            })?;
         spared.map(|()| runs)
     }
+}
+
+fn paths_in(manifest: &Path) -> Result<Vec<PathBuf>, sheet::Error> {
+    let sheet = sheet::Sheet::open(manifest, &["path"])?;
+    let folder = manifest.parent().unwrap_or(manifest);
+    Ok(sheet.rows().filter_map(|row| Some(folder.join(row.text("path")?))).collect())
 }

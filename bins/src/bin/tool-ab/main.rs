@@ -4,6 +4,7 @@
 mod experiment;
 mod report;
 mod review;
+mod spare;
 
 use std::process::ExitCode;
 

@@ -1,15 +1,20 @@
 //! `tool-ab report`, and the reports that `tool-ab run` leaves in its folder.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use ::report::{ab, render};
 use ab_harness::analysis::{Analysis, Margins, Results, Settings, analyse};
-use ab_harness::stored::Layout;
 use anyhow::{Context, ensure};
-use toolgauge::{Exit, Format, Output, write_charts, write_text};
+use toolgauge::{Exit, Format, Output};
 
+use crate::spare;
+
+/// What writes the reports in a results folder.
+#[cfg(unix)]
+pub(crate) const RUN: &str = "`run`";
 const PAGE: &str = "report.html";
+pub(crate) const REPORTS: [&str; 6] =
+    ["verdict.md", "summary.md", PAGE, "errors-by-tool.md", "edits-by-source.md", "runs.csv"];
 const EXAMPLES: &str = "\
 Examples:
   tool-ab report results -o report.html
@@ -74,10 +79,7 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(crate) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
-    let layouts = args.sources.iter().map(Layout::new);
-    output.spare(
-        layouts.flat_map(|layout| [layout.root().into(), layout.manifest(), layout.results()]),
-    )?;
+    args.sources.iter().try_for_each(|source| spare::results_and_review(source, output))?;
 
     let mut results = Results::load(&args.sources)?;
     results.exclude_tasks(&args.exclude_task)?;
@@ -103,12 +105,13 @@ pub(crate) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
     };
     let analysis = analyse(&results, &settings)?;
 
-    if let Some(folder) = &args.write {
-        write_reports(folder, &results, &analysis)?;
-    }
+    let reports = args.write.as_ref().map(|folder| reports(folder, &results, &analysis));
+    let reports = reports.transpose()?.unwrap_or_default();
+    output.claim("--write", reports.iter().map(|(path, _)| path))?;
     if let Some(folder) = &args.charts {
-        write_charts(&ab::document(&analysis), folder)?;
+        output.write_charts(&ab::document(&analysis), folder)?;
     }
+    output.write_files("--write", &reports)?;
     output.emit(&analysis, || ab::document(&analysis))?;
     Ok(Exit::Success)
 }
@@ -118,7 +121,7 @@ pub(crate) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
 pub(crate) fn conclude(folder: &Path, output: &Output) -> anyhow::Result<()> {
     let results = Results::load(&[folder])?;
     let analysis = analyse(&results, &Settings::default())?;
-    write_reports(folder, &results, &analysis)?;
+    output.write_files(RUN, &reports(folder, &results, &analysis)?)?;
     output.emit(&analysis, || {
         if output.format() != Format::Table {
             return ab::document(&analysis);
@@ -133,20 +136,25 @@ pub(crate) fn conclude(folder: &Path, output: &Output) -> anyhow::Result<()> {
     })
 }
 
-fn write_reports(folder: &Path, results: &Results, analysis: &Analysis) -> anyhow::Result<()> {
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+/// The path and text of each report in `folder`.
+fn reports(
+    folder: &Path,
+    results: &Results,
+    analysis: &Analysis,
+) -> anyhow::Result<Vec<(PathBuf, String)>> {
+    let [verdict, summary, page, errors, edits, runs] = REPORTS.map(|name| folder.join(name));
     let mut files = vec![
-        ("verdict.md", render::markdown(&ab::verdict(analysis))),
-        ("summary.md", render::markdown(&ab::summary(analysis))),
-        (PAGE, render::html(&ab::document(analysis))),
+        (verdict, render::markdown(&ab::verdict(analysis))),
+        (summary, render::markdown(&ab::summary(analysis))),
+        (page, render::html(&ab::document(analysis))),
     ];
     // A CSV has no traces, and is not written back: it might be this very file.
     if analysis.host.is_some() {
         files.extend([
-            ("errors-by-tool.md", render::markdown(&ab::errors_by_tool(analysis))),
-            ("edits-by-source.md", render::markdown(&ab::edits_by_source(analysis))),
-            ("runs.csv", render::csv(&ab::runs(results))?),
+            (errors, render::markdown(&ab::errors_by_tool(analysis))),
+            (edits, render::markdown(&ab::edits_by_source(analysis))),
+            (runs, render::csv(&ab::runs(results))?),
         ]);
     }
-    files.iter().try_for_each(|(name, text)| write_text(&folder.join(name), text))
+    Ok(files)
 }

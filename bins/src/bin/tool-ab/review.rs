@@ -1,5 +1,6 @@
 //! `tool-ab review`.
 
+use std::ffi::OsString;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use ab_harness::analysis::Results;
 use ab_harness::review::{self, Key};
 use anyhow::{Context, ensure};
 use serde_json::json;
-use toolgauge::{Exit, Output, write_text};
+use toolgauge::{Exit, Output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,25 +44,37 @@ pub(crate) struct Args {
 }
 
 /// The files of one review.
-struct Place {
+pub(crate) struct Place {
     folder: PathBuf,
     notes: PathBuf,
     key: PathBuf,
 }
 
 impl Place {
+    /// Where the review of a results folder is, unless `--at` moves it.
+    pub(crate) fn within(results: &Path) -> Self {
+        Self::named(results.join("review"), "review".into())
+    }
+
     fn of(args: &Args) -> anyhow::Result<Self> {
-        let folder = args.at.clone().unwrap_or_else(|| args.folders[0].join("review"));
-        let mut key =
-            folder.file_name().context("--at needs a folder with a name of its own")?.to_owned();
-        key.push("-key.json");
-        Ok(Self { notes: folder.join("notes.md"), key: folder.with_file_name(key), folder })
+        let Some(folder) = &args.at else { return Ok(Self::within(&args.folders[0])) };
+        let name = folder.file_name().context("--at needs a folder with a name of its own")?;
+        Ok(Self::named(folder.clone(), name.into()))
+    }
+
+    fn named(folder: PathBuf, mut name: OsString) -> Self {
+        name.push("-key.json");
+        Self { notes: folder.join("notes.md"), key: folder.with_file_name(name), folder }
+    }
+
+    pub(crate) fn spare(&self, output: &Output) -> anyhow::Result<()> {
+        output.spare([&self.notes, &self.key])
     }
 }
 
 pub(crate) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
     let place = Place::of(args)?;
-    output.spare([&place.notes, &place.key])?;
+    args.folders.iter().try_for_each(|folder| crate::spare::results(folder, output))?;
     if args.reveal { reveal(&place, output) } else { draw(args, &place, output) }?;
     Ok(Exit::Success)
 }
@@ -76,15 +89,15 @@ fn draw(args: &Args, place: &Place, output: &Output) -> anyhow::Result<()> {
     let results = Results::load(&args.folders)?;
     let review = review::draw(&results, args.sample.get(), args.seed)?;
 
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    write_text(key, &review.key.to_json()?)?;
+    let mut texts = vec![(key.clone(), review.key.to_json()?)];
     let mut files = Vec::new();
     for transcript in &review.transcripts {
         let file = folder.join(format!("{}.md", transcript.id));
-        write_text(&file, &render::markdown(&ab::transcript(transcript, results.is_rehearsal())))?;
         files.push(file.display().to_string());
+        texts.push((file, render::markdown(&ab::transcript(transcript, results.is_rehearsal()))));
     }
-    write_text(notes, &review.notes_template())?;
+    texts.push((notes.clone(), review.notes_template()));
+    output.write_files("`review`", &texts)?;
 
     let (notes, key) = (notes.display().to_string(), key.display().to_string());
     let summary = json!({ "rehearsal": results.is_rehearsal(), "transcripts": files, "notes": notes, "key": key });
@@ -111,6 +124,7 @@ fn draw(args: &Args, place: &Place, output: &Output) -> anyhow::Result<()> {
 
 fn reveal(place: &Place, output: &Output) -> anyhow::Result<()> {
     let Place { notes, key, .. } = place;
+    place.spare(output)?;
     ensure!(
         key.exists(),
         "there is no review to reveal: {} is missing; draw one first, without --reveal",
@@ -122,7 +136,7 @@ fn reveal(place: &Place, output: &Output) -> anyhow::Result<()> {
     output.emit(&revealed, || ab::revealed(&revealed))
 }
 
-fn read(path: &Path) -> anyhow::Result<String> {
+pub(crate) fn read(path: &Path) -> anyhow::Result<String> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -63,6 +63,7 @@ fn main() -> ExitCode {
     toolgauge::run(|mut cli: Cli| {
         cli.sessions.paths.extend(cli.declarations.paths());
         let output = cli.common.start()?;
+        cli.sessions.check_files(&cli.logs, &output)?;
         let results = cli.results(&output)?;
         output.emit(&results, || results.document(output.is_verbose()))?;
         let gate = results.declarations.and_then(|declarations| declarations.gate);

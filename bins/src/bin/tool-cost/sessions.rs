@@ -147,6 +147,12 @@ impl SessionFlags {
         self.list.is_none() && self.by.is_none()
     }
 
+    /// Refuses a bad destination now, since a host may be run before any log is read.
+    pub(crate) fn check_files(&self, flags: &LogFlags, output: &Output) -> anyhow::Result<()> {
+        output.spare(self.sessions.iter().flatten().chain(&self.paths).chain(&flags.rules))?;
+        self.export.iter().try_for_each(|path| Export::to(path, output).map(drop))
+    }
+
     /// Scores the logs, and runs `new_fold`'s folds on the same parse.
     pub(crate) fn score<F: Fold>(
         &self,
@@ -154,9 +160,9 @@ impl SessionFlags {
         output: &Output,
         new_fold: impl Fn() -> F + Sync,
     ) -> anyhow::Result<Scored<F::Records>> {
-        let (filter, rules) = (flags.filter()?, flags.rules()?);
+        let (filter, rules) = (flags.filter()?, flags.rules(output)?);
         let paths: Vec<_> = self.sessions.iter().flatten().chain(&self.paths).cloned().collect();
-        let export = self.export.as_deref().map(Export::to).transpose()?;
+        let export = self.export.as_deref().map(|path| Export::to(path, output)).transpose()?;
         let folds = || (Scorer::new(&rules), (self.list.map(|_| Excerpts::default()), new_fold()));
         let (corpus, records) = logs::read(&paths, &rules, output, folds)?;
         let (records, (excerpts, beside)): (Vec<_>, (Vec<_>, Vec<_>)) = records.into_iter().unzip();
@@ -167,7 +173,7 @@ impl SessionFlags {
         }
         let excerpts: Vec<_> = excerpts.into_iter().flatten().collect();
         let write = |export: &Export| {
-            export.write(&corpus, |format, file| report::export::calls(&calls, format, file))
+            export.write(|format, file| report::export::calls(&calls, format, file))
         };
         let (exported, (summary, view)) = rayon::join(
             || export.as_ref().map_or(Ok(()), write),

@@ -26,7 +26,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
-    let (experiment, interrupt) = (args.selection.experiment()?, interrupt()?);
+    let (experiment, interrupt) = (args.selection.experiment(output)?, interrupt()?);
     let settings = args.selection.over(Settings::default());
     show(&progress::while_checking(|| check(&experiment, &settings, &interrupt))?, output)
 }

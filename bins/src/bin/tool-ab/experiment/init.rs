@@ -8,7 +8,7 @@ use ab_harness::runner::{FILE_NAME, Template, init};
 use agent_host::McpServer;
 use session_model::Host;
 use toolgauge::logs::host_parser;
-use toolgauge::{Exit, Output};
+use toolgauge::{Exit, Output, loaded};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,8 +44,11 @@ pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
         extensions: args.extensions.clone(),
         servers: servers.collect::<Result<_, _>>()?,
     };
-    let experiment = init(&args.folder, &template)?;
     let file = args.folder.join(FILE_NAME);
+    output.claim("`init`", [&file])?;
+    loaded::spare(output, Path::new(""), &template.extensions)?;
+    loaded::spare_servers(output, &template.servers)?;
+    let experiment = init(&args.folder, &template)?;
     let (arms, tasks): (Vec<_>, _) = (experiment.arms().collect(), experiment.tasks().count());
 
     output.emit(&serde_json::json!({"file": file, "arms": arms, "tasks": tasks}), || {

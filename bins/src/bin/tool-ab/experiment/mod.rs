@@ -71,9 +71,11 @@ struct Selection {
 }
 
 impl Selection {
-    fn experiment(&self) -> Result<Experiment, Error> {
-        let in_folder = self.file.is_dir().then(|| self.file.join(FILE_NAME));
-        Experiment::load(in_folder.as_ref().unwrap_or(&self.file))
+    fn experiment(&self, output: &Output) -> anyhow::Result<Experiment> {
+        let file = if self.file.is_dir() { &self.file.join(FILE_NAME) } else { &self.file };
+        let experiment = Experiment::load(file)?;
+        crate::spare::experiment(file, experiment.folder(), output)?;
+        Ok(experiment)
     }
 
     /// `base`, but for what these flags give.

@@ -13,6 +13,7 @@ use toolgauge::{Exit, Output};
 
 use super::progress::{self, Display, spending};
 use super::{Selection, check, interrupt, price_advice};
+use crate::report::{REPORTS, RUN};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -95,8 +96,10 @@ impl Args {
 }
 
 pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
-    let (experiment, interrupt) = (args.selection.experiment()?, interrupt()?);
+    let (experiment, interrupt) = (args.selection.experiment(output)?, interrupt()?);
     let out = args.out(&experiment);
+    crate::spare::results_and_review(&out, output)?;
+    output.claim(RUN, REPORTS.map(|name| out.join(name)))?;
     let settings = args.settings(&out);
     let session = match progress::while_checking(|| {
         Session::open(&experiment, &settings, &out, &interrupt)

@@ -13,6 +13,7 @@ use clap::{Args, value_parser};
 use declaration_cost::Inventory;
 use session_model::Host;
 use signal_hook::consts::TERM_SIGNALS;
+use toolgauge::{Output, loaded};
 
 use super::{HEADING, Subject};
 
@@ -52,10 +53,14 @@ impl LiveFlags {
         subject: Subject<'_>,
         exclude: Vec<String>,
         host_args: &[String],
+        output: &Output,
     ) -> anyhow::Result<Inventory> {
         let env: Variables =
             self.env.iter().map(|given| variable(given)).collect::<Result<_, _>>()?;
         let mcp_servers = self.servers(&env)?;
+        loaded::spare_servers(output, &mcp_servers)?;
+        let words = host_args.iter().chain(env.values()).map(Path::new);
+        loaded::spare(output, Path::new(""), words.chain(self.extension.iter().map(Path::new)))?;
         let interruption = Interruption::catch()?;
         let mut patience = Patience { cancel: interruption.cancel.clone(), ..Patience::default() };
         if let Some(seconds) = self.timeout {

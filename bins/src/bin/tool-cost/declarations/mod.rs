@@ -93,7 +93,7 @@ impl DeclarationFlags {
                 inventory.exclude(&exclude);
                 inventory
             }
-            None => self.live.inventory(subject, exclude, &self.after_dashes)?,
+            None => self.live.inventory(subject, exclude, &self.after_dashes, output)?,
         };
         let measurement = inventory.measure_with_tokenizer();
         let group = Some(names(subject.group)).filter(|names| !names.is_empty());

@@ -1,0 +1,51 @@
+//! The files of an experiment that no output may replace.
+
+use std::path::Path;
+
+use ab_harness::stored::Layout;
+use toolgauge::Output;
+
+use crate::review::Place;
+
+/// Spares a CSV of runs, or what a results folder stores. Its reports can be written again.
+pub(crate) fn results(source: &Path, output: &Output) -> anyhow::Result<()> {
+    let layout = Layout::new(source);
+    output.spare([
+        source.into(),
+        layout.manifest(),
+        layout.results(),
+        layout.rules(),
+        layout.loaded(),
+    ])?;
+    output.spare_folders([layout.runs()])
+}
+
+/// The same, with the notes and the key of the folder's own review.
+pub(crate) fn results_and_review(source: &Path, output: &Output) -> anyhow::Result<()> {
+    results(source, output)?;
+    Place::within(source).spare(output)
+}
+
+/// Spares an experiment file, its tasks, and every other file that it names.
+#[cfg(unix)]
+pub(crate) fn experiment(file: &Path, folder: &Path, output: &Output) -> anyhow::Result<()> {
+    use toml::Value;
+
+    fn paths(value: &Value) -> Vec<std::path::PathBuf> {
+        match value {
+            Value::String(text) => match (text.strip_prefix("~/"), std::env::home_dir()) {
+                (Some(rest), Some(home)) => vec![home.join(rest)],
+                _ => vec![text.into()],
+            },
+            Value::Array(items) => items.iter().flat_map(paths).collect(),
+            Value::Table(table) => table.values().flat_map(paths).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    output.spare([file])?;
+    let spec = Value::Table(crate::review::read(file)?.parse()?);
+    let tasks = spec.get("tasks").into_iter().flat_map(paths);
+    output.spare_folders(tasks.map(|tasks| folder.join(tasks)))?;
+    toolgauge::loaded::spare(output, folder, paths(&spec))
+}
