@@ -1,11 +1,12 @@
 //! A scripted loopback model provider that records what it is sent.
 //!
 //! Point a coding agent at a [`StubProvider`] and it runs offline, at no cost, against a model
-//! whose every move is known. The stub streams Anthropic Messages, OpenAI Chat Completions and
-//! OpenAI Responses; the path of each [`Request`] says which [`Api`] it gets.
+//! whose every move is known. The stub streams Anthropic Messages, OpenAI Chat Completions,
+//! OpenAI Responses and Gemini; the path of each [`Request`] says which [`Api`] it gets.
 //!
 //! A [`Script`] chooses each [`Reply`]: thinking, text and tool calls, with pauses between them
-//! and a usage figure, or else an HTTP error or a stall.
+//! and a usage figure, or else an HTTP error or a stall. Afterwards the provider tells what it
+//! [`Served`].
 //!
 //! ```
 //! use session_model::Millis;
@@ -25,10 +26,12 @@
 mod reply;
 mod request;
 mod script;
+mod served;
 mod server;
 mod wire;
 
 pub use reply::{Reply, ToolCall};
 pub use request::{Api, Request};
 pub use script::Script;
+pub use served::Served;
 pub use server::StubProvider;

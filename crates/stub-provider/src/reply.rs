@@ -141,8 +141,11 @@ impl Reply {
         Self { headers_after: delay, ..self }
     }
 
-    pub(crate) fn calls_tools(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Block(Block::Call(_), _)))
+    pub(crate) fn calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.steps.iter().filter_map(|step| match step {
+            Step::Block(Block::Call(call), _) => Some(call),
+            _ => None,
+        })
     }
 
     fn then(mut self, step: Step) -> Self {

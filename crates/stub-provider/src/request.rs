@@ -5,6 +5,7 @@ use session_model::Timestamp;
 
 /// A provider's wire format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Api {
     /// Anthropic Messages, at `…/messages`.
     Messages,
@@ -12,14 +13,17 @@ pub enum Api {
     ChatCompletions,
     /// OpenAI Responses, at `…/responses`.
     Responses,
+    /// Gemini, at `…/models/MODEL:streamGenerateContent` or `:generateContent`.
+    Gemini,
 }
 
 impl Api {
     pub(crate) fn at(path: &str) -> Option<Self> {
-        match path.rsplit('/').next()? {
+        match path.rsplit(['/', ':']).next()? {
             "messages" => Some(Self::Messages),
             "completions" => Some(Self::ChatCompletions),
             "responses" => Some(Self::Responses),
+            "streamGenerateContent" | "generateContent" => Some(Self::Gemini),
             _ => None,
         }
     }
@@ -35,6 +39,8 @@ pub struct Request {
     pub received: Timestamp,
     /// The format it is in.
     pub api: Api,
+    /// The path of its URL.
+    pub path: String,
     /// Its headers, with names in lower case.
     pub headers: Vec<(String, String)>,
     /// Its body, with keys in the order received.
@@ -50,14 +56,15 @@ impl Request {
 
     /// The model asked for.
     pub fn model(&self) -> Option<&str> {
-        self.body["model"].as_str()
+        let in_path = || Some(self.path.rsplit('/').next()?.split_once(':')?.0);
+        self.body["model"].as_str().or_else(in_path)
     }
 
     /// Whether it declares a tool called `name`, in any namespace.
     pub fn declares(&self, name: &str) -> bool {
         fn holds(parent: &Value, name: &str) -> bool {
-            let mut tools = parent["tools"].as_array().into_iter().flatten();
-            tools.any(|tool| {
+            let lists = ["tools", "functionDeclarations"].map(|key| parent[key].as_array());
+            lists.into_iter().flatten().flatten().any(|tool| {
                 tool["name"] == name || tool["function"]["name"] == name || holds(tool, name)
             })
         }
@@ -67,7 +74,8 @@ impl Request {
 
     /// How many model responses the conversation already holds. A retry has the same turn.
     pub fn turn(&self) -> usize {
-        let items = self.body["messages"].as_array().or(self.body["input"].as_array());
+        let items =
+            ["messages", "input", "contents"].iter().find_map(|key| self.body[key].as_array());
         // The Responses API spreads one response over several adjacent items.
         let runs = items.map_or(&[][..], Vec::as_slice).chunk_by(|a, b| by_model(a) == by_model(b));
         runs.filter(|run| run.iter().any(by_model)).count()
@@ -76,5 +84,7 @@ impl Request {
 
 fn by_model(item: &Value) -> bool {
     let kind = item["type"].as_str().unwrap_or_default();
-    item["role"] == "assistant" || kind == "reasoning" || kind.ends_with("_call")
+    matches!(item["role"].as_str(), Some("assistant" | "model"))
+        || kind == "reasoning"
+        || kind.ends_with("_call")
 }

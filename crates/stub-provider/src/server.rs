@@ -21,7 +21,7 @@ use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
 use crate::wire::{self, Frame};
-use crate::{Api, Reply, Request, Script};
+use crate::{Api, Reply, Request, Script, Served};
 
 /// Twice the largest request that Anthropic's API accepts.
 const LARGEST_REQUEST: usize = 64 << 20;
@@ -38,6 +38,7 @@ pub struct StubProvider {
 struct Exchange {
     script: Script,
     requests: Mutex<Vec<Request>>,
+    served: Mutex<Vec<Served>>,
 }
 
 impl StubProvider {
@@ -56,7 +57,8 @@ impl StubProvider {
             TcpListener::from_std(socket)?.tap_io(|connection| _ = connection.set_nodelay(true))
         };
 
-        let exchange = Arc::new(Exchange { script, requests: Mutex::default() });
+        let exchange =
+            Arc::new(Exchange { script, requests: Mutex::default(), served: Mutex::default() });
         let router = Router::new()
             .fallback(answer)
             .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
@@ -76,7 +78,12 @@ impl StubProvider {
 
     /// Every request for a model response so far, in order of arrival.
     pub fn requests(&self) -> Vec<Request> {
-        self.exchange.requests().clone()
+        locked(&self.exchange.requests).clone()
+    }
+
+    /// Every reply so far, in the order they were chosen.
+    pub fn served(&self) -> Vec<Served> {
+        locked(&self.exchange.served).clone()
     }
 }
 
@@ -89,20 +96,27 @@ impl Drop for StubProvider {
     }
 }
 
-impl Exchange {
-    fn requests(&self) -> MutexGuard<'_, Vec<Request>> {
-        self.requests.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
-    fn record(&self, api: Api, headers: &HeaderMap, body: serde_json::Value) -> Request {
+impl Exchange {
+    fn record(
+        &self,
+        api: Api,
+        path: &str,
+        headers: &HeaderMap,
+        body: serde_json::Value,
+    ) -> Request {
         let headers = headers.iter().map(|(name, value)| {
             (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
         });
         let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let received = Timestamp::from_unix_millis(since_epoch.as_millis() as i64);
-        let mut requests = self.requests();
+        let mut requests = locked(&self.requests);
         let index = requests.len();
-        let request = Request { index, received, api, headers: headers.collect(), body };
+        let request =
+            Request { index, received, api, path: path.into(), headers: headers.collect(), body };
         requests.push(request.clone());
         request
     }
@@ -119,10 +133,11 @@ async fn answer(
         return StatusCode::NOT_FOUND.into_response();
     };
     let request = match parse(&headers, &body) {
-        Ok(body) => exchange.record(api, &headers, body),
+        Ok(body) => exchange.record(api, uri.path(), &headers, body),
         Err(error) => return (StatusCode::BAD_REQUEST, error.to_string()).into_response(),
     };
     let reply = exchange.script.reply_to(&request);
+    locked(&exchange.served).push(Served::new(request.clone(), &reply));
     sleep(reply.headers_after).await;
     respond(&request, &reply).unwrap_or_else(|error| {
         (StatusCode::INTERNAL_SERVER_ERROR, format!("bad script: {error}")).into_response()
@@ -150,9 +165,14 @@ fn respond(request: &Request, reply: &Reply) -> axum::http::Result<Response> {
             500.. => "api_error",
             _ => "invalid_request_error",
         };
-        // Both vendors' clients read `error.message`.
+        // Every vendor's client reads `error.message`.
         let body = json!({"type": "error", "error": {"type": kind, "message": failure.message}});
         let response = response.status(failure.status);
+        return response
+            .header(header::CONTENT_TYPE, "application/json")
+            .body(body.to_string().into());
+    }
+    if let Some(body) = wire::unstreamed(request, reply) {
         return response
             .header(header::CONTENT_TYPE, "application/json")
             .body(body.to_string().into());

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use session_model::{Millis, Tokens, Usage};
-use stub_provider::{Api, Reply, Script, StubProvider, ToolCall};
+use stub_provider::{Api, Reply, Script, Served, StubProvider, ToolCall};
 use ureq::http::Response;
 
 fn post(stub: &StubProvider, path: &str, body: &Value) -> Response<ureq::Body> {
@@ -69,6 +69,40 @@ fn streams_responses() {
     let response = &events.last().unwrap()["response"];
     assert_eq!(response["output"][2]["arguments"], r#"{"path":"é"}"#);
     assert_eq!(response["usage"]["input_tokens"], 37);
+}
+
+#[test]
+fn speaks_gemini_with_a_stream_or_without() {
+    let stub = full_reply();
+    let body = json!({
+        "contents": [{"role": "user"}, {"role": "model"}, {"role": "user"}],
+        "tools": [{"functionDeclarations": [{"name": "read"}]}],
+    });
+    let events = events(&stub, "/v1beta/models/m:streamGenerateContent?alt=sse", &body);
+    assert_eq!(joined(&events, "/candidates/0/content/parts/0/text"), "Hmm.ééé");
+    assert_eq!(joined(&events, "/candidates/0/content/parts/0/functionCall/args/path"), "é");
+    assert_eq!(events.last().unwrap()["usageMetadata"]["promptTokenCount"], 37);
+
+    let whole = post(&stub, "/v1beta/models/m:generateContent", &body).into_body().into_reader();
+    let whole: Value = serde_json::from_reader(whole).unwrap();
+    assert_eq!(whole["candidates"][0]["content"]["parts"][1]["text"], "ééé");
+
+    let Served { request, usage, .. } = &stub.served()[0];
+    assert_eq!((request.model(), request.turn(), request.declares("read")), (Some("m"), 1, true));
+    assert_eq!(usage.map(|usage| [usage.input, usage.cache_write]), Some([Tokens(7), Tokens(0)]));
+}
+
+#[test]
+fn tells_what_it_served() {
+    let call = ToolCall::function("read", json!({}));
+    let replies = [Reply::error(500, "broken"), Reply::new().call(call.clone())];
+    let stub = StubProvider::start(Script::in_order(replies)).unwrap();
+    for _ in 0..2 {
+        post(&stub, "/v1/messages", &json!({}));
+    }
+    let [error, answer] = &stub.served()[..] else { panic!("two replies were served") };
+    assert_eq!((error.usage, answer.usage.map(|usage| usage.input)), (None, Some(Tokens(100))));
+    assert_eq!(answer.calls, [call]);
 }
 
 #[test]

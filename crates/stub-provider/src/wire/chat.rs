@@ -49,7 +49,7 @@ impl Dialect for Chat<'_> {
         vec![self.choice(json!({"tool_calls": [call]}), None)]
     }
 
-    fn delta(&mut self, _: usize, block: &Block, part: &str) -> Value {
+    fn delta(&mut self, _: usize, block: &Block, part: &str) -> Option<Value> {
         let delta = match block {
             Block::Thinking(_) => json!({"reasoning_content": part}),
             Block::Text(_) => json!({"content": part}),
@@ -57,7 +57,7 @@ impl Dialect for Chat<'_> {
                 json!({"tool_calls": [{"index": self.calls_closed, "function": {"arguments": part}}]})
             }
         };
-        self.choice(delta, None)
+        Some(self.choice(delta, None))
     }
 
     fn close(&mut self, _: usize, block: &Block) -> Vec<Value> {

@@ -47,13 +47,13 @@ impl Dialect for Messages<'_> {
         vec![json!({"type": "content_block_start", "index": index, "content_block": empty})]
     }
 
-    fn delta(&mut self, index: usize, block: &Block, part: &str) -> Value {
+    fn delta(&mut self, index: usize, block: &Block, part: &str) -> Option<Value> {
         let delta = match block {
             Block::Thinking(_) => json!({"type": "thinking_delta", "thinking": part}),
             Block::Text(_) => json!({"type": "text_delta", "text": part}),
             Block::Call(_) => json!({"type": "input_json_delta", "partial_json": part}),
         };
-        json!({"type": "content_block_delta", "index": index, "delta": delta})
+        Some(json!({"type": "content_block_delta", "index": index, "delta": delta}))
     }
 
     fn close(&mut self, index: usize, block: &Block) -> Vec<Value> {
@@ -64,7 +64,7 @@ impl Dialect for Messages<'_> {
     }
 
     fn end(&mut self) -> Vec<Value> {
-        let reason = if self.0.reply.calls_tools() { "tool_use" } else { "end_turn" };
+        let reason = if self.0.reply.calls().next().is_some() { "tool_use" } else { "end_turn" };
         let delta = json!({"stop_reason": reason, "stop_sequence": null});
         let usage = self.usage(self.0.reply.usage.output);
         vec![

@@ -1,6 +1,7 @@
 //! Spelling a reply as server-sent events, one module for each API.
 
 mod chat;
+mod gemini;
 mod messages;
 mod responses;
 
@@ -27,21 +28,34 @@ struct Message<'a> {
     reply: &'a Reply,
 }
 
+impl<'a> Message<'a> {
+    fn new(request: &'a Request, reply: &'a Reply) -> Self {
+        let id = format!("{:016x}", RandomState::new().hash_one(request.index));
+        Self { id, model: request.model().unwrap_or("stub"), reply }
+    }
+}
+
 /// One API's events. `index` is a block's place in the message.
 trait Dialect {
     fn begin(&mut self) -> Vec<Value>;
     fn open(&mut self, index: usize, block: &Block) -> Vec<Value>;
-    fn delta(&mut self, index: usize, block: &Block, part: &str) -> Value;
+    fn delta(&mut self, index: usize, block: &Block, part: &str) -> Option<Value>;
     fn close(&mut self, index: usize, block: &Block) -> Vec<Value>;
     fn end(&mut self) -> Vec<Value>;
 }
 
+/// The reply as one object, if the request is for that: Gemini CLI summarises without a stream.
+pub(crate) fn unstreamed(request: &Request, reply: &Reply) -> Option<Value> {
+    let is_wanted = request.path.ends_with(":generateContent");
+    is_wanted.then(|| gemini::Gemini(Message::new(request, reply)).whole())
+}
+
 pub(crate) fn frames(request: &Request, reply: &Reply) -> Vec<Frame> {
-    let id = format!("{:016x}", RandomState::new().hash_one(request.index));
-    let message = Message { id, model: request.model().unwrap_or("stub"), reply };
+    let message = Message::new(request, reply);
     match request.api {
         Api::Messages => spell(reply, messages::Messages(message)),
         Api::Responses => spell(reply, responses::Responses::new(message)),
+        Api::Gemini => spell(reply, gemini::Gemini(message)),
         Api::ChatCompletions => {
             let mut frames = spell(reply, chat::Chat::new(message));
             frames.push(Frame::Event("data: [DONE]\n\n".into()));
@@ -61,9 +75,9 @@ fn spell(reply: &Reply, mut dialect: impl Dialect) -> Vec<Frame> {
                 let content = block.content();
                 let (first, last) = content.split_at(content.ceil_char_boundary(content.len() / 2));
                 frames.extend(dialect.open(index, block).into_iter().map(event));
-                frames.push(event(dialect.delta(index, block, first)));
+                frames.extend(dialect.delta(index, block, first).map(event));
                 frames.push(Frame::Pause(*duration));
-                frames.push(event(dialect.delta(index, block, last)));
+                frames.extend(dialect.delta(index, block, last).map(event));
                 frames.extend(dialect.close(index, block).into_iter().map(event));
                 index += 1;
             }

@@ -125,9 +125,9 @@ impl Dialect for Responses<'_> {
         events
     }
 
-    fn delta(&mut self, index: usize, block: &Block, part: &str) -> Value {
+    fn delta(&mut self, index: usize, block: &Block, part: &str) -> Option<Value> {
         let name = format!("{}.delta", names(block).content);
-        self.content_event(&name, index, block, json!({"delta": part}))
+        Some(self.content_event(&name, index, block, json!({"delta": part})))
     }
 
     fn close(&mut self, index: usize, block: &Block) -> Vec<Value> {
