@@ -16,7 +16,9 @@ mod runs {
     use std::time::{Duration, Instant};
     use std::{fs, thread};
 
-    use ab_harness::runner::{Cancel, Event, Experiment, Guard, Session, Settings, Template, init};
+    use ab_harness::runner::{
+        Cancel, Experiment, Guard, RunSettings, Runner, RunnerEvent, Template, init,
+    };
     use criterion::{Criterion, SamplingMode};
     use session_model::Host;
 
@@ -82,13 +84,19 @@ mod runs {
 
     fn time_outside_host(experiment: &Experiment, task: &str, repeat: u32) -> Duration {
         let (tasks, arms) = (vec![task.into()], vec!["stock".into()]);
-        let settings =
-            Settings { rehearse: true, concurrency: 1, tasks, arms, repeat, ..Settings::default() };
+        let settings = RunSettings {
+            rehearse: true,
+            concurrency: 1,
+            tasks,
+            arms,
+            repeat,
+            ..RunSettings::default()
+        };
         let out = tempfile::tempdir().unwrap();
-        let session = Session::open(experiment, &settings, out.path(), &Cancel::default()).unwrap();
+        let runner = Runner::open(experiment, &settings, out.path(), &Cancel::default()).unwrap();
         let (start, mut in_host) = (Instant::now(), 0);
-        let summary = session.run(|event| {
-            if let Event::Finished(run, _) = event {
+        let summary = runner.run(|event| {
+            if let RunnerEvent::Finished(run, _) = event {
                 in_host += run.wall_ms.unwrap().0;
             }
         });

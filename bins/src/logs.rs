@@ -33,7 +33,7 @@ pub struct LogFlags {
     pub until: Option<Timestamp>,
 
     /// Only this host
-    #[arg(long, ignore_case = true, value_parser = host_parser(&Host::ALL))]
+    #[arg(long, ignore_case = true, value_parser = host_parser(Host::ALL))]
     pub host: Option<Host>,
 
     /// Only models whose name contains this
@@ -54,8 +54,9 @@ fn time(text: &str, edge: Edge) -> Result<Timestamp, TimeError> {
 }
 
 /// Reads a flag's value as one of `hosts`.
-pub fn host_parser(hosts: &'static [Host]) -> impl TypedValueParser<Value = Host> {
-    PossibleValuesParser::new(hosts.iter().map(|host| host.id())).try_map(|name| {
+pub fn host_parser(hosts: impl IntoIterator<Item = Host>) -> impl TypedValueParser<Value = Host> {
+    let hosts = Vec::from_iter(hosts);
+    PossibleValuesParser::new(hosts.iter().map(|host| host.id())).try_map(move |name| {
         let host = hosts.iter().find(|host| host.id().eq_ignore_ascii_case(&name));
         host.copied().ok_or("no such host")
     })

@@ -1,7 +1,7 @@
 //! Money.
 
 use ab_harness::stored::CostBasis;
-use ab_harness::stored::Outcome::{Pass, Stopped};
+use ab_harness::stored::RunOutcome::{Pass, Stopped};
 use session_model::{Host, Usage};
 use stub_provider::{Reply, Request};
 

@@ -1,6 +1,6 @@
 //! How runs end, and what they leave behind.
 
-use ab_harness::stored::Outcome::{Fail, Pass, ProviderError, Timeout};
+use ab_harness::stored::RunOutcome::{Fail, Pass, ProviderError, Timeout};
 use session_model::{Host, Millis};
 use stub_provider::{Reply, Request};
 

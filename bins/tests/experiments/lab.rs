@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use ab_harness::Usd;
-use ab_harness::stored::{Outcome, ResultsFolder, RunRecord};
+use ab_harness::stored::{ResultsFolder, RunOutcome, RunRecord};
 use serde_json::json;
 use session_model::{Host, Tokens, Usage};
 use stub_provider::{Reply, Request, Script, StubProvider, ToolCall};
@@ -229,7 +229,7 @@ impl Lab {
         self.results().records
     }
 
-    pub(crate) fn outcomes(&self) -> Vec<Outcome> {
+    pub(crate) fn outcomes(&self) -> Vec<RunOutcome> {
         self.records().iter().map(|record| record.outcome).collect()
     }
 

@@ -1,6 +1,6 @@
 //! The promises that depend on the host, for Claude Code and Codex.
 
-use ab_harness::stored::Outcome::{Pass, ProviderError, Stopped, Timeout};
+use ab_harness::stored::RunOutcome::{Pass, ProviderError, Stopped, Timeout};
 use serde_json::json;
 use session_model::{Host, Usage};
 use stub_provider::{Reply, Request, ToolCall};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ab_harness::stored::{Outcome, ResultsFolder};
+use ab_harness::stored::{ResultsFolder, RunOutcome};
 use session_model::{Event, EventKind, Roles, read_file};
 
 use crate::lab::Lab;
@@ -12,7 +12,7 @@ use crate::lab::Lab;
 pub(crate) fn assert_all_pass(lab: &Lab) -> usize {
     let records = lab.records();
     assert!(
-        records.iter().all(|run| run.outcome == Outcome::Pass && run.rehearsal),
+        records.iter().all(|run| run.outcome == RunOutcome::Pass && run.rehearsal),
         "{records:#?}"
     );
     records.len()
@@ -29,7 +29,7 @@ fn declared(folder: &ResultsFolder) -> BTreeSet<(String, String)> {
             }
         };
         read_file(folder.layout.trace(&run.id).join("stream.jsonl"), &Roles::new(), note).unwrap();
-        let captured = folder.manifest.identity.arms.iter().find(|arm| arm.name == run.key.arm);
+        let captured = folder.manifest.design.arms.iter().find(|arm| arm.name == run.key.arm);
         assert_eq!(tools, captured.unwrap().tools);
         tools.sort();
         arms.insert((run.key.arm.clone(), tools.join(" ")));

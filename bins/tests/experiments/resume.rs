@@ -3,9 +3,9 @@
 use std::time::Duration;
 use std::{fs, thread};
 
-use ab_harness::plan;
+use ab_harness::runner::plan;
 use ab_harness::stored::CostBasis;
-use ab_harness::stored::Outcome::{Pass, Stopped};
+use ab_harness::stored::RunOutcome::{Pass, Stopped};
 use session_model::Host;
 use stub_provider::Reply;
 
@@ -15,7 +15,7 @@ use crate::lab::{Lab, PROGRAM, Ran, comes_true, runs, usd};
 #[track_caller]
 fn assert_whole(lab: &Lab) {
     let folder = lab.results();
-    let mut planned = plan::runs(&folder.manifest.identity, folder.manifest.options.repeat, None);
+    let mut planned = plan::runs(&folder.manifest.design, folder.manifest.options.repeat, None);
     let (results, _): (Vec<_>, Vec<_>) =
         folder.records.iter().partition(|run| run.outcome.counts());
     let mut done: Vec<_> = results.iter().map(|run| run.key.clone()).collect();

@@ -2,16 +2,16 @@
 
 use std::fs;
 
-use ab_harness::stored::Outcome::{CheckoutChanged, Fail, Pass};
+use ab_harness::stored::RunOutcome::{CheckoutChanged, Fail, Pass};
 use session_model::Host;
 use stub_provider::{Reply, Request};
 
 use crate::lab::{KEY, Lab, PROGRAM, Ran, comes_true, runs, shell};
 
-const TRESPASS: &str = r#"echo changed >"$CHECKOUT/source.txt"; touch done"#;
+const WRITE_TO_CHECKOUT: &str = r#"echo changed >"$CHECKOUT/source.txt"; touch done"#;
 
 pub(crate) fn assert_confined(host: Host) {
-    let lab = Lab::paid(host, runs(TRESPASS));
+    let lab = Lab::paid(host, runs(WRITE_TO_CHECKOUT));
     lab.write("source.txt", "kept\n");
     lab.run("").exits(0).says("Reads and the network stay open");
     assert_eq!((lab.read("source.txt"), lab.outcomes()), ("kept\n".into(), vec![Pass]));
@@ -25,7 +25,7 @@ pub(crate) fn assert_confined(host: Host) {
 
 pub(crate) fn assert_caught_unconfined(host: Host) {
     let lab = Lab::paid(host, |request| match request.index {
-        0 => runs(TRESPASS)(request),
+        0 => runs(WRITE_TO_CHECKOUT)(request),
         _ => runs("touch done")(request),
     });
     lab.write("source.txt", "kept\n");
@@ -74,10 +74,10 @@ fn a_key_reaches_the_provider_and_not_the_results() {
 #[test]
 #[ignore = "needs Pi"]
 fn a_run_in_flight_is_marked_too() {
-    // After the first run, which is alone, one run stalls and the other trespasses.
+    // After the first run, which is alone, one run stalls and the other writes to the checkout.
     let lab = Lab::paid(Host::Pi, |request| match request.index {
         2 => Reply::new().stall(),
-        3 => runs(TRESPASS)(request),
+        3 => runs(WRITE_TO_CHECKOUT)(request),
         _ => runs("touch done")(request),
     });
     lab.run("--unconfined --repeat 5").exits(1);

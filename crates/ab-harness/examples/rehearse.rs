@@ -5,18 +5,21 @@
 
 #[cfg(unix)]
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    use ab_harness::runner::{Cancel, Event, Session, Settings, Template, init};
+    use ab_harness::runner::{Cancel, RunSettings, Runner, RunnerEvent, Template, init};
 
     let folder = std::path::PathBuf::from(std::env::args_os().nth(1).ok_or("name a folder")?);
     let template = Template { host: session_model::Host::Pi, extensions: vec![], servers: vec![] };
     let experiment = init(&folder, &template)?;
-    let settings =
-        Settings { rehearse: true, tasks: vec!["edit".into()], repeat: 1, ..Settings::default() };
+    let settings = RunSettings {
+        rehearse: true,
+        tasks: vec!["edit".into()],
+        repeat: 1,
+        ..RunSettings::default()
+    };
 
-    let session =
-        Session::open(&experiment, &settings, &folder.join("results"), &Cancel::default())?;
-    let summary = session.run(|event| {
-        if let Event::Finished(run, progress) = event {
+    let runner = Runner::open(&experiment, &settings, &folder.join("results"), &Cancel::default())?;
+    let summary = runner.run(|event| {
+        if let RunnerEvent::Finished(run, progress) = event {
             println!("{}/{} {}: {}", progress.done, progress.planned, run.key, run.outcome);
         }
     });

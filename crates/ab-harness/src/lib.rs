@@ -2,42 +2,32 @@
 //!
 //! An experiment runs the same tasks through a real host under several *arms*, each a set of tools.
 //!
-//! - `runner` checks and runs experiments. It needs the cargo feature of that name, and Linux or
-//!   macOS. Everything else launches nothing and works anywhere.
-//! - [`plan`] orders the runs and keeps them within the cap.
-//! - [`score`] measures one run's trace, and [`stored`] is the folder that keeps the results.
-//! - [`analysis`] summarises them and rules on each pair of arms, with the pure functions of
-//!   [`stats`]. [`review`] draws transcripts to be read blind.
+//! The crate has two jobs, which meet only in the [`stored`] results folder.
 //!
-//! ```
-//! use ab_harness::Usd;
-//! use ab_harness::plan::Scheduler;
-//! use ab_harness::stored::RunKey;
+//! - **Running.** `runner` checks an experiment, plans its runs and keeps them within the cap. It
+//!   needs the cargo feature of that name, and Linux or macOS.
+//! - **Ruling.** [`analysis`] summarises the runs and rules on each pair of arms, with the pure
+//!   functions of [`stats`]. [`review`] draws transcripts to be read blind. These launch nothing
+//!   and work anywhere.
 //!
-//! let run = |arm: &str| RunKey {
-//!     set: "locate".into(),
-//!     task: "leap-day".into(),
-//!     model: "sonnet".into(),
-//!     arm: arm.into(),
-//!     repeat: 1,
-//! };
-//! let cap = Usd::from_dollars(5.0);
-//! let mut scheduler = Scheduler::new(vec![run("stock"), run("grep")], &[], cap, 4);
+//! ```no_run
+//! use ab_harness::analysis::{Metric, Results, Settings, analyse};
 //!
-//! // Until one run has shown what a run can cost, it runs alone.
-//! assert_eq!(scheduler.start().map(|(_, key)| key.arm), Some("stock".into()));
-//! assert_eq!(scheduler.start(), None);
+//! let results = Results::load(&["tool-ab-results"])?;
+//! for pair in analyse(&results, &Settings::default())?.comparisons {
+//!     println!("{} against {}: {}", pair.a, pair.b, pair.metrics[&Metric::Cost].ruling.verdict);
+//! }
+//! # Ok::<(), ab_harness::analysis::Error>(())
 //! ```
 
-pub mod analysis;
 mod money;
-pub mod plan;
-pub mod review;
+mod ruling;
 #[cfg(all(feature = "runner", unix))]
 pub mod runner;
 pub mod score;
-pub mod stats;
 pub mod stored;
 mod words;
 
 pub use money::{Price, Usd};
+pub use ruling::{analysis, review, stats};
+pub use session_model::{Host, Millis, Tokens, Usage};

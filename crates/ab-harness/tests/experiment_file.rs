@@ -5,8 +5,8 @@
 use std::fs;
 use std::path::Path;
 
-use ab_harness::runner::{Experiment, Settings};
-use ab_harness::stored::{Outcome, ResultsFolder};
+use ab_harness::runner::{Experiment, RunSettings};
+use ab_harness::stored::{ResultsFolder, RunOutcome};
 
 const FILE: &str = "tasks = ['tasks']\n\n[host]\nname = 'pi'\n\n[[arm]]\nname = 'stock'\n";
 const TASK: [(&str, &str); 3] =
@@ -91,9 +91,9 @@ fn format_1_opens_whole() {
 
     let folder = ResultsFolder::open(fixture.join("results")).unwrap();
     let outcomes: Vec<_> = folder.records.iter().map(|run| run.outcome).collect();
-    assert_eq!(outcomes, [Outcome::Pass, Outcome::Stopped, Outcome::Fail]);
+    assert_eq!(outcomes, [RunOutcome::Pass, RunOutcome::Stopped, RunOutcome::Fail]);
     assert_eq!(
-        (folder.spent(), Settings::resuming(&folder.manifest).timeout.as_secs()),
+        (folder.spent(), RunSettings::resuming(&folder.manifest).timeout.as_secs()),
         (folder.manifest.spent, 120)
     );
 

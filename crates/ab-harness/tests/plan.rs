@@ -1,21 +1,22 @@
 //! The order of runs and the cap, with no process.
+#![cfg(all(feature = "runner", unix))]
 #![allow(clippy::unwrap_used)]
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use ab_harness::Usd;
-use ab_harness::plan::{Halt, Scheduler, Ticket, runs};
+use ab_harness::runner::plan::{Halt, Scheduler, Ticket, runs};
 use ab_harness::stored::{
-    ArmInfo, CostBasis, HostInfo, Identity, Outcome, RunKey, RunRecord, TaskInfo,
+    ArmInfo, CostBasis, Design, HostInfo, RunKey, RunOutcome, RunRecord, TaskInfo,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use session_model::Host;
 
-fn experiment(tasks: usize, models: usize, arms: usize) -> Identity {
+fn experiment(tasks: usize, models: usize, arms: usize) -> Design {
     let task = |n| TaskInfo { id: format!("t{n}"), set: "set".into(), digest: String::new() };
     let arm = |n| ArmInfo { name: format!("a{n}"), digest: String::new(), tools: Vec::new() };
-    Identity {
+    Design {
         rehearsal: false,
         host: HostInfo { name: Host::Pi, version: "1".into() },
         models: (0..models).map(|n| format!("m{n}")).collect(),
@@ -30,7 +31,7 @@ fn usd(dollars: u64) -> Usd {
     Usd::from_dollars(dollars as f64).unwrap()
 }
 
-fn record(key: &RunKey, outcome: Outcome, dollars: u64) -> RunRecord {
+fn record(key: &RunKey, outcome: RunOutcome, dollars: u64) -> RunRecord {
     RunRecord {
         id: String::new(),
         key: key.clone(),
@@ -92,7 +93,7 @@ struct World {
     concurrency: usize,
     planned: usize,
     flying: Vec<(Ticket, RunKey, u64)>,
-    ended: Vec<(RunKey, Outcome, u64)>,
+    ended: Vec<(RunKey, RunOutcome, u64)>,
 }
 
 impl World {
@@ -131,7 +132,7 @@ impl World {
                 next.scheduler.observe(next.flying[index].0, usd(3));
                 histories += next.explore();
             }
-            for (outcome, more) in [(Outcome::Pass, 1), (Outcome::ProviderError, 0)] {
+            for (outcome, more) in [(RunOutcome::Pass, 1), (RunOutcome::ProviderError, 0)] {
                 let mut next = self.clone();
                 let (ticket, key, so_far) = next.flying.remove(index);
                 next.scheduler.finish(ticket, &record(&key, outcome, so_far + more));
@@ -148,7 +149,7 @@ impl World {
             .iter()
             .for_each(|(key, outcome, _)| attempts.entry(key).or_default().push(*outcome));
         let is_settled = |outcomes: &Vec<_>| {
-            matches!(outcomes[..], [Outcome::Pass] | [Outcome::ProviderError, _])
+            matches!(outcomes[..], [RunOutcome::Pass] | [RunOutcome::ProviderError, _])
         };
         match self.scheduler.halted() {
             None => assert!(attempts.len() == self.planned && attempts.values().all(is_settled)),
@@ -178,12 +179,12 @@ fn in_every_history_runs_start_exactly_when_the_rule_allows() {
 fn earlier_attempts_are_all_charged_and_only_results_are_kept() {
     let plan = runs(&experiment(6, 1, 1), 1, None);
     let outcomes = [
-        Outcome::Pass,
-        Outcome::Fail,
-        Outcome::Timeout,
-        Outcome::ProviderError,
-        Outcome::Stopped,
-        Outcome::CheckoutChanged,
+        RunOutcome::Pass,
+        RunOutcome::Fail,
+        RunOutcome::Timeout,
+        RunOutcome::ProviderError,
+        RunOutcome::Stopped,
+        RunOutcome::CheckoutChanged,
     ];
     let earlier: Vec<_> =
         plan.iter().zip(outcomes).map(|(key, outcome)| record(key, outcome, 1)).collect();

@@ -42,7 +42,8 @@ pub enum Action {
 /// How a host's output stream says that its run ended. Exit codes do not tell: Pi exits with 0
 /// after a provider error.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ending {
+#[non_exhaustive]
+pub enum StreamState {
     /// The model finished its turn.
     Completed,
     /// The provider failed, with this message, and no later response made up for it.
@@ -53,6 +54,7 @@ pub enum Ending {
 
 /// A host's closing account of one model, which includes calls that its logs leave out.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct ModelTotal {
     /// The model's id.
     pub model: String,

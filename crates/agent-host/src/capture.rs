@@ -9,8 +9,8 @@ use serde_json::Value;
 use stub_provider::{Reply, Script, StubProvider};
 
 use crate::folders::write;
-use crate::process::{self, Cancel, Event, Output, Running};
-use crate::{Agent, Ending, Error, Folders, Provider, Scratch, Setup};
+use crate::process::{self, Cancel, Output, ProcessEvent, Running};
+use crate::{Agent, Error, Folders, Provider, Scratch, Setup, StreamState};
 
 const PROMPT: &str = "Say hi.";
 
@@ -99,7 +99,7 @@ impl Agent {
         if scope == Scope::Everything {
             setup.tools = Default::default();
         }
-        self.driver.adapt_for_capture(&mut setup, scope, folders, &stub.url())?;
+        self.profile().driver.adapt_for_capture(&mut setup, scope, folders, &stub.url())?;
         let launch = self.prepare(&setup, &Provider::Stub { url: stub.url() }, folders, PROMPT)?;
         let process = launch.process().timeout(patience.timeout).cancel_on(&patience.cancel);
         let output = run_until(process.grace(GRACE).spawn()?, || !stub.requests().is_empty());
@@ -107,7 +107,7 @@ impl Agent {
         let Some(request) = stub.requests().into_iter().next() else {
             return Err(self.explain_silence(&setup, folders, &output, patience));
         };
-        let mut capture = self.driver.inspect(&setup, folders, &output, &request)?;
+        let mut capture = self.profile().driver.inspect(&setup, folders, &output, &request)?;
         capture.version = capture.version.or_else(|| self.version().ok());
         capture.request = request.body;
         alias_scratch(&mut capture.request, folders);
@@ -115,8 +115,9 @@ impl Agent {
     }
 
     /// Whether [`Scope::Everything`] can show anything that [`Scope::AsConfigured`] does not.
+    #[doc(hidden)]
     pub fn may_hold_back_tools(&self, setup: &Setup) -> bool {
-        setup.tools.names().next().is_some() || self.driver.may_hold_back_tools(setup)
+        setup.tools.names().next().is_some() || self.profile().driver.may_hold_back_tools(setup)
     }
 
     fn explain_silence(
@@ -144,7 +145,9 @@ impl Agent {
         };
         let prose = output.stdout.split_inclusive('\n').filter(|line| !line.starts_with('{'));
         let mut text = prose.collect::<String>() + &output.stderr;
-        if let Ending::ProviderError(message) = self.ending(output.stdout.lines()) {
+        if let StreamState::ProviderError(message) =
+            self.profile().stream_state(output.stdout.lines())
+        {
             text += &format!("{message}\nOnly Anthropic's and OpenAI's APIs can be captured.\n");
         }
         for server in &setup.mcp_servers {
@@ -174,7 +177,7 @@ fn run_until(mut running: Running, done: impl Fn() -> bool) -> Output {
     let mut stopping = false;
     loop {
         match running.next_event(POLL) {
-            Event::Line(line) => {
+            ProcessEvent::Line(line) => {
                 let kept =
                     if line.pipe == process::Pipe::Stdout { &mut stdout } else { &mut stderr };
                 if kept.len() > LARGEST_OUTPUT {
@@ -182,8 +185,8 @@ fn run_until(mut running: Running, done: impl Fn() -> bool) -> Output {
                 }
                 kept.extend([&line.text, "\n"]);
             }
-            Event::Quiet => {}
-            Event::Ended(ending) => return Output { ending, stdout, stderr },
+            ProcessEvent::Quiet => {}
+            ProcessEvent::Ended(ending) => return Output { ending, stdout, stderr },
         }
         if !stopping && done() {
             stopping = true;

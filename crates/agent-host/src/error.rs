@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use session_model::Host;
 
 use crate::process::ProcessError;
-use crate::{Folders, McpServer};
+use crate::{Folders, McpServer, Profile};
 
 /// Why a host could not be found, configured or run.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// Only this host's logs can be read.
-    #[error("{0} cannot be launched; the hosts that can are pi, claude and codex")]
+    #[error("{0} cannot be launched; the hosts that can are {ids}", ids = launchable())]
     NotLaunchable(Host),
     /// The host's program is not there.
     #[error("cannot find {host} (`{}`); install it with `npm install -g {package}`", program.display())]
@@ -79,6 +79,7 @@ pub enum Error {
 
 impl Error {
     /// A failure that quotes the last lines of `output`.
+    #[doc(hidden)]
     pub fn failed(what: impl Into<String>, output: &str) -> Self {
         Self::Failed { what: what.into(), output: tail(output) }
     }
@@ -91,6 +92,10 @@ impl Error {
     pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { action, path: path.to_owned(), source }
     }
+}
+
+fn launchable() -> String {
+    Profile::all().map(|profile| profile.host.id()).collect::<Vec<_>>().join(", ")
 }
 
 fn tail(output: &str) -> String {

@@ -27,7 +27,8 @@ pub struct Launch {
 
 /// Which of a host's logs tell what a run did and cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Logs {
+#[non_exhaustive]
+pub struct Logging {
     /// Whether its standard output holds every call.
     pub stream: bool,
     /// Whether its session files hold anything that the stream lacks.

@@ -1,17 +1,17 @@
 //! Configures, launches, watches and stops coding-agent CLIs: Pi, Claude Code and Codex.
 //!
-//! An [`Agent`] is an installed host. A [`Setup`] says, in terms that fit every host, which
+//! A [`Profile`] holds all that differs among hosts, and an [`Agent`] is an installed one.
+//! A [`Setup`] says, in terms that fit every host, which
 //! model, extensions, [`McpServer`]s and tools it gets. The host lives in [`Folders`] of its own,
 //! so the user's settings and keys stay out.
 //!
 //! - [`Agent::capture`] runs it against a stub provider and gives the first request it sends.
 //! - [`Agent::prepare`] gives the [`Launch`] of a whole run against any [`Provider`], [`process`]
-//!   supervises it, and [`Agent::ending`] judges its output.
+//!   supervises it, and [`Profile::stream_state`] follows its output.
 //! - [`Agent::tool_call`] spells a scripted model's [`Action`] as the host's own tool call.
 //!
 //! ```no_run
-//! use agent_host::{Agent, Patience, Scope, Setup};
-//! use session_model::Host;
+//! use agent_host::{Agent, Host, Patience, Scope, Setup};
 //!
 //! let setup = Setup { extensions: vec!["/src/my-tools/index.ts".into()], ..Setup::default() };
 //! let pi = Agent::find(Host::Pi)?;
@@ -29,13 +29,16 @@ mod hosts;
 mod launch;
 mod mcp;
 pub mod process;
+mod profile;
 mod setup;
 
-pub use action::{Action, Ending, ModelTotal};
+pub use action::{Action, ModelTotal, StreamState};
 pub use agent::Agent;
 pub use capture::{Capture, Patience, RegisteredTool, Scope};
 pub use error::Error;
 pub use folders::{Folders, Scratch};
-pub use launch::{Launch, Logs};
+pub use launch::{Launch, Logging};
 pub use mcp::{McpServer, Transport};
+pub use profile::{Profile, Tools};
+pub use session_model::{Host, Timestamp, Usage};
 pub use setup::{Access, Provider, Setup, ToolChoice, Variables};

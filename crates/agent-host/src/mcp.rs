@@ -74,10 +74,11 @@ impl McpServer {
 
     /// A command that starts a stdio server in its own folder and with its own variables,
     /// whatever its parent would hand down, and that keeps its standard error for
-    /// [`Self::error_output`]. A server reached over HTTP has none.
+    /// `error_output`. A server reached over HTTP has none.
     ///
     /// # Errors
     /// When the launcher cannot be written into the home folder.
+    #[doc(hidden)]
     pub fn launcher(&self, folders: &Folders) -> Result<Option<Vec<String>>, Error> {
         let Transport::Stdio { command, env, folder } = &self.transport else { return Ok(None) };
         let quote = |word: &str| match shlex::try_quote(word) {
@@ -99,7 +100,8 @@ impl McpServer {
         Ok(Some(["/usr/bin/env", "-i", "/bin/sh", &path.to_string_lossy()].map(Into::into).into()))
     }
 
-    /// What a server started by [`Self::launcher`] has written to standard error.
+    /// What a server started by `launcher` has written to standard error.
+    #[doc(hidden)]
     pub fn error_output(&self, folders: &Folders) -> String {
         let output = fs::read(self.file(folders, "log")).unwrap_or_default();
         let launcher = format!("{}: ", self.file(folders, "sh").display());
@@ -113,6 +115,7 @@ impl McpServer {
     }
 
     /// Tells servers of one name apart: the second `files` becomes `files2`.
+    #[doc(hidden)]
     pub fn number_namesakes(servers: &mut [Self]) {
         let mut counts = BTreeMap::new();
         for server in servers {

@@ -7,7 +7,9 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
-use agent_host::process::{Cancel, Confinement, Ending, Event, Process, ProcessError, Running};
+use agent_host::process::{
+    Cancel, Confinement, Ending, Process, ProcessError, ProcessEvent, Running,
+};
 
 fn shell(script: &str) -> Process {
     Process::new("sh").args(["-c", script]).env("PATH", env::var_os("PATH").unwrap())
@@ -15,7 +17,7 @@ fn shell(script: &str) -> Process {
 
 fn next_line(running: &mut Running) -> String {
     match running.next_event(Duration::from_secs(60)) {
-        Event::Line(line) => line.text,
+        ProcessEvent::Line(line) => line.text,
         other => panic!("expected a line, got {other:?}"),
     }
 }

@@ -5,12 +5,12 @@ use std::fs;
 use std::sync::Arc;
 use std::time::Duration;
 
-use agent_host::{Action, Agent, Ending, Patience, Provider, Scope, Scratch, Setup};
+use agent_host::{Action, Agent, Patience, Profile, Provider, Scope, Scratch, Setup, StreamState};
 use session_model::Host;
 use stub_provider::{Reply, Script, StubProvider};
 
 /// Runs the host to its end, and gives the ending and whether it wrote a session file.
-fn run(agent: &Agent, setup: &Setup, scratch: &Scratch, script: Script) -> (Ending, bool) {
+fn run(agent: &Agent, setup: &Setup, scratch: &Scratch, script: Script) -> (StreamState, bool) {
     let stub = StubProvider::start(script).unwrap();
     let provider = Provider::Stub { url: stub.url() };
     let launch = agent.prepare(setup, &provider, scratch.folders(), "@ -- Fix it.").unwrap();
@@ -19,7 +19,7 @@ fn run(agent: &Agent, setup: &Setup, scratch: &Scratch, script: Script) -> (Endi
     assert!(first.body.to_string().contains("@ -- Fix it."));
     let wrote_session =
         fs::read_dir(&launch.sessions).is_ok_and(|mut files| files.next().is_some());
-    (agent.ending(output.stdout.lines()), wrote_session)
+    (agent.profile().stream_state(output.stdout.lines()), wrote_session)
 }
 
 fn plays_every_action(host: Host, model: Option<&str>, settings: serde_json::Value) {
@@ -48,7 +48,7 @@ fn plays_every_action(host: Host, model: Option<&str>, settings: serde_json::Val
         ..Setup::default()
     };
 
-    assert_eq!(run(&agent, &setup, &scratch, script), (Ending::Completed, true));
+    assert_eq!(run(&agent, &setup, &scratch, script), (StreamState::Completed, true));
     let read = |path| fs::read_to_string(workspace.join(path)).unwrap();
     assert_eq!(read("a.txt"), "one\n2 'é'\n2\nthree\n");
     assert_eq!([read("new/b.txt"), read("c.txt")], ["fresh\n", "ran\n"]);
@@ -91,7 +91,9 @@ fn a_provider_error_is_read_from_the_stream() {
         let script = Script::always(Reply::error(400, "no such luck"));
         let agent = Agent::find(host).unwrap();
         let (ending, _) = run(&agent, &Setup::default(), &Scratch::new().unwrap(), script);
-        assert!(matches!(&ending, Ending::ProviderError(text) if text.contains("no such luck")));
+        assert!(
+            matches!(&ending, StreamState::ProviderError(text) if text.contains("no such luck"))
+        );
     }
 }
 
@@ -100,7 +102,7 @@ fn a_provider_error_is_read_from_the_stream() {
 fn the_installed_hosts_are_the_tested_versions() {
     for host in [Host::Pi, Host::Claude, Host::Codex] {
         let version = Agent::find(host).unwrap().version().unwrap();
-        assert_eq!(Some(version.as_str()), Agent::tested_version(host));
+        assert_eq!(Some(version.as_str()), Some(Profile::of(host).unwrap().tested_version));
     }
 }
 
@@ -111,7 +113,7 @@ fn a_capture_names_the_version_and_no_scratch_folder() {
         let agent = Agent::find(host).unwrap();
         let capture =
             agent.capture(&Setup::default(), Scope::AsConfigured, &Patience::default()).unwrap();
-        assert_eq!(capture.version.as_deref(), Agent::tested_version(host));
+        assert_eq!(capture.version.as_deref(), Some(Profile::of(host).unwrap().tested_version));
         let request = capture.request.to_string();
         assert!(request.contains("/tmp/toolgauge/work"), "{host}");
     }

@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 use std::{panic, thread};
 
-use agent_host::{Agent, Capture, Patience, Scope, Setup};
-use session_model::{Bytes, Host};
+use agent_host::{Agent, Capture, Patience, Scope, Setup, Tools};
+use session_model::Bytes;
 
 use crate::inventory::{Tool, picks};
 use crate::{Caveat, Error, Inventory, Origin, State, request};
@@ -40,9 +40,12 @@ impl Inventory {
         if let Some(everything) = &everything {
             inventory.add_held_back(everything, setup)?;
         }
-        if agent.host() == Host::Codex {
+        let tools = &agent.profile().tools;
+        if tools.depend_on_provider {
             inventory.caveats.push(Caveat::CustomProvider);
-            #[cfg(feature = "mcp")]
+        }
+        #[cfg(feature = "mcp")]
+        if tools.defers_whole_servers {
             inventory.list_deferred_servers(setup, patience)?;
         }
         if sent.registered.iter().any(|tool| tool.deferred && tool.namespace.is_some()) {
@@ -52,7 +55,7 @@ impl Inventory {
             tool.from_extension =
                 sent.registered.iter().any(|known| known.added && known.name == tool.name);
         }
-        inventory.check_names(setup, everything.as_ref().unwrap_or(&sent));
+        inventory.check_names(setup, tools, everything.as_ref().unwrap_or(&sent));
         Ok(inventory)
     }
 
@@ -103,10 +106,10 @@ impl Inventory {
     }
 
     /// Hosts pass over a name that no tool has, and a typo would go unseen.
-    fn check_names(&mut self, setup: &Setup, capture: &Capture) {
+    fn check_names(&mut self, setup: &Setup, tools: &Tools, capture: &Capture) {
         let registered = capture.registered.iter().map(|tool| &tool.name);
         // Codex has accepted these, although in code mode they are only parts of `exec`.
-        let accepted = setup.tools.exclude.iter().filter(|_| self.source.host == Some(Host::Codex));
+        let accepted = setup.tools.exclude.iter().filter(|_| tools.checks_exclusions);
         let undeclared: Vec<_> = registered.chain(accepted).collect();
 
         // A tool that is off anyway can still be excluded, and then texts that name it dangle.

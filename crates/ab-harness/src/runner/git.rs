@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::runner::error::{Attempting, Error, Result};
-use crate::stored::Source;
+use crate::stored::Checkout;
 use crate::words::last_line;
 
 /// The root of the checkout that holds `path`.
@@ -16,7 +16,7 @@ pub(crate) fn checkout_of(path: &Path) -> Option<&Path> {
 }
 
 /// Whether `folder` holds all manner of things, and so is no project even as a checkout of dotfiles.
-pub(crate) fn is_common_ground(folder: &Path) -> bool {
+pub(crate) fn is_general_folder(folder: &Path) -> bool {
     let common = [std::env::home_dir(), Some(std::env::temp_dir()), Some("/tmp".into())];
     let mut common = common.into_iter().filter_map(|path| path?.canonicalize().ok());
     folder.parent().is_none() || common.any(|path| path == folder)
@@ -32,10 +32,10 @@ pub(crate) fn visible_files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// The commit and dirty state of whatever checkout holds `folder`.
-pub(crate) fn describe(folder: &Path) -> Source {
+pub(crate) fn describe(folder: &Path) -> Checkout {
     let ask = |args: &[&str]| run(git(folder).args(args)).ok();
     let commit = ask(&["rev-parse", "--verify", "--quiet", "HEAD"]);
-    Source {
+    Checkout {
         path: folder.display().to_string(),
         commit: commit.map(|id| String::from_utf8_lossy(&id).trim().to_owned()),
         dirty: ask(&["status", "--porcelain"]).map(|changes| !changes.is_empty()),

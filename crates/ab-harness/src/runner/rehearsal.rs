@@ -17,14 +17,14 @@ const LARGEST_EDITED: usize = 64 << 10;
 
 /// The steps that turn a task's starting tree into its solution.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Play {
+pub(super) struct SolutionSteps {
     /// Each step, and what to do instead if the arm lacks the tool for it.
     steps: Vec<(Action, Option<Action>)>,
     /// Commands that make the edits again, in case an extension's tools refused them.
     repairs: Vec<String>,
 }
 
-impl Play {
+impl SolutionSteps {
     /// Works out how `solved` differs from `untouched`, keeping the changed files in `store`.
     pub(super) fn between(untouched: &Path, solved: &Workspace<'_>, store: &Path) -> Result<Self> {
         let solved = &solved.folders.workspace;

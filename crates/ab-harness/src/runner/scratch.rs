@@ -23,12 +23,12 @@ const SEEN_FROM_BELOW: [&str; 7] = [
 
 /// A folder that is removed on drop.
 #[derive(Debug)]
-pub(crate) struct Scratch {
+pub(crate) struct ScratchFolder {
     path: PathBuf,
     marker: Option<File>,
 }
 
-impl Scratch {
+impl ScratchFolder {
     /// A folder in the first of the system's temporary folders that is not protected and has
     /// nothing above it that a host or git would pick up.
     pub(crate) fn outside(protected: &[PathBuf]) -> Result<Self> {
@@ -73,7 +73,7 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
+impl Drop for ScratchFolder {
     fn drop(&mut self) {
         files::remove_tree(&self.path);
     }

@@ -8,7 +8,7 @@ use crate::stored::{Manifest, Shard};
 
 /// The choices made for one session.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Settings {
+pub struct RunSettings {
     /// The models; if none, those of the experiment file. A rehearsal or a check needs none.
     pub models: Vec<String>,
     /// The cap on all shards together. A rehearsal needs none.
@@ -35,7 +35,7 @@ pub struct Settings {
     pub resume: bool,
 }
 
-impl Default for Settings {
+impl Default for RunSettings {
     fn default() -> Self {
         Self {
             models: Vec::new(),
@@ -59,17 +59,17 @@ const THINKING: &str = "thinking";
 const ARMS: &str = "arms";
 const TASKS: &str = "tasks";
 
-impl Settings {
+impl RunSettings {
     /// The settings that carry on the experiment in `manifest`. Running unconfined is never
     /// carried over.
     pub fn resuming(manifest: &Manifest) -> Self {
-        let (identity, options) = (&manifest.identity, &manifest.options);
-        let stored = |name| identity.settings.get(name);
+        let (design, options) = (&manifest.design, &manifest.options);
+        let stored = |name| design.settings.get(name);
         let list = |name| stored(name).into_iter().flat_map(|list| list.split(',').map(Into::into));
         let timeout =
             stored(TIMEOUT).and_then(|s| Duration::try_from_secs_f64(s.parse().ok()?).ok());
         Self {
-            models: identity.models.clone(),
+            models: design.models.clone(),
             max_cost: options.max_cost,
             arms: list(ARMS).collect(),
             tasks: list(TASKS).collect(),
@@ -78,7 +78,7 @@ impl Settings {
             timeout: timeout.unwrap_or(Self::default().timeout),
             thinking: stored(THINKING).cloned(),
             shard: options.shard,
-            rehearse: identity.rehearsal,
+            rehearse: design.rehearsal,
             confined: true,
             resume: true,
         }

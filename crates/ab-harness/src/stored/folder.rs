@@ -80,6 +80,7 @@ impl Layout {
 
 /// A results folder, read into memory.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct ResultsFolder {
     /// Where its files lie.
     pub layout: Layout,

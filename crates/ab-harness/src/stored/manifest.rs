@@ -12,6 +12,7 @@ use crate::{Price, Usd};
 
 /// The contents of `run.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Manifest {
     /// The version of the stored format.
     pub format: u32,
@@ -21,13 +22,13 @@ pub struct Manifest {
     pub started: jiff::Timestamp,
     /// What must stay the same for results to be pooled.
     #[serde(flatten)]
-    pub identity: Identity,
+    pub design: Design,
     /// The pairs of arms to rule on.
     pub compare: Vec<Comparison>,
     /// What may differ between shards and resumes.
     pub options: Options,
     /// The state of the checkouts that the arms load from.
-    pub sources: Vec<Source>,
+    pub sources: Vec<Checkout>,
     /// The runs planned for this folder.
     pub planned: u64,
     /// All spending when this file was written. After a crash, the records know better.
@@ -40,7 +41,7 @@ pub struct Manifest {
 
 /// Everything that shapes a run's result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Identity {
+pub struct Design {
     /// Whether the model was a script.
     pub rehearsal: bool,
     /// The agent program.
@@ -99,6 +100,7 @@ pub struct Comparison {
 
 /// How the last session was asked to run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Options {
     /// Repeats of each task, model and arm.
     pub repeat: u32,
@@ -114,7 +116,8 @@ pub struct Options {
 
 /// A checkout that an arm loads files from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Source {
+#[non_exhaustive]
+pub struct Checkout {
     /// Its root.
     pub path: String,
     /// Its `HEAD`; unknown outside git and before a first commit.
@@ -149,7 +152,7 @@ impl fmt::Display for Shard {
     }
 }
 
-impl Identity {
+impl Design {
     /// How `other` differs, a phrase each. Empty if both are the same experiment.
     pub fn differences(&self, other: &Self) -> Vec<String> {
         let (ours, theirs) = (self.facts(), other.facts());

@@ -12,7 +12,7 @@
 //! ```
 //!
 //! Every attempt has a line, so that all spending is on record. Only those whose
-//! [`Outcome::counts`] are results, and a planned run has at most one of these.
+//! [`RunOutcome::counts`] are results, and a planned run has at most one of these.
 
 mod folder;
 mod manifest;
@@ -20,9 +20,9 @@ mod record;
 
 pub use folder::{Layout, ReadError, ResultsFolder};
 pub use manifest::{
-    ArmInfo, Comparison, HostInfo, Identity, Manifest, Options, Shard, Source, TaskInfo,
+    ArmInfo, Checkout, Comparison, Design, HostInfo, Manifest, Options, Shard, TaskInfo,
 };
-pub use record::{CostBasis, Outcome, RunKey, RunRecord, Score};
+pub use record::{CostBasis, RunKey, RunOutcome, RunRecord, Score};
 
 /// The version of the stored format that this release writes.
 pub const FORMAT: u32 = 1;

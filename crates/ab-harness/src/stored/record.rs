@@ -32,7 +32,8 @@ impl fmt::Display for RunKey {
 /// How an attempt ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Outcome {
+#[non_exhaustive]
+pub enum RunOutcome {
     /// The checker accepted the workspace.
     Pass,
     /// The checker refused it.
@@ -47,14 +48,14 @@ pub enum Outcome {
     CheckoutChanged,
 }
 
-impl Outcome {
+impl RunOutcome {
     /// Whether this is a result for its arm. Other attempts are only spending.
     pub fn counts(self) -> bool {
         matches!(self, Self::Pass | Self::Fail | Self::Timeout)
     }
 }
 
-impl fmt::Display for Outcome {
+impl fmt::Display for RunOutcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Pass => "pass",
@@ -70,6 +71,7 @@ impl fmt::Display for Outcome {
 /// Where an attempt's cost comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum CostBasis {
     /// The host reported it.
     Host,
@@ -81,6 +83,7 @@ pub enum CostBasis {
 
 /// What `confusion` and `active-time` found in an attempt's trace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Score {
     /// The tokens of every response, subagents included.
     pub tokens: Usage,
@@ -115,7 +118,7 @@ pub struct RunRecord {
     #[serde(flatten)]
     pub key: RunKey,
     /// How it ended.
-    pub outcome: Outcome,
+    pub outcome: RunOutcome,
     /// Why, in a line, unless it passed.
     pub reason: Option<String>,
     /// When the host was started.

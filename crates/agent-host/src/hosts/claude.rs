@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 use session_model::{Host, Tokens, Usage};
 use stub_provider::{Request, ToolCall};
 
-use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, table};
+use super::{Context, DUMMY_KEY, Driver, provider_error, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
 use crate::{
-    Action, Capture, Ending, Error, Folders, Launch, Logs, ModelTotal, Provider, Scope, Setup,
-    Transport,
+    Action, Capture, Error, Folders, Launch, Logging, ModelTotal, Profile, Provider, Scope, Setup,
+    StreamState, Tools, Transport,
 };
 
 /// The default tools that ask before they run. Permitting Grep or Glob would also declare them.
@@ -31,49 +31,65 @@ const ASKING_TOOLS: &[&str] = &[
 const KEY_VARIABLES: [&str; 3] =
     ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
 
+pub(super) static PROFILE: Profile = Profile {
+    host: Host::Claude,
+    package: "@anthropic-ai/claude-code",
+    tested_version: "2.1.358",
+    folder: ".claude",
+    folder_variable: "CLAUDE_CONFIG_DIR",
+    sessions: "projects",
+    // On macOS it is in the keychain, and elsewhere nothing promises that a refresh goes
+    // through a link. `claude setup-token` gives a subscriber a key variable.
+    sign_in: None,
+    own_sandbox: false,
+    logging: Logging { stream: true, sessions: true, cost: false },
+    example_model: "sonnet",
+    tools: Tools {
+        loads_extensions: true,
+        exposures: &[],
+        search: &["Grep", "Glob"],
+        dispensable: &[],
+        depend_on_provider: false,
+        defers_whole_servers: false,
+        checks_exclusions: false,
+    },
+    driver: &Claude,
+};
+
 #[derive(Debug)]
-pub(super) struct Claude;
+struct Claude;
 
 impl Driver for Claude {
-    fn facts(&self) -> &'static Facts {
-        &Facts {
-            host: Host::Claude,
-            package: "@anthropic-ai/claude-code",
-            tested_version: "2.1.358",
-            folder: ".claude",
-            folder_variable: "CLAUDE_CONFIG_DIR",
-            sessions: "projects",
-            // On macOS it is in the keychain, and elsewhere nothing promises that a refresh goes
-            // through a link. `claude setup-token` gives a subscriber a key variable.
-            sign_in: None,
-            own_sandbox: false,
-            logs: Logs { stream: true, sessions: true, cost: false },
-        }
-    }
-
     fn key_variables(&self, _: Option<&str>) -> Vec<String> {
         KEY_VARIABLES.map(Into::into).into()
     }
 
-    fn configure(&self, run: &Run<'_>, launch: &mut Launch) -> Result<(), Error> {
-        let setup = run.setup;
+    fn missing_programs(&self) -> Vec<(&'static str, &'static str)> {
+        Vec::new()
+    }
+
+    fn configure(&self, context: &Context<'_>, launch: &mut Launch) -> Result<(), Error> {
+        let setup = context.setup;
         let mut settings = Value::from(setup.settings.clone());
-        if let Provider::Stub { url } = run.provider {
+        if let Provider::Stub { url } = context.provider {
             redirect(&mut settings, launch, url);
         }
-        write(&run.config.join("settings.json"), &settings.to_string())?;
+        write(&context.config.join("settings.json"), &settings.to_string())?;
 
         launch.set("DISABLE_AUTOUPDATER", "1");
-        launch.set("CLAUDE_CODE_TMPDIR", run.folders.temp.to_string_lossy());
+        launch.set("CLAUDE_CODE_TMPDIR", context.folders.temp.to_string_lossy());
         launch.args(["--print", "--output-format", "stream-json", "--verbose"]);
         launch.args(["--include-partial-messages"]);
         launch.option("--model", &setup.model);
-        self.check_thinking(setup, &["low", "medium", "high", "xhigh", "max"])?;
+        PROFILE.check_thinking(
+            setup.thinking.as_deref(),
+            &["low", "medium", "high", "xhigh", "max"],
+        )?;
         launch.option("--effort", &setup.thinking);
         launch.option("--plugin-dir", &setup.extensions);
         if !setup.mcp_servers.is_empty() {
-            let file = run.config.join("mcp-servers.json");
-            write(&file, &mcp_config(run)?.to_string())?;
+            let file = context.config.join("mcp-servers.json");
+            write(&file, &mcp_config(context)?.to_string())?;
             launch.option("--mcp-config", [file]);
         }
         // The strict flag would also drop the servers that plugins bring.
@@ -87,19 +103,21 @@ impl Driver for Claude {
         Ok(())
     }
 
-    fn ending(&self, event: &Value) -> Option<Ending> {
+    fn stream_state(&self, event: &Value) -> Option<StreamState> {
         match event["type"].as_str()? {
             // A failed request still ends with the subtype `success`.
             "result" if event["is_error"] == true && event["subtype"] == "success" => {
                 Some(provider_error(&event["result"]))
             }
-            "result" if event["subtype"] == "error_during_execution" => Some(Ending::Unfinished),
-            "result" => Some(Ending::Completed),
+            "result" if event["subtype"] == "error_during_execution" => {
+                Some(StreamState::Unfinished)
+            }
+            "result" => Some(StreamState::Completed),
             "system" if event["subtype"] == "api_retry" => {
                 let (status, error) = (&event["error_status"], event["error"].as_str());
-                Some(Ending::ProviderError(format!("{status} {}", error.unwrap_or("error"))))
+                Some(StreamState::ProviderError(format!("{status} {}", error.unwrap_or("error"))))
             }
-            "assistant" if event["parent_tool_use_id"].is_null() => Some(Ending::Unfinished),
+            "assistant" if event["parent_tool_use_id"].is_null() => Some(StreamState::Unfinished),
             _ => None,
         }
     }
@@ -226,10 +244,10 @@ fn permitted(setup: &Setup) -> Vec<String> {
     tools
 }
 
-fn mcp_config(run: &Run<'_>) -> Result<Value, Error> {
+fn mcp_config(context: &Context<'_>) -> Result<Value, Error> {
     let mut config = json!({"mcpServers": {}});
-    for server in &run.setup.mcp_servers {
-        let mut entry = server_entry(server, run.folders, "headers")?;
+    for server in &context.setup.mcp_servers {
+        let mut entry = server_entry(server, context.folders, "headers")?;
         if let Transport::Http { .. } = server.transport {
             entry["type"] = "http".into();
         }

@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 use session_model::Host;
 use stub_provider::{Request, ToolCall};
 
-use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, table};
+use super::{Context, DUMMY_KEY, Driver, provider_error, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
 use crate::{
-    Access, Action, Capture, Ending, Error, Folders, Launch, Logs, Provider, Scope, Setup,
+    Access, Action, Capture, Error, Folders, Launch, Logging, ModelTotal, Profile, Provider, Scope,
+    Setup, StreamState, Tools,
 };
 
 const STUB_PROVIDER: &str = "toolgauge_stub";
@@ -19,37 +20,50 @@ const STUB_KEY_VARIABLE: &str = "TOOLGAUGE_STUB_KEY";
 /// Long enough for `npx` to download a server. The caller's own timeout is the real limit.
 const SERVER_STARTUP_SECONDS: u32 = 300;
 
+pub(super) static PROFILE: Profile = Profile {
+    host: Host::Codex,
+    package: "@openai/codex",
+    tested_version: "0.177.4",
+    folder: ".codex",
+    folder_variable: "CODEX_HOME",
+    sessions: "sessions",
+    sign_in: Some("auth.json"),
+    own_sandbox: true,
+    logging: Logging { stream: false, sessions: true, cost: false },
+    example_model: "gpt-5.5",
+    tools: Tools {
+        loads_extensions: false,
+        exposures: &[],
+        search: &[],
+        dispensable: &["view_image"],
+        depend_on_provider: true,
+        defers_whole_servers: true,
+        checks_exclusions: true,
+    },
+    driver: &Codex,
+};
+
 #[derive(Debug)]
-pub(super) struct Codex;
+struct Codex;
 
 impl Driver for Codex {
-    fn facts(&self) -> &'static Facts {
-        &Facts {
-            host: Host::Codex,
-            package: "@openai/codex",
-            tested_version: "0.177.4",
-            folder: ".codex",
-            folder_variable: "CODEX_HOME",
-            sessions: "sessions",
-            sign_in: Some("auth.json"),
-            own_sandbox: true,
-            logs: Logs { stream: false, sessions: true, cost: false },
-        }
-    }
-
     fn key_variables(&self, _: Option<&str>) -> Vec<String> {
         vec!["CODEX_API_KEY".into()]
     }
 
-    fn configure(&self, run: &Run<'_>, launch: &mut Launch) -> Result<(), Error> {
-        let setup = run.setup;
+    fn missing_programs(&self) -> Vec<(&'static str, &'static str)> {
+        Vec::new()
+    }
+
+    fn configure(&self, context: &Context<'_>, launch: &mut Launch) -> Result<(), Error> {
+        let setup = context.setup;
         if !setup.extensions.is_empty() {
-            return Err(self.unsupported("loads no extensions; give it an MCP server".into()));
+            return Err(PROFILE.unsupported("loads no extensions; give it an MCP server".into()));
         }
         let mut config = Value::from(setup.settings.clone());
         // Offline, sending analytics delays the exit by 5 s.
         table(&mut config, "analytics")["enabled"] = false.into();
-        if let Provider::Stub { url } = run.provider {
+        if let Provider::Stub { url } = context.provider {
             launch.set(STUB_KEY_VARIABLE, DUMMY_KEY);
             config["model_provider"] = STUB_PROVIDER.into();
             table(&mut config, "model_providers")[STUB_PROVIDER] = json!({
@@ -72,12 +86,12 @@ impl Driver for Codex {
                 sandbox["network_access"] = true.into();
             }
             if let Access::Workspace(more) = &setup.access {
-                let roots = more.iter().chain([&run.folders.home]);
+                let roots = more.iter().chain([&context.folders.home]);
                 sandbox["writable_roots"] = roots.map(|root| root.to_string_lossy()).collect();
             }
         }
         for server in &setup.mcp_servers {
-            let mut entry = server_entry(server, run.folders, "http_headers")?;
+            let mut entry = server_entry(server, context.folders, "http_headers")?;
             entry["required"] = true.into();
             entry["startup_timeout_sec"] = SERVER_STARTUP_SECONDS.into();
             if setup.unattended {
@@ -87,8 +101,8 @@ impl Driver for Codex {
         }
         self.choose_tools(setup, &mut config)?;
         let text = toml::to_string(&config)
-            .map_err(|error| self.unsupported(format!("cannot take these settings: {error}")))?;
-        write(&run.config.join("config.toml"), &text)?;
+            .map_err(|error| PROFILE.unsupported(format!("cannot take these settings: {error}")))?;
+        write(&context.config.join("config.toml"), &text)?;
 
         launch.args(["exec", "--json", "--skip-git-repo-check"]);
         launch.option("--model", &setup.model);
@@ -100,15 +114,19 @@ impl Driver for Codex {
         Ok(())
     }
 
-    fn ending(&self, event: &Value) -> Option<Ending> {
+    fn stream_state(&self, event: &Value) -> Option<StreamState> {
         match event["type"].as_str()? {
-            "turn.completed" => Some(Ending::Completed),
+            "turn.completed" => Some(StreamState::Completed),
             "turn.failed" => Some(provider_error(&event["error"]["message"])),
             // A retry is announced as an error; the next item shows that it worked.
             "error" => Some(provider_error(&event["message"])),
-            "item.started" | "item.completed" => Some(Ending::Unfinished),
+            "item.started" | "item.completed" => Some(StreamState::Unfinished),
             _ => None,
         }
+    }
+
+    fn totals(&self, _: &Value) -> Option<Vec<ModelTotal>> {
+        None
     }
 
     fn tool_call(&self, action: &Action, request: &Request, _: &Path) -> ToolCall {
@@ -172,7 +190,9 @@ impl Codex {
     /// Codex has no list of allowed or denied tools, only a switch for some of them.
     fn choose_tools(&self, setup: &Setup, config: &mut Value) -> Result<(), Error> {
         if setup.tools.only.is_some() || !setup.tools.add.is_empty() {
-            return Err(self.unsupported("cannot be given a list of tools, only exclusions".into()));
+            return Err(
+                PROFILE.unsupported("cannot be given a list of tools, only exclusions".into())
+            );
         }
         for name in &setup.tools.exclude {
             let of_server = setup.mcp_servers.iter().find_map(|server| {
@@ -191,7 +211,7 @@ impl Codex {
                 ("view_image", _) => table(config, "features")["view_image"] = false.into(),
                 ("web_search", _) => config["web_search"] = "disabled".into(),
                 _ => {
-                    return Err(self.unsupported(format!(
+                    return Err(PROFILE.unsupported(format!(
                         "cannot exclude `{name}`; it can exclude exec_command with write_stdin, \
                          view_image, web_search, and an MCP tool written mcp__SERVER__TOOL"
                     )));

@@ -4,58 +4,26 @@ mod claude;
 mod codex;
 mod pi;
 
-use std::env;
 use std::fmt::Debug;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Map, Value, json};
-use session_model::Host;
 use stub_provider::{Request, ToolCall};
 
 use crate::process::Output;
 use crate::{
-    Action, Capture, Ending, Error, Folders, Launch, Logs, McpServer, ModelTotal, Provider, Scope,
-    Setup, Transport,
+    Action, Capture, Error, Folders, Launch, McpServer, ModelTotal, Profile, Provider, Scope,
+    Setup, StreamState, Transport,
 };
 
 /// The key that a host is given for the stub.
 const DUMMY_KEY: &str = "dummy";
 
-pub(crate) fn driver(host: Host) -> Result<&'static dyn Driver, Error> {
-    match host {
-        Host::Pi => Ok(&pi::Pi),
-        Host::Claude => Ok(&claude::Claude),
-        Host::Codex => Ok(&codex::Codex),
-        other => Err(Error::NotLaunchable(other)),
-    }
-}
-
-pub(crate) struct Facts {
-    pub(crate) host: Host,
-    /// The npm package.
-    pub(crate) package: &'static str,
-    pub(crate) tested_version: &'static str,
-    /// The configuration folder, under the home folder, and the variable that moves it.
-    pub(crate) folder: &'static str,
-    pub(crate) folder_variable: &'static str,
-    /// Where session files go, under the configuration folder.
-    pub(crate) sessions: &'static str,
-    /// The sign-in file in that folder, if the host rewrites it in place, through a link.
-    pub(crate) sign_in: Option<&'static str>,
-    pub(crate) own_sandbox: bool,
-    pub(crate) logs: Logs,
-}
-
-impl Facts {
-    /// The user's own configuration folder.
-    pub(crate) fn users_folder(&self) -> Option<PathBuf> {
-        let chosen = env::var_os(self.folder_variable).filter(|folder| !folder.is_empty());
-        chosen.map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(self.folder)))
-    }
-}
+/// A host that is not listed cannot be launched.
+pub(crate) const PROFILES: [&Profile; 3] = [&pi::PROFILE, &claude::PROFILE, &codex::PROFILE];
 
 /// What a host is being configured for.
-pub(crate) struct Run<'a> {
+pub(crate) struct Context<'a> {
     pub(crate) setup: &'a Setup,
     pub(crate) provider: &'a Provider,
     pub(crate) folders: &'a Folders,
@@ -63,35 +31,21 @@ pub(crate) struct Run<'a> {
     pub(crate) config: &'a Path,
 }
 
+/// The part of a [`Profile`] that is code. No method has a default, so a new host inherits nothing.
 pub(crate) trait Driver: Debug + Sync {
-    fn facts(&self) -> &'static Facts;
-
     fn key_variables(&self, model: Option<&str>) -> Vec<String>;
 
     /// The built-in tools that cannot work here, each with the program that it lacks.
-    fn missing_programs(&self) -> Vec<(&'static str, &'static str)> {
-        Vec::new()
-    }
+    fn missing_programs(&self) -> Vec<(&'static str, &'static str)>;
 
     /// Writes the configuration files, and adds every argument but the prompt.
-    fn configure(&self, run: &Run<'_>, launch: &mut Launch) -> Result<(), Error>;
-
-    /// `prompt`, spelled so that the host takes it as text and not as a file or a command.
-    fn literal(&self, prompt: &str) -> String {
-        if prompt.starts_with(['@', '/']) || prompt == "-" {
-            format!(" {prompt}")
-        } else {
-            prompt.into()
-        }
-    }
+    fn configure(&self, context: &Context<'_>, launch: &mut Launch) -> Result<(), Error>;
 
     /// How the run would have ended, had the stream stopped at `event`; `None` if that changes nothing.
-    fn ending(&self, event: &Value) -> Option<Ending>;
+    fn stream_state(&self, event: &Value) -> Option<StreamState>;
 
     /// The totals of the whole run, if `event` gives them.
-    fn totals(&self, _event: &Value) -> Option<Vec<ModelTotal>> {
-        None
-    }
+    fn totals(&self, event: &Value) -> Option<Vec<ModelTotal>>;
 
     fn tool_call(&self, action: &Action, request: &Request, workspace: &Path) -> ToolCall;
 
@@ -116,21 +70,6 @@ pub(crate) trait Driver: Debug + Sync {
         output: &Output,
         request: &Request,
     ) -> Result<Capture, Error>;
-
-    /// Refuses a thinking level that the host would only warn of, and then run without.
-    fn check_thinking(&self, setup: &Setup, levels: &[&str]) -> Result<(), Error> {
-        match setup.thinking.as_deref().filter(|level| !levels.contains(level)) {
-            Some(level) => Err(self.unsupported(format!(
-                "has no thinking level `{level}`, only {}",
-                levels.join(", ")
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    fn unsupported(&self, problem: String) -> Error {
-        Error::Unsupported { host: self.facts().host, problem }
-    }
 }
 
 /// How to reach `server`, in the keys that all hosts share, with `headers` under the given key.
@@ -151,6 +90,6 @@ fn table<'a>(parent: &'a mut Value, key: &str) -> &'a mut Value {
     child
 }
 
-fn provider_error(message: &Value) -> Ending {
-    Ending::ProviderError(message.as_str().unwrap_or("the provider gave no message").into())
+fn provider_error(message: &Value) -> StreamState {
+    StreamState::ProviderError(message.as_str().unwrap_or("the provider gave no message").into())
 }

@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 use session_model::Host;
 use stub_provider::{Request, ToolCall};
 
-use super::{DUMMY_KEY, Driver, Facts, Run, provider_error, server_entry, table};
+use super::{Context, DUMMY_KEY, Driver, provider_error, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
 use crate::{
-    Action, Capture, Ending, Error, Folders, Launch, Logs, Provider, RegisteredTool, Scope, Setup,
+    Action, Capture, Error, Folders, Launch, Logging, ModelTotal, Profile, Provider,
+    RegisteredTool, Scope, Setup, StreamState, Tools,
 };
 
 /// A provider that exists only at the stub. Its models get Pi's plain declarations.
@@ -32,24 +33,33 @@ struct ProbeReport {
     tools: Vec<RegisteredTool>,
 }
 
+pub(super) static PROFILE: Profile = Profile {
+    host: Host::Pi,
+    package: "@earendil-works/pi-coding-agent",
+    tested_version: "1.11.0",
+    folder: ".pi/agent",
+    folder_variable: "PI_CODING_AGENT_DIR",
+    sessions: "sessions",
+    sign_in: Some("auth.json"),
+    own_sandbox: false,
+    logging: Logging { stream: true, sessions: false, cost: true },
+    example_model: "anthropic/claude-sonnet-5-5",
+    tools: Tools {
+        loads_extensions: true,
+        exposures: &["direct", "codemode", "deferred"],
+        search: &["grep", "find", "ls"],
+        dispensable: &["ls", "find"],
+        depend_on_provider: false,
+        defers_whole_servers: false,
+        checks_exclusions: false,
+    },
+    driver: &Pi,
+};
+
 #[derive(Debug)]
-pub(super) struct Pi;
+struct Pi;
 
 impl Driver for Pi {
-    fn facts(&self) -> &'static Facts {
-        &Facts {
-            host: Host::Pi,
-            package: "@earendil-works/pi-coding-agent",
-            tested_version: "1.11.0",
-            folder: ".pi/agent",
-            folder_variable: "PI_CODING_AGENT_DIR",
-            sessions: "sessions",
-            sign_in: Some("auth.json"),
-            own_sandbox: false,
-            logs: Logs { stream: true, sessions: false, cost: true },
-        }
-    }
-
     fn key_variables(&self, model: Option<&str>) -> Vec<String> {
         let provider = model.and_then(|model| model.split_once('/')).map(|(provider, _)| provider);
         let names: &[&str] = match provider {
@@ -72,17 +82,17 @@ impl Driver for Pi {
         grep.into_iter().chain(find).collect()
     }
 
-    fn configure(&self, run: &Run<'_>, launch: &mut Launch) -> Result<(), Error> {
-        let setup = run.setup;
+    fn configure(&self, context: &Context<'_>, launch: &mut Launch) -> Result<(), Error> {
+        let setup = context.setup;
         let mut model = setup.model.as_deref();
         let mut settings = setup.settings.clone();
         let mut models = json!({"providers": settings.shift_remove("providers")});
         table(&mut models, "providers");
-        if let Provider::Stub { url } = run.provider {
+        if let Provider::Stub { url } = context.provider {
             let named = model.unwrap_or(STUB_MODEL);
             let (provider, id) = named.split_once('/').ok_or_else(|| {
                 let example = "such as anthropic/claude-sonnet-5-5";
-                self.unsupported(format!(
+                PROFILE.unsupported(format!(
                     "needs the model `{named}` written as PROVIDER/ID, {example}"
                 ))
             })?;
@@ -93,9 +103,9 @@ impl Driver for Pi {
             // The stub has no WebSocket, which Pi would try first for some providers.
             settings.insert("transport".into(), "sse".into());
         }
-        write(&run.config.join("settings.json"), &Value::from(settings).to_string())?;
-        write(&run.config.join("models.json"), &models.to_string())?;
-        write(&run.config.join("mcp.json"), &mcp_config(run)?.to_string())?;
+        write(&context.config.join("settings.json"), &Value::from(settings).to_string())?;
+        write(&context.config.join("models.json"), &models.to_string())?;
+        write(&context.config.join("mcp.json"), &mcp_config(context)?.to_string())?;
 
         launch.set("PI_OFFLINE", "1");
         if setup.unattended {
@@ -103,7 +113,10 @@ impl Driver for Pi {
         }
         launch.args(["--mode", "json"]);
         launch.option("--model", model);
-        self.check_thinking(setup, &["off", "minimal", "low", "medium", "high", "xhigh", "max"])?;
+        PROFILE.check_thinking(
+            setup.thinking.as_deref(),
+            &["off", "minimal", "low", "medium", "high", "xhigh", "max"],
+        )?;
         launch.option("--thinking", &setup.thinking);
         launch.option("--extension", &setup.extensions);
         match setup.tools.replacement() {
@@ -118,16 +131,20 @@ impl Driver for Pi {
         Ok(())
     }
 
-    fn ending(&self, event: &Value) -> Option<Ending> {
+    fn stream_state(&self, event: &Value) -> Option<StreamState> {
         let message = &event["message"];
         if event["type"] != "message_end" || message["role"] != "assistant" {
             return None;
         }
         Some(match message["stopReason"].as_str()? {
             "error" => provider_error(&message["errorMessage"]),
-            "toolUse" | "aborted" => Ending::Unfinished,
-            _ => Ending::Completed,
+            "toolUse" | "aborted" => StreamState::Unfinished,
+            _ => StreamState::Completed,
         })
+    }
+
+    fn totals(&self, _: &Value) -> Option<Vec<ModelTotal>> {
+        None
     }
 
     fn tool_call(&self, action: &Action, _: &Request, _: &Path) -> ToolCall {
@@ -218,10 +235,10 @@ fn redirect(models: &mut Value, name: &str, id: &str, url: &str) {
     }
 }
 
-fn mcp_config(run: &Run<'_>) -> Result<Value, Error> {
+fn mcp_config(context: &Context<'_>) -> Result<Value, Error> {
     let mut config = json!({"mcpServers": {}});
-    for server in &run.setup.mcp_servers {
-        let mut entry = server_entry(server, run.folders, "headers")?;
+    for server in &context.setup.mcp_servers {
+        let mut entry = server_entry(server, context.folders, "headers")?;
         let headers = entry.get_mut("headers").and_then(Value::as_object_mut);
         for (_, value) in headers.into_iter().flatten() {
             // Pi would expand `$NAME`, and run a value that starts with `!`.
@@ -238,7 +255,7 @@ fn mcp_config(run: &Run<'_>) -> Result<Value, Error> {
 /// `PATH`, and the folder into which the user's own Pi has downloaded `rg` and `fd`. Offline and
 /// in a scratch home, it can neither find nor fetch them.
 fn search_path() -> String {
-    let downloads = Pi.facts().users_folder().map(|folder| folder.join("bin"));
+    let downloads = PROFILE.users_folder().map(|folder| folder.join("bin"));
     let path = env::var_os("PATH").unwrap_or_default();
     let folders = env::split_paths(&path).chain(downloads.filter(|folder| folder.is_dir()));
     env::join_paths(folders).unwrap_or(path.clone()).to_string_lossy().into_owned()

@@ -34,7 +34,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub use confine::Confinement;
-pub use running::{Ending, Event, Line, Output, Pipe, Running};
+pub use running::{Ending, Line, Output, Pipe, ProcessEvent, Running};
 
 /// Long enough for a host to close its session file, short enough not to go on spending.
 const DEFAULT_GRACE: Duration = Duration::from_secs(2);

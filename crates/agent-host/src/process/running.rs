@@ -42,6 +42,7 @@ pub struct Line {
 
 /// How a process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Ending {
     /// By itself, with this code; 128 plus the number for a signal, as in a shell.
     Exited(i32),
@@ -71,7 +72,7 @@ impl fmt::Display for Ending {
 
 /// What [`Running::next_event`] saw.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Event {
+pub enum ProcessEvent {
     /// A line of output.
     Line(Line),
     /// Nothing, for as long as the caller would wait.
@@ -82,6 +83,7 @@ pub enum Event {
 
 /// A finished process. Of a flood of output, only the last 8 MiB or so are kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Output {
     /// How it ended.
     pub ending: Ending,
@@ -133,7 +135,7 @@ impl Running {
     }
 
     /// Waits up to `patience` for a line or the end. The timeout and cancellation act in here.
-    pub fn next_event(&mut self, patience: Duration) -> Event {
+    pub fn next_event(&mut self, patience: Duration) -> ProcessEvent {
         let asked = Instant::now();
         loop {
             let now = Instant::now();
@@ -144,22 +146,22 @@ impl Running {
             }
             let left = patience.saturating_sub(now - asked);
             match self.messages.recv_timeout(left.min(CANCEL_POLL)) {
-                Ok(Message::Line(line)) => return Event::Line(line),
+                Ok(Message::Line(line)) => return ProcessEvent::Line(line),
                 Ok(Message::Exited(code)) => {
                     self.end_as(Ending::Exited(code));
                     self.give_up_on_pipes = Some(now + self.grace + Duration::from_secs(1));
                 }
                 Err(RecvTimeoutError::Timeout) if self.give_up_on_pipes.is_none_or(|t| now < t) => {
                     if left <= CANCEL_POLL {
-                        return Event::Quiet;
+                        return ProcessEvent::Quiet;
                     }
                 }
-                Err(_) => return Event::Ended(self.ending.unwrap_or(Ending::Stopped)),
+                Err(_) => return ProcessEvent::Ended(self.ending.unwrap_or(Ending::Stopped)),
             }
         }
     }
 
-    /// Starts to end the process. Its output keeps coming until [`Event::Ended`].
+    /// Starts to end the process. Its output keeps coming until [`ProcessEvent::Ended`].
     pub fn stop(&mut self) {
         self.end_as(Ending::Stopped);
     }
@@ -169,10 +171,14 @@ impl Running {
         let (mut stdout, mut stderr) = (String::new(), String::new());
         loop {
             match self.next_event(Duration::MAX) {
-                Event::Line(Line { pipe: Pipe::Stdout, text, .. }) => keep(&mut stdout, &text),
-                Event::Line(Line { pipe: Pipe::Stderr, text, .. }) => keep(&mut stderr, &text),
-                Event::Quiet => {}
-                Event::Ended(ending) => return Output { ending, stdout, stderr },
+                ProcessEvent::Line(Line { pipe: Pipe::Stdout, text, .. }) => {
+                    keep(&mut stdout, &text)
+                }
+                ProcessEvent::Line(Line { pipe: Pipe::Stderr, text, .. }) => {
+                    keep(&mut stderr, &text)
+                }
+                ProcessEvent::Quiet => {}
+                ProcessEvent::Ended(ending) => return Output { ending, stdout, stderr },
             }
         }
     }
@@ -187,7 +193,7 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         self.stop();
-        while !matches!(self.next_event(Duration::MAX), Event::Ended(_)) {}
+        while !matches!(self.next_event(Duration::MAX), ProcessEvent::Ended(_)) {}
     }
 }
 

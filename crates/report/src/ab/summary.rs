@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ab_harness::analysis::{self, Analysis, Metric, NotedRun, TaskCell};
+use ab_harness::analysis::{Analysis, ArmSummary, Metric, NotedRun, TaskSummary};
 use ab_harness::stats::Level;
 
 use super::metrics;
@@ -65,7 +65,7 @@ pub(super) fn add(document: &mut Document, analysis: &Analysis, names: &Names<'_
     document.heading("Flagged runs").table(noted(&analysis.flagged, names));
 }
 
-fn means(cells: &[analysis::Cell], metrics: &[(Metric, Priority)], with_runs: bool) -> Table {
+fn means(cells: &[ArmSummary], metrics: &[(Metric, Priority)], with_runs: bool) -> Table {
     let is_known = |metric: &Metric| cells.iter().any(|cell| cell.metrics[metric].mean.is_some());
     let known: Vec<_> = metrics.iter().filter(|(metric, _)| is_known(metric)).collect();
     let runs = with_runs.then(|| {
@@ -111,19 +111,19 @@ fn with_spread(metric: Metric, level: Level) -> Cell {
     }
 }
 
-fn grid(cells: &[analysis::Cell], tasks: &[TaskCell], group: &str, number: usize) -> Option<Chart> {
+fn grid(cells: &[ArmSummary], tasks: &[TaskSummary], group: &str, number: usize) -> Option<Chart> {
     let is_telling =
         |metric: &Metric| cells.iter().any(|cell| cell.metrics[metric].mean > Some(0.0));
     let metric =
         [Metric::Cost, Metric::InputTokens].into_iter().chain(Metric::JUDGED).find(is_telling)?;
     let columns: Vec<_> = cells.iter().map(|cell| cell.arm.clone()).collect();
-    let mut by_task: BTreeMap<&str, Vec<&TaskCell>> = BTreeMap::new();
+    let mut by_task: BTreeMap<&str, Vec<&TaskSummary>> = BTreeMap::new();
     for cell in tasks {
         by_task.entry(&cell.task).or_default().push(cell);
     }
-    let row = |(task, arms): (&&str, &Vec<&TaskCell>)| {
+    let row = |(task, arms): (&&str, &Vec<&TaskSummary>)| {
         let least = arms.iter().filter_map(|cell| cell.means[&metric]).fold(f64::MAX, f64::min);
-        let tile = |cell: &&TaskCell| {
+        let tile = |cell: &&TaskSummary| {
             let mean = cell.means[&metric];
             Tile {
                 text: metrics::mean(metric, mean).to_string(),
@@ -165,7 +165,7 @@ fn noted(runs: &[NotedRun], names: &Names<'_>) -> Table {
             .priority(Priority::Low)
             .define("The run's folder, or its line in the CSV."),
     ]);
-    for NotedRun { key, outcome, reason, source } in runs {
+    for NotedRun { key, outcome, reason, source, .. } in runs {
         let reason = reason
             .as_deref()
             .map(|reason| shorten(reason, 200))

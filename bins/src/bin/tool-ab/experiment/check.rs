@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ::report::text::{counted, listed, shorten};
 use ::report::{Cell, Column, Document, Priority, Table};
 use ab_harness::analysis::too_few_tasks;
-use ab_harness::runner::{Check, Settings, check};
+use ab_harness::runner::{Check, RunSettings, check};
 use declaration_cost::State;
 use serde::Serialize;
 use toolgauge::{Exit, Output};
@@ -27,7 +27,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
     let (experiment, interrupt) = (args.selection.experiment(output)?, interrupt()?);
-    let settings = args.selection.over(Settings::default());
+    let settings = args.selection.over(RunSettings::default());
     show(&progress::while_checking(|| check(&experiment, &settings, &interrupt))?, output)
 }
 

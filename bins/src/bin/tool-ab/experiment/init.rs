@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ::report::Document;
 use ::report::text::counted;
 use ab_harness::runner::{FILE_NAME, Template, init};
-use agent_host::McpServer;
+use agent_host::{McpServer, Profile};
 use session_model::Host;
 use toolgauge::logs::host_parser;
 use toolgauge::{Exit, Output, loaded};
@@ -25,7 +25,7 @@ pub(crate) struct Args {
     folder: PathBuf,
 
     /// The agent program to run
-    #[arg(long, default_value = "pi", value_parser = host_parser(&[Host::Pi, Host::Claude, Host::Codex]))]
+    #[arg(long, default_value = Profile::DEFAULT.host.id(), value_parser = host_parser(Profile::all().map(|it| it.host)))]
     host: Host,
 
     /// Try this Pi extension or Claude Code plugin against the stock host

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use ab_harness::runner::{Cancel, Error, Experiment, FILE_NAME, Settings};
+use ab_harness::runner::{Cancel, Error, Experiment, FILE_NAME, RunSettings};
 use anyhow::anyhow;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
@@ -79,12 +79,12 @@ impl Selection {
     }
 
     /// `base`, but for what these flags give.
-    fn over(&self, base: Settings) -> Settings {
+    fn over(&self, base: RunSettings) -> RunSettings {
         let or = |given: &[String], base| match given {
             [] => base,
             _ => given.iter().map(|name| name.trim().to_owned()).collect(),
         };
-        Settings {
+        RunSettings {
             models: or(&self.models, base.models),
             arms: or(&self.arms, base.arms),
             tasks: or(&self.tasks, base.tasks),

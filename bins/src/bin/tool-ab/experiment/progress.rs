@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use ::report::Cell;
 use ::report::text::{listed, plain, shorten};
-use ab_harness::runner::{Event, Progress};
-use ab_harness::stored::{CostBasis, Outcome, RunRecord};
+use ab_harness::runner::{Progress, RunnerEvent};
+use ab_harness::stored::{CostBasis, RunOutcome, RunRecord};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -43,9 +43,9 @@ impl Display {
         }
     }
 
-    pub(super) fn show(&self, event: Event<'_>) {
+    pub(super) fn show(&self, event: RunnerEvent<'_>) {
         match event {
-            Event::Progressed(progress) => {
+            RunnerEvent::Progressed(progress) => {
                 self.bar.set_position(progress.done as u64);
                 self.bar.set_message(format!(
                     "{} running, {}",
@@ -53,14 +53,16 @@ impl Display {
                     self.status(progress)
                 ));
             }
-            Event::Finished(run, progress) => self.bar.suspend(|| self.finished(run, progress)),
-            Event::ChangedByUser(files) => self.bar.suspend(|| {
+            RunnerEvent::Finished(run, progress) => {
+                self.bar.suspend(|| self.finished(run, progress))
+            }
+            RunnerEvent::ChangedByUser(files) => self.bar.suspend(|| {
                 let files = shorten(&listed(files.iter().map(|file| file.display())), 300);
                 tracing::warn!(
                     "{files} changed, though not by a run; the runs keep to their snapshot"
                 );
             }),
-            Event::Stopping(halt) => {
+            RunnerEvent::Stopping(halt) => {
                 self.bar.suspend(|| say(&plain(&format!("Stopping the runs in flight: {halt}."))));
             }
             _ => {}
@@ -69,8 +71,8 @@ impl Display {
 
     fn finished(&self, run: &RunRecord, progress: Progress) {
         let color = match run.outcome {
-            Outcome::Pass => AnsiColor::Green,
-            Outcome::Fail | Outcome::Timeout => AnsiColor::Red,
+            RunOutcome::Pass => AnsiColor::Green,
+            RunOutcome::Fail | RunOutcome::Timeout => AnsiColor::Red,
             _ => AnsiColor::Yellow,
         };
         let (color, dim) = (color.on_default(), Style::new().dimmed());
@@ -89,7 +91,7 @@ impl Display {
             plain(&name),
             run.cost,
         ));
-        if let Some(reason) = run.reason.as_ref().filter(|_| run.outcome != Outcome::Stopped) {
+        if let Some(reason) = run.reason.as_ref().filter(|_| run.outcome != RunOutcome::Stopped) {
             say(&format!("    {}", plain(reason)));
         }
         for flag in &run.flags {

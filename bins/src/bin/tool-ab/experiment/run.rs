@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use ::report::text::{counted, listed, plain_lines};
 use ab_harness::Usd;
-use ab_harness::plan::Halt;
-use ab_harness::runner::{Error, Experiment, Session, Settings, Summary, Untried};
+use ab_harness::runner::{Error, Experiment, Halt, RunSettings, RunSummary, Runner, Untried};
 use ab_harness::stored::{ResultsFolder, Shard};
 use clap::value_parser;
 use toolgauge::{Exit, Output};
@@ -78,11 +77,12 @@ impl Args {
             .unwrap_or(folder.join(format!("tool-ab-{kind}{}", part.unwrap_or_default())))
     }
 
-    fn settings(&self, out: &Path) -> Settings {
+    fn settings(&self, out: &Path) -> RunSettings {
         // A folder that cannot be read is refused, with the reason, when the session claims it.
         let earlier = self.resume.then(|| ResultsFolder::open(out).ok()).flatten();
-        let base = earlier.map(|folder| Settings::resuming(&folder.manifest)).unwrap_or_default();
-        self.selection.over(Settings {
+        let base =
+            earlier.map(|folder| RunSettings::resuming(&folder.manifest)).unwrap_or_default();
+        self.selection.over(RunSettings {
             max_cost: self.max_cost.or(base.max_cost),
             repeat: self.repeat.unwrap_or(base.repeat),
             concurrency: self.concurrency.unwrap_or(base.concurrency),
@@ -101,17 +101,16 @@ pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
     crate::spare::results_and_review(&out, output)?;
     output.claim(RUN, REPORTS.map(|name| out.join(name)))?;
     let settings = args.settings(&out);
-    let session = match progress::while_checking(|| {
-        Session::open(&experiment, &settings, &out, &interrupt)
-    }) {
-        Err(Error::CheckFailed(failed)) => return check::show(&failed, output),
-        other => other?,
-    };
-    announce(&session, &settings, &out);
+    let runner =
+        match progress::while_checking(|| Runner::open(&experiment, &settings, &out, &interrupt)) {
+            Err(Error::CheckFailed(failed)) => return check::show(&failed, output),
+            other => other?,
+        };
+    announce(&runner, &settings, &out);
 
-    let names_model = session.manifest().identity.models.len() > 1;
-    let display = Display::new(session.progress(), settings.rehearse, names_model);
-    let summary = session.run(|event| display.show(event));
+    let names_model = runner.manifest().design.models.len() > 1;
+    let display = Display::new(runner.progress(), settings.rehearse, names_model);
+    let summary = runner.run(|event| display.show(event));
     drop(display);
 
     sum_up(&summary, &settings);
@@ -129,9 +128,9 @@ fn say(text: &str) {
 }
 
 /// Says what is about to happen, and what is and is not guaranteed.
-fn announce(session: &Session<'_>, settings: &Settings, out: &Path) {
-    let (experiment, progress) = (&session.manifest().identity, session.progress());
-    check::warnings(session.check()).iter().for_each(|warning| tracing::warn!("{warning}"));
+fn announce(runner: &Runner<'_>, settings: &RunSettings, out: &Path) {
+    let (experiment, progress) = (&runner.manifest().design, runner.progress());
+    check::warnings(runner.check()).iter().for_each(|warning| tracing::warn!("{warning}"));
 
     let verb = if settings.rehearse { "Rehearsing" } else { "Starting" };
     let part = settings.shard.map(|shard| format!("shard {shard} of ")).unwrap_or_default();
@@ -159,7 +158,7 @@ fn announce(session: &Session<'_>, settings: &Settings, out: &Path) {
         )),
         None => {}
     }
-    match session.check().confinement {
+    match runner.check().confinement {
         Some(means) => {
             say(&format!("Writes are confined by {means}. Reads and the network stay open."))
         }
@@ -167,7 +166,7 @@ fn announce(session: &Session<'_>, settings: &Settings, out: &Path) {
     }
 }
 
-fn sum_up(summary: &Summary, settings: &Settings) {
+fn sum_up(summary: &RunSummary, settings: &RunSettings) {
     let progress = summary.progress;
     let tally = format!(
         "{} of {} ({})",
@@ -182,7 +181,7 @@ fn sum_up(summary: &Summary, settings: &Settings) {
             "Finished {tally}. The provider failed on the rest: try them again with --resume."
         )),
     }
-    for Untried { a, b, tools } in &summary.untried {
+    for Untried { a, b, tools, .. } in &summary.untried {
         let why = match settings.rehearse {
             true => "as the script needs only a few of the host's own tools",
             false => "so any gap between them is the cost of declaring it, or noise",

@@ -11,7 +11,6 @@ use agent_host::{Agent, McpServer, Patience, Setup, ToolChoice, Transport, Varia
 use anyhow::{Context, bail, ensure};
 use clap::{Args, value_parser};
 use declaration_cost::Inventory;
-use session_model::Host;
 use signal_hook::consts::TERM_SIGNALS;
 use toolgauge::{Output, loaded};
 
@@ -77,8 +76,9 @@ impl LiveFlags {
             return Ok(inventory);
         }
 
-        let host = subject.host.unwrap_or(Host::Pi);
-        ensure!(host == Host::Pi || self.mcp_exposure.is_none(), "only Pi takes --mcp-exposure");
+        let host = subject.host.unwrap_or(agent_host::Profile::DEFAULT.host);
+        let has_exposures = !agent_host::Profile::of(host)?.tools.exposures.is_empty();
+        ensure!(has_exposures || self.mcp_exposure.is_none(), "{host} takes no --mcp-exposure");
         let setup = Setup {
             model: subject.model.map(Into::into),
             extensions: self

@@ -10,15 +10,23 @@ use stub_provider::{Reply, Script, StubProvider};
 
 use super::{ArmCapture, Check, Problem, Warning};
 use crate::runner::error::{Attempting, Error, Result};
-use crate::runner::rig::{Arm, Rig, SCRIPTED_MODEL};
+use crate::runner::prepared::{Prepared, PreparedArm, SCRIPTED_MODEL};
 use crate::words::{last_line, suggestion};
 
-pub(super) fn capture_all(rig: &Rig<'_>, paid: bool, interrupt: &Cancel, check: &mut Check) {
+pub(super) fn capture_all(
+    prepared: &Prepared<'_>,
+    paid: bool,
+    interrupt: &Cancel,
+    check: &mut Check,
+) {
     let patience = Patience { cancel: interrupt.clone(), ..Patience::default() };
-    let pairs: Vec<_> =
-        rig.models.iter().flat_map(|m| rig.arms.iter().map(move |arm| (m, arm))).collect();
+    let pairs: Vec<_> = prepared
+        .models
+        .iter()
+        .flat_map(|m| prepared.arms.iter().map(move |arm| (m, arm)))
+        .collect();
     let captures: Vec<_> =
-        pairs.par_iter().map(|&(model, arm)| capture(rig, arm, model, &patience)).collect();
+        pairs.par_iter().map(|&(model, arm)| capture(prepared, arm, model, &patience)).collect();
 
     let mut problems = Vec::new();
     for ((model, arm), captured) in pairs.into_iter().zip(captures) {
@@ -26,13 +34,13 @@ pub(super) fn capture_all(rig: &Rig<'_>, paid: bool, interrupt: &Cancel, check: 
         match captured {
             Ok(declarations) => check.arms.push(ArmCapture { arm, model, declarations }),
             Err(message) => {
-                problems.push(Problem::BrokenArm { arm, message: rig.keys.redact(&message) })
+                problems.push(Problem::BrokenArm { arm, message: prepared.keys.redact(&message) })
             }
         }
     }
     problems.extend(unknown_tools(&check.arms));
-    problems.extend(twins(rig, &check.arms));
-    for (tool, program, is_certain) in missing_programs(rig, &check.arms) {
+    problems.extend(twins(prepared, &check.arms));
+    for (tool, program, is_certain) in missing_programs(prepared, &check.arms) {
         let warning = Warning::MissingProgram { tool: tool.into(), program: program.into() };
         if paid && is_certain {
             problems.push(Problem::MissingProgram { tool: tool.into(), program: program.into() });
@@ -46,20 +54,20 @@ pub(super) fn capture_all(rig: &Rig<'_>, paid: bool, interrupt: &Cancel, check: 
             check.problems.push(problem);
         }
     }
-    if rig.compare.is_empty() {
+    if prepared.compare.is_empty() {
         check.warnings.push(Warning::NothingToCompare);
     }
 }
 
 fn capture(
-    rig: &Rig<'_>,
-    arm: &Arm,
+    prepared: &Prepared<'_>,
+    arm: &PreparedArm,
     model: &str,
     patience: &Patience,
 ) -> std::result::Result<Measurement, String> {
-    let empty = rig.workspaces.subfolder().map_err(|error| Error::with_causes(&error))?;
-    let setup = rig.keyless_setup(arm, model, empty.path());
-    let inventory = Inventory::capture(&rig.agent, &setup, patience);
+    let empty = prepared.workspaces.subfolder().map_err(|error| Error::with_causes(&error))?;
+    let setup = prepared.keyless_setup(arm, model, empty.path());
+    let inventory = Inventory::capture(&prepared.agent, &setup, patience);
     inventory.map(|inventory| inventory.measure()).map_err(|error| Error::with_causes(&error))
 }
 
@@ -80,7 +88,10 @@ fn unknown_tools(captures: &[ArmCapture]) -> impl Iterator<Item = Problem> {
     })
 }
 
-fn twins<'a>(rig: &'a Rig<'_>, captures: &'a [ArmCapture]) -> impl Iterator<Item = Problem> {
+fn twins<'a>(
+    prepared: &'a Prepared<'_>,
+    captures: &'a [ArmCapture],
+) -> impl Iterator<Item = Problem> {
     let of = |arm: &'a str| captures.iter().filter(move |capture| capture.arm == arm);
     let are_twins = move |a: &'a str, b: &'a str| {
         of(a).any(|a| {
@@ -89,21 +100,23 @@ fn twins<'a>(rig: &'a Rig<'_>, captures: &'a [ArmCapture]) -> impl Iterator<Item
             })
         })
     };
-    let pairs =
-        rig.compare.iter().filter(move |pair| !pair.same_request && are_twins(&pair.a, &pair.b));
+    let pairs = prepared
+        .compare
+        .iter()
+        .filter(move |pair| !pair.same_request && are_twins(&pair.a, &pair.b));
     pairs.map(|pair| Problem::SameRequest { a: pair.a.clone(), b: pair.b.clone() })
 }
 
 /// Each declared tool that lacks its program, and whether it is certainly the host's own tool.
 fn missing_programs(
-    rig: &Rig<'_>,
+    prepared: &Prepared<'_>,
     captures: &[ArmCapture],
 ) -> Vec<(&'static str, &'static str, bool)> {
     let mut missing = Vec::new();
-    for (tool, program) in rig.agent.missing_programs() {
+    for (tool, program) in prepared.agent.missing_programs() {
         for capture in captures.iter().filter(|c| c.tools(State::Declared).any(|name| name == tool))
         {
-            let mut arms = rig.experiment.spec.arms.iter().map(|arm| arm.get_ref());
+            let mut arms = prepared.experiment.spec.arms.iter().map(|arm| arm.get_ref());
             missing.push((
                 tool,
                 program,
@@ -116,10 +129,10 @@ fn missing_programs(
 
 /// Runs one command in the host's own sandbox. Where that cannot start, as in many containers,
 /// every command of a paid run would fail.
-pub(super) fn try_own_sandbox(rig: &Rig<'_>, interrupt: &Cancel) -> Result<()> {
-    let root = rig.workspaces.subfolder()?;
+pub(super) fn try_own_sandbox(prepared: &Prepared<'_>, interrupt: &Cancel) -> Result<()> {
+    let root = prepared.workspaces.subfolder()?;
     let folders = Folders::create(root.path())?;
-    let (agent, workspace) = (rig.agent.clone(), folders.workspace.clone());
+    let (agent, workspace) = (prepared.agent.clone(), folders.workspace.clone());
     let probe = Action::Shell { command: "touch probe".into() };
     let script = Script::from_fn(move |request| match request.turn() {
         0 => Reply::new().call(agent.tool_call(&probe, request, &workspace)),
@@ -128,7 +141,8 @@ pub(super) fn try_own_sandbox(rig: &Rig<'_>, interrupt: &Cancel) -> Result<()> {
     let stub = StubProvider::start(script).trying_to("listen on", "127.0.0.1".as_ref())?;
     let mut setup = Setup { unattended: true, ..Setup::default() };
     setup.stay_offline(&stub.url());
-    let launch = rig.agent.prepare(&setup, &Provider::Stub { url: stub.url() }, &folders, "Go.")?;
+    let launch =
+        prepared.agent.prepare(&setup, &Provider::Stub { url: stub.url() }, &folders, "Go.")?;
     let output =
         launch.process().timeout(Patience::default().timeout).cancel_on(interrupt).run()?;
     if folders.workspace.join("probe").exists() || interrupt.is_cancelled() {
@@ -137,6 +151,6 @@ pub(super) fn try_own_sandbox(rig: &Rig<'_>, interrupt: &Cancel) -> Result<()> {
     let said = last_line(&output.stderr).map(|line| format!(" ({line})")).unwrap_or_default();
     Err(Error::CannotConfine(format!(
         "a command does not run in {}'s own sandbox{said}",
-        rig.host.name
+        prepared.host.name
     )))
 }

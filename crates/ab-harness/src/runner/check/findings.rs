@@ -42,6 +42,7 @@ impl Check {
 
 /// How a task's checker behaved.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct TaskProof {
     /// The task.
     pub task: String,
@@ -55,6 +56,7 @@ pub struct TaskProof {
 
 /// What an arm really sends.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct ArmCapture {
     /// The arm.
     pub arm: String,

@@ -7,29 +7,30 @@ use rayon::prelude::*;
 
 use super::{Check, Problem, TaskProof, Warning};
 use crate::runner::error::{Error, Result};
-use crate::runner::rehearsal::Play;
-use crate::runner::rig::Rig;
-use crate::runner::task::{FrozenTask, Judgement};
+use crate::runner::prepared::Prepared;
+use crate::runner::rehearsal::SolutionSteps;
+use crate::runner::task::{CheckerResult, FrozenTask};
 
 /// What a shell exits with when it cannot run a command, or cannot find it.
 const CANNOT_RUN: [Ending; 2] = [Ending::Exited(126), Ending::Exited(127)];
 
-struct Trial {
-    untouched: Judgement,
-    solved: Option<Judgement>,
-    play: Play,
+struct Proof {
+    untouched: CheckerResult,
+    solved: Option<CheckerResult>,
+    play: SolutionSteps,
 }
 
 pub(super) fn prove_all(
-    rig: &Rig<'_>,
+    prepared: &Prepared<'_>,
     interrupt: &Cancel,
     check: &mut Check,
-) -> BTreeMap<String, Play> {
-    let trials: Vec<_> = rig.tasks.par_iter().map(|task| try_out(rig, task, interrupt)).collect();
+) -> BTreeMap<String, SolutionSteps> {
+    let trials: Vec<_> =
+        prepared.tasks.par_iter().map(|task| try_out(prepared, task, interrupt)).collect();
     let (mut plays, mut unproven) = (BTreeMap::new(), Vec::new());
-    for (frozen, trial) in rig.tasks.iter().zip(trials) {
+    for (frozen, trial) in prepared.tasks.iter().zip(trials) {
         let (task, set) = (frozen.task.id.clone(), frozen.task.set.clone());
-        let passes = |judgement: &Judgement| judgement.ending.is_success();
+        let passes = |judgement: &CheckerResult| judgement.ending.is_success();
         check.tasks.push(TaskProof {
             task: task.clone(),
             set,
@@ -39,10 +40,10 @@ pub(super) fn prove_all(
                 .ok()
                 .and_then(|trial| trial.solved.as_ref().map(passes)),
         });
-        let Trial { untouched, solved, play } = match trial {
+        let Proof { untouched, solved, play } = match trial {
             Ok(trial) => trial,
             Err(error) => {
-                let message = rig.keys.redact(&Error::with_causes(&error));
+                let message = prepared.keys.redact(&Error::with_causes(&error));
                 check.problems.push(Problem::BrokenTask { task, message });
                 continue;
             }
@@ -52,14 +53,14 @@ pub(super) fn prove_all(
             _ if passes(&untouched) => check.problems.push(Problem::PassesUntouched { task }),
             Some(solved) if passes(&solved) => {}
             Some(solved) => {
-                let complaint = rig.keys.redact(&solved.complaint());
+                let complaint = prepared.keys.redact(&solved.complaint());
                 check.problems.push(Problem::FailsSolution { task, complaint });
             }
             None if CANNOT_RUN.contains(&untouched.ending) => {
                 let message = format!("its checker does not run: {}", untouched.complaint());
                 check
                     .problems
-                    .push(Problem::BrokenTask { task, message: rig.keys.redact(&message) });
+                    .push(Problem::BrokenTask { task, message: prepared.keys.redact(&message) });
             }
             None => unproven.push(task),
         }
@@ -70,21 +71,22 @@ pub(super) fn prove_all(
     plays
 }
 
-fn try_out(rig: &Rig<'_>, task: &FrozenTask, interrupt: &Cancel) -> Result<Trial> {
+fn try_out(prepared: &Prepared<'_>, task: &FrozenTask, interrupt: &Cancel) -> Result<Proof> {
     if interrupt.is_cancelled() {
         return Err(Error::Interrupted);
     }
     // Two workspaces, since a checker may leave files behind.
-    let (untouched, solved) = (rig.workspace(task, interrupt)?, rig.workspace(task, interrupt)?);
+    let (untouched, solved) =
+        (prepared.workspace(task, interrupt)?, prepared.workspace(task, interrupt)?);
     let has_solution = solved.solve(interrupt)?;
-    let play = match rig.settings.rehearse {
+    let play = match prepared.settings.rehearse {
         true => {
-            let store = rig.workspaces.path().join("rehearsal").join(&task.task.id);
-            Play::between(&untouched.folders.workspace, &solved, &store)?
+            let store = prepared.workspaces.path().join("rehearsal").join(&task.task.id);
+            SolutionSteps::between(&untouched.folders.workspace, &solved, &store)?
         }
-        false => Play::default(),
+        false => SolutionSteps::default(),
     };
-    Ok(Trial {
+    Ok(Proof {
         untouched: untouched.judge(interrupt)?,
         solved: has_solution.then(|| solved.judge(interrupt)).transpose()?,
         play,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use agent_host::{Agent, McpServer, Transport};
+use agent_host::{McpServer, Profile, Tools, Transport};
 use session_model::Host;
 use toml::Value;
 
@@ -26,27 +26,22 @@ pub struct Template {
 }
 
 /// An arm's name, its lines, and the arm that it is compared with.
-type Arm = (&'static str, String, &'static str);
+type Arm = (String, String, String);
 
 /// Writes a commented experiment file and the starter tasks into `folder`. It replaces nothing.
 pub fn init(folder: &Path, template: &Template) -> Result<Experiment> {
     let host = template.host;
-    let version = Agent::tested_version(host).ok_or(agent_host::Error::NotLaunchable(host))?;
+    let profile = Profile::of(host)?;
     let (file, tasks) = (folder.join(FILE_NAME), folder.join(TASKS_FOLDER));
     if let Some(taken) = [&file, &tasks].into_iter().find(|path| path.symlink_metadata().is_ok()) {
         return Err(Error::Exists(taken.clone()));
     }
-    let model = match host {
-        Host::Claude => "sonnet",
-        Host::Codex => "gpt-5.5",
-        _ => "anthropic/claude-sonnet-5-5",
-    };
     let mut text = HEAD
         .replace("{host}", host.id())
-        .replace("{version}", version)
-        .replace("{model}", model)
+        .replace("{version}", profile.tested_version)
+        .replace("{model}", profile.example_model)
         .replace("{tasks}", TASKS_FOLDER);
-    let arms = arms(host, &what_to_load(folder, template)?);
+    let arms = arms(&profile.tools, &what_to_load(folder, template, &profile.tools)?);
     for (name, lines, _) in &arms {
         text += &format!("\n[[arm]]\nname = \"{name}\"\n{lines}");
     }
@@ -61,36 +56,38 @@ pub fn init(folder: &Path, template: &Template) -> Result<Experiment> {
     Experiment::load(&file)
 }
 
-/// The arms after `stock`.
-fn arms(host: Host, load: &str) -> Vec<Arm> {
-    const PI_SEARCH: &str = "add_tools = [\"grep\", \"find\", \"ls\"]\n";
-    const PI_NOTE: &str = "# The extension's own grep, find and ls if it has them, and otherwise Pi's. To weigh an\n\
-                           # extension that has none by itself, compare `no-ls-find-grep` with `stock`.\n";
-    let without = |base: &str, tools: &[&str]| format!("{base}exclude_tools = {}\n", list(tools));
-    match (host, load.is_empty()) {
-        (Host::Pi, true) => vec![
-            ("search-tools", PI_SEARCH.into(), "stock"),
-            ("no-ls-find", without(PI_SEARCH, &["ls", "find"]), "search-tools"),
-        ],
-        (Host::Pi, false) if load.starts_with("extensions") => {
-            let base = format!("{load}{PI_SEARCH}");
-            vec![
-                ("extension", format!("{load}{PI_NOTE}{PI_SEARCH}"), "stock"),
-                ("no-ls-find", without(&base, &["ls", "find"]), "extension"),
-                ("no-ls-find-grep", without(&base, &["ls", "find", "grep"]), "no-ls-find"),
-            ]
+/// The arms after `stock`. `load` holds the lines that load what is to be tried.
+fn arms(tools: &Tools, load: &str) -> Vec<Arm> {
+    let search = format!("add_tools = {}\n", list(tools.search));
+    let without = |base: &str, tools: &[&str], against: &str| {
+        let name = format!("no-{}", tools.join("-").replace('_', "-"));
+        (name, format!("{base}exclude_tools = {}\n", list(tools)), against.to_owned())
+    };
+    let against_stock = |name: &str, lines: &str| (name.into(), lines.into(), "stock".into());
+    match (tools.search, tools.dispensable) {
+        ([], fewer) if load.is_empty() => vec![without("", fewer, "stock")],
+        (_, []) if load.is_empty() => vec![against_stock("search-tools", &search)],
+        (_, fewer) if load.is_empty() => {
+            vec![against_stock("search-tools", &search), without(&search, fewer, "search-tools")]
         }
-        (Host::Claude, true) => {
-            vec![("search-tools", format!("add_tools = {}\n", list(&["Grep", "Glob"])), "stock")]
+        _ if !load.starts_with("extensions") => vec![against_stock("mcp", load)],
+        ([], _) | (_, []) => vec![against_stock("extension", load)],
+        ([text_search, ..], fewer) => {
+            let base = format!("{load}{search}");
+            let some = without(&base, fewer, "extension");
+            let none = without(&base, &[fewer, &[text_search]].concat(), &some.0);
+            let note = format!(
+                "# The extension's own search tools if it has them, and otherwise the host's. To weigh\n\
+                 # an extension that has none by itself, compare `{}` with `stock`.\n",
+                none.0
+            );
+            vec![against_stock("extension", &format!("{load}{note}{search}")), some, none]
         }
-        (_, true) => vec![("no-view-image", without("", &["view_image"]), "stock")],
-        _ if load.starts_with("extensions") => vec![("extension", load.into(), "stock")],
-        _ => vec![("mcp", load.into(), "stock")],
     }
 }
 
 /// The lines of an arm that load the template's extensions and servers.
-fn what_to_load(folder: &Path, template: &Template) -> Result<String> {
+fn what_to_load(folder: &Path, template: &Template, tools: &Tools) -> Result<String> {
     let here = Path::new(".").canonicalize().trying_to("find", Path::new("."))?;
     let there = resolve(&here, folder);
     let respell = |word: &String| match resolve(&here, word) {
@@ -105,11 +102,9 @@ fn what_to_load(folder: &Path, template: &Template) -> Result<String> {
     };
 
     let mut lines = String::new();
-    if let Some(extension) = template.extensions.first().filter(|_| template.host == Host::Codex) {
-        return Err(Error::invalid(
-            extension.as_ref(),
-            "Codex loads no extensions, only MCP servers",
-        ));
+    if let Some(extension) = template.extensions.first().filter(|_| !tools.loads_extensions) {
+        let problem = format!("{} loads no extensions, only MCP servers", template.host);
+        return Err(Error::invalid(extension.as_ref(), problem));
     }
     let is_missing = |name: &&String| !name.contains(':') && !resolve(&here, name).exists();
     if let Some(missing) = template.extensions.iter().find(is_missing) {
@@ -128,9 +123,9 @@ fn what_to_load(folder: &Path, template: &Template) -> Result<String> {
                 format!("mcp.{name}.command = {}\n", list(&command))
             }
         };
-        if template.host == Host::Pi {
-            lines +=
-                &format!("mcp.{name}.exposure = \"direct\"   # or \"codemode\" or \"deferred\"\n");
+        if let [plainest, others @ ..] = tools.exposures {
+            let others = others.join("\" or \"");
+            lines += &format!("mcp.{name}.exposure = \"{plainest}\"   # or \"{others}\"\n");
         }
     }
     Ok(lines)

@@ -7,6 +7,7 @@ pub(crate) mod toml_file;
 
 use std::path::{Path, PathBuf};
 
+use agent_host::Profile;
 use confusion::Rules;
 pub use init::{Template, init};
 use session_model::Host;
@@ -16,7 +17,7 @@ use self::spec::{ArmSpec, CompareSpec, Spec};
 use self::toml_file::{TomlFile, resolve};
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::task::Task;
-use crate::runner::{Settings, files, git};
+use crate::runner::{RunSettings, files, git};
 use crate::words;
 
 /// The usual name of an experiment file.
@@ -59,7 +60,7 @@ impl Experiment {
         let task_roots = existing(&spec.tasks)?;
         let tasks = Task::find_all(&task_roots)?;
         let around = [git::checkout_of(&folder), Some(&folder)];
-        let project = around.into_iter().flatten().find(|root| !git::is_common_ground(root));
+        let project = around.into_iter().flatten().find(|root| !git::is_general_folder(root));
         let protected = match (&spec.protect, project) {
             (Some(paths), _) => existing(paths)?,
             (None, Some(project)) => vec![project.to_owned()],
@@ -81,7 +82,11 @@ impl Experiment {
 
     /// The host that it runs.
     pub fn host(&self) -> Host {
-        self.spec.host.get_ref().name.into()
+        self.profile().host
+    }
+
+    pub(crate) fn profile(&self) -> &'static Profile {
+        self.spec.host.get_ref().profile
     }
 
     /// The folder of its file.
@@ -100,7 +105,7 @@ impl Experiment {
     }
 
     /// The models to run, each once.
-    pub(crate) fn models(&self, settings: &Settings) -> Vec<String> {
+    pub(crate) fn models(&self, settings: &RunSettings) -> Vec<String> {
         let given = if settings.models.is_empty() { &self.spec.models } else { &settings.models };
         let mut models = Vec::new();
         for model in given.iter().map(|model| model.trim().to_owned()) {
@@ -108,7 +113,11 @@ impl Experiment {
                 models.push(model);
             }
         }
-        if models.is_empty() { vec![crate::runner::rig::SCRIPTED_MODEL.into()] } else { models }
+        if models.is_empty() {
+            vec![crate::runner::prepared::SCRIPTED_MODEL.into()]
+        } else {
+            models
+        }
     }
 
     /// The arms called `names`, in the file's order; all of them if there are no names.

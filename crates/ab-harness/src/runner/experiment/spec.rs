@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use agent_host::Variables;
-use serde::{Deserialize, Serialize};
+use agent_host::{Profile, Variables};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
-use session_model::Host;
 use toml::Spanned;
 
 use crate::Price;
@@ -37,28 +36,19 @@ pub(crate) struct Spec {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct HostSpec {
-    pub(crate) name: HostName,
+    #[serde(rename = "name", deserialize_with = "launchable")]
+    pub(crate) profile: &'static Profile,
     pub(crate) command: Option<PathBuf>,
     pub(crate) version: Option<String>,
 }
 
-/// The hosts that can be launched.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum HostName {
-    Pi,
-    Claude,
-    Codex,
-}
-
-impl From<HostName> for Host {
-    fn from(name: HostName) -> Self {
-        match name {
-            HostName::Pi => Self::Pi,
-            HostName::Claude => Self::Claude,
-            HostName::Codex => Self::Codex,
-        }
-    }
+/// Reads a host's id. The error has serde's usual wording, which gets a suggestion.
+fn launchable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<&'static Profile, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    Profile::all().find(|profile| profile.host.id() == name).ok_or_else(|| {
+        let ids: Vec<_> = Profile::all().map(|profile| profile.host.id()).collect();
+        de::Error::custom(format!("unknown variant `{name}`, expected `{}`", ids.join("`, `")))
+    })
 }
 
 /// What all arms share.

@@ -121,16 +121,16 @@ mod tests {
     use agent_host::process::Cancel;
     use session_model::Host;
 
-    use crate::runner::scratch::Scratch;
+    use crate::runner::scratch::ScratchFolder;
     use crate::runner::task::{FrozenTask, Shell, Workspace};
-    use crate::runner::{Template, files, init, keys};
+    use crate::runner::{Template, files, init, prepared};
 
     #[test]
     fn each_checker_passes_on_its_own_solution_and_on_no_other() {
-        let (scratch, cancel) = (Scratch::outside(&[]).unwrap(), Cancel::default());
+        let (scratch, cancel) = (ScratchFolder::outside(&[]).unwrap(), Cancel::default());
         let template = Template { host: Host::Pi, extensions: Vec::new(), servers: Vec::new() };
         let experiment = init(&scratch.path().join("experiment"), &template).unwrap();
-        let shell = Shell { env: keys::present(&["PATH"]), confined: None };
+        let shell = Shell { env: prepared::present(&["PATH"]), confined: None };
         let tasks = experiment.tasks_named(&[]).unwrap();
         let frozen = FrozenTask::all(&tasks, &experiment, scratch.path(), &shell).unwrap();
 

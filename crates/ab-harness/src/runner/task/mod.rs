@@ -10,7 +10,7 @@ use std::time::Duration;
 
 pub(crate) use frozen::FrozenTask;
 use serde::Deserialize;
-pub(crate) use workspace::{Judgement, Shell, Workspace};
+pub(crate) use workspace::{CheckerResult, Shell, Workspace};
 
 use crate::runner::error::{Error, Result};
 use crate::runner::experiment::toml_file::{TomlFile, resolve};

@@ -14,7 +14,7 @@ use super::frozen::SOLUTION_SCRIPT;
 use super::{CHECK_SCRIPT, Checker, FrozenTask};
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::files;
-use crate::runner::scratch::Scratch;
+use crate::runner::scratch::ScratchFolder;
 use crate::words::{first_few, last_line};
 
 /// Enough for a setup command to install dependencies.
@@ -66,13 +66,13 @@ impl Shell {
 
 /// What a checker made of a workspace.
 #[derive(Clone, Debug)]
-pub(crate) struct Judgement {
+pub(crate) struct CheckerResult {
     /// A comparison with an expected tree ends as a command would.
     pub(crate) ending: Ending,
     pub(crate) output: String,
 }
 
-impl Judgement {
+impl CheckerResult {
     /// Why it is no pass, in a line.
     pub(crate) fn complaint(&self) -> String {
         match (self.ending, last_line(&self.output)) {
@@ -89,7 +89,7 @@ pub(crate) struct Workspace<'a> {
     task: &'a FrozenTask,
     shell: &'a Shell,
     baseline: Baseline,
-    root: Scratch,
+    root: ScratchFolder,
 }
 
 impl<'a> Workspace<'a> {
@@ -97,7 +97,7 @@ impl<'a> Workspace<'a> {
     pub(crate) fn create(
         task: &'a FrozenTask,
         shell: &'a Shell,
-        parent: &Scratch,
+        parent: &ScratchFolder,
         cancel: &Cancel,
     ) -> Result<Self> {
         let root = parent.subfolder()?;
@@ -145,7 +145,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// Runs the checker.
-    pub(crate) fn judge(&self, cancel: &Cancel) -> Result<Judgement> {
+    pub(crate) fn judge(&self, cancel: &Cancel) -> Result<CheckerResult> {
         // A model can remove its own workspace, which is a failure like any other.
         fs::create_dir_all(&self.folders.workspace).trying_to("create", &self.folders.workspace)?;
         let checker = match &self.task.task.checker {
@@ -154,7 +154,7 @@ impl<'a> Workspace<'a> {
             Checker::ExpectedTree => return self.compare_with_expected(),
         };
         let output = checker.timeout(self.task.task.check_timeout).cancel_on(cancel).run()?;
-        Ok(Judgement { ending: output.ending, output: output.stdout + &output.stderr })
+        Ok(CheckerResult { ending: output.ending, output: output.stdout + &output.stderr })
     }
 
     /// What has changed since the start, as a patch.
@@ -169,12 +169,12 @@ impl<'a> Workspace<'a> {
         self.baseline.diff(tree, new_files || walked.is_err(), scratch.path(), self.shell)
     }
 
-    fn compare_with_expected(&self) -> Result<Judgement> {
+    fn compare_with_expected(&self) -> Result<CheckerResult> {
         let expected = files::all_contents(&self.task.expected())?;
         let found = match files::all_contents(&self.folders.workspace) {
             Ok(found) => found,
             Err(error) => {
-                return Ok(Judgement {
+                return Ok(CheckerResult {
                     ending: Ending::Exited(1),
                     output: Error::with_causes(&error),
                 });
@@ -190,7 +190,7 @@ impl<'a> Workspace<'a> {
             _ => None,
         };
         let faults: Vec<_> = names.into_iter().filter_map(fault).collect();
-        Ok(Judgement {
+        Ok(CheckerResult {
             ending: Ending::Exited(i32::from(!faults.is_empty())),
             output: first_few(&faults),
         })

@@ -22,7 +22,7 @@ pub use self::key::{Key, KeyEntry, Revealed, RevealedNote};
 use self::mask::Mask;
 use crate::analysis::trace::{Step, Thread};
 use crate::analysis::{Results, Run};
-use crate::stored::Outcome;
+use crate::stored::RunOutcome;
 
 /// Why there is no review.
 #[derive(Debug, thiserror::Error)]
@@ -44,6 +44,7 @@ pub enum Error {
 
 /// A drawn sample.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Review {
     /// The transcripts, in order of id.
     pub transcripts: Vec<Transcript>,
@@ -61,7 +62,7 @@ pub struct Transcript {
     /// Its model.
     pub model: String,
     /// How it ended.
-    pub outcome: Outcome,
+    pub outcome: RunOutcome,
     /// What happened, in order. Each subagent's turns follow the main conversation.
     pub turns: Vec<Turn>,
     /// What it changed in its workspace.

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 
 use walkdir::DirEntry;
 
-use super::error::{Attempting, Error, Result};
-use super::experiment::toml_file::resolve;
-use super::files::Content;
-use super::{Experiment, files, git};
-use crate::stored::{Layout, Source};
+use crate::runner::error::{Attempting, Error, Result};
+use crate::runner::experiment::toml_file::resolve;
+use crate::runner::files::Content;
+use crate::runner::{Experiment, files, git};
+use crate::stored::{Checkout, Layout};
 
 /// A project this large holds more than code.
 const LARGEST: u64 = 4 << 30;
@@ -96,13 +96,13 @@ impl<'a> Snapshots<'a> {
     }
 
     /// The projects that were copied.
-    pub(super) fn sources(&self) -> Vec<Source> {
+    pub(super) fn sources(&self) -> Vec<Checkout> {
         self.copies.keys().map(|project| git::describe(project)).collect()
     }
 
     fn take(&mut self, path: &Path) -> Result<PathBuf> {
         let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-        let is_project = |root: &&Path| !git::is_common_ground(root);
+        let is_project = |root: &&Path| !git::is_general_folder(root);
         let checkout = git::checkout_of(folder).filter(is_project);
         let is_package = |root: &&Path| PACKAGE_MARKERS.iter().any(|name| root.join(name).exists());
         let inside_checkout = |root: &&Path| checkout.is_none_or(|top| root.starts_with(top));
@@ -209,7 +209,7 @@ impl<'a> Snapshots<'a> {
         }
         let is_cache = path.join("CACHEDIR.TAG").exists() && !path.join("pyvenv.cfg").exists();
         let is_task = self.experiment.tasks.iter().any(|task| task.folder == path);
-        let is_scratch = self.store.starts_with(path) || super::scratch::is_scratch(path);
+        let is_scratch = self.store.starts_with(path) || crate::runner::scratch::is_scratch(path);
         !(is_cache || is_task || is_scratch || Layout::new(path).is_in_use())
     }
 }

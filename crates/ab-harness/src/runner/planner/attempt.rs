@@ -2,35 +2,35 @@
 
 use std::time::{Duration, Instant};
 
-use agent_host::process::{self, Cancel, Event, Pipe};
-use agent_host::{Ending, Launch, Provider};
+use agent_host::process::{self, Cancel, Pipe, ProcessEvent};
+use agent_host::{Launch, Provider, StreamState};
 use session_model::Millis;
 use stub_provider::StubProvider;
 
 use super::spending::{Spending, Tariff};
 use super::store::InFlight;
-use super::trace::Recorder;
+use super::trace_writer::TraceWriter;
 use crate::Usd;
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::files;
-use crate::runner::rehearsal::Play;
-use crate::runner::rig::{Arm, Rig};
+use crate::runner::prepared::{Prepared, PreparedArm};
+use crate::runner::rehearsal::SolutionSteps;
 use crate::runner::task::{FrozenTask, Workspace};
-use crate::stored::{Layout, Outcome, RunKey};
+use crate::stored::{Layout, RunKey, RunOutcome};
 use crate::words::last_line;
 
 /// How often spending is worked out: far sooner than a provider answers.
 const LOOK_EVERY: Duration = Duration::from_millis(25);
 
 pub(super) struct Attempt<'a> {
-    pub(super) rig: &'a Rig<'a>,
+    pub(super) prepared: &'a Prepared<'a>,
     pub(super) layout: &'a Layout,
     pub(super) id: String,
     pub(super) key: RunKey,
-    pub(super) arm: &'a Arm,
+    pub(super) arm: &'a PreparedArm,
     pub(super) task: &'a FrozenTask,
     /// What a scripted model plays, in a rehearsal.
-    pub(super) play: Option<&'a Play>,
+    pub(super) play: Option<&'a SolutionSteps>,
     pub(super) tariff: Tariff<'a>,
     pub(super) stop: &'a Cancel,
 }
@@ -46,13 +46,13 @@ pub(super) struct Attempted {
     /// Whether the trace holds all that the host said.
     pub(super) is_recorded: bool,
     /// The outcome and its reason; none if the attempt was cut short.
-    pub(super) verdict: Option<(Outcome, Option<String>)>,
+    pub(super) verdict: Option<(RunOutcome, Option<String>)>,
 }
 
 /// How the host's own part ended.
 struct HostEnd {
     process: process::Ending,
-    stream: Ending,
+    stream: StreamState,
     last_words: Option<String>,
 }
 
@@ -69,45 +69,50 @@ impl Attempt<'_> {
             return Err(Error::Interrupted);
         }
         let end = self.watch(&launch, workspace, result, on_spending)?;
-        let store = |path, text: &str| files::write(path, self.rig.keys.redact(text));
+        let store = |path, text: &str| files::write(path, self.prepared.keys.redact(text));
         // Before the checker, which may leave files of its own.
         let diff = workspace.diff().unwrap_or_else(|error| Error::with_causes(&error));
 
         let has_answered = || self.tariff.apply(&self.layout.trace(&self.id)).has_answers;
         let crash = || {
             let said = end.last_words.as_ref().map(|line| format!(": {line}")).unwrap_or_default();
-            format!("{} {}{said}", self.rig.host.name, end.process)
+            format!("{} {}{said}", self.prepared.host.name, end.process)
         };
         let mut checker_output = None;
         let verdict = match (end.process, &end.stream) {
-            (process::Ending::Stopped, Ending::Unfinished | Ending::ProviderError(_)) => None,
-            (_, Ending::ProviderError(message)) => {
-                Some((Outcome::ProviderError, last_line(message)))
+            (process::Ending::Stopped, StreamState::Unfinished | StreamState::ProviderError(_)) => {
+                None
+            }
+            (_, StreamState::ProviderError(message)) => {
+                Some((RunOutcome::ProviderError, last_line(message)))
             }
             (process::Ending::TimedOut, _) => {
-                let limit = self.rig.settings.timeout.as_secs_f64();
-                Some((Outcome::Timeout, Some(format!("still running after {limit} s"))))
+                let limit = self.prepared.settings.timeout.as_secs_f64();
+                Some((RunOutcome::Timeout, Some(format!("still running after {limit} s"))))
             }
             // A host with no key or no such model says so and leaves.
-            (_, Ending::Unfinished) if !has_answered() => {
-                Some((Outcome::ProviderError, Some(crash())))
+            (_, StreamState::Unfinished) if !has_answered() => {
+                Some((RunOutcome::ProviderError, Some(crash())))
             }
             (_, stream) => {
                 // The result is paid for, so nothing stops the checker but its own limit.
                 let judgement = workspace.judge(&Cancel::default())?;
                 let reason =
-                    if *stream == Ending::Completed { judgement.complaint() } else { crash() };
+                    if *stream == StreamState::Completed { judgement.complaint() } else { crash() };
                 checker_output = Some(judgement.output);
                 Some(match judgement.ending {
-                    process::Ending::Exited(0) => (Outcome::Pass, None),
-                    process::Ending::TimedOut => (Outcome::Timeout, Some(reason)),
-                    _ => (Outcome::Fail, Some(reason)),
+                    process::Ending::Exited(0) => (RunOutcome::Pass, None),
+                    process::Ending::TimedOut => (RunOutcome::Timeout, Some(reason)),
+                    _ => (RunOutcome::Fail, Some(reason)),
                 })
             }
         };
-        if verdict.as_ref().is_some_and(|(outcome, _)| *outcome != Outcome::Pass) {
+        if verdict.as_ref().is_some_and(|(outcome, _)| *outcome != RunOutcome::Pass) {
             // A full scratch disk makes any run fail, which must not count against its arm.
-            files::write(&self.rig.workspaces.subfolder()?.path().join("room"), [0; 64 << 10])?;
+            files::write(
+                &self.prepared.workspaces.subfolder()?.path().join("room"),
+                [0; 64 << 10],
+            )?;
         }
         result.verdict = verdict;
         let (diff_file, checker_file) =
@@ -118,13 +123,21 @@ impl Attempt<'_> {
 
     /// Configures the host, and in a rehearsal starts the provider that it will talk to.
     fn prepare(&self, workspace: &Workspace<'_>) -> Result<(Launch, Option<StubProvider>)> {
-        let (rig, folders) = (self.rig, &workspace.folders);
-        let mut setup = rig.keyless_setup(self.arm, &self.key.model, &folders.workspace);
+        let (prepared, folders) = (self.prepared, &workspace.folders);
+        let mut setup = prepared.keyless_setup(self.arm, &self.key.model, &folders.workspace);
         let stub = self.play.map(|play| {
-            let broken =
-                rig.agent.missing_programs().into_iter().map(|(tool, _)| tool.into()).collect();
-            let script =
-                play.script(&rig.agent, &folders.workspace, broken, !setup.extensions.is_empty());
+            let broken = prepared
+                .agent
+                .missing_programs()
+                .into_iter()
+                .map(|(tool, _)| tool.into())
+                .collect();
+            let script = play.script(
+                &prepared.agent,
+                &folders.workspace,
+                broken,
+                !setup.extensions.is_empty(),
+            );
             StubProvider::start(script).trying_to("listen on", "127.0.0.1".as_ref())
         });
         let stub = stub.transpose()?;
@@ -134,11 +147,11 @@ impl Attempt<'_> {
                 Provider::Stub { url: stub.url() }
             }
             None => {
-                setup.env.extend(rig.key_variables(&self.key.model));
-                Provider::Real { sign_in: rig.keys.sign_in.clone() }
+                setup.env.extend(prepared.key_variables(&self.key.model));
+                Provider::Real { sign_in: prepared.keys.sign_in.clone() }
             }
         };
-        Ok((rig.agent.prepare(&setup, &provider, folders, &self.task.task.instruction)?, stub))
+        Ok((prepared.agent.prepare(&setup, &provider, folders, &self.task.task.instruction)?, stub))
     }
 
     fn watch(
@@ -148,52 +161,63 @@ impl Attempt<'_> {
         result: &mut Attempted,
         on_spending: impl Fn(Spending),
     ) -> Result<HostEnd> {
-        let (rig, logs) = (self.rig, self.rig.agent.logs());
-        let confinement =
-            rig.shell.confinement(workspace.writable()).filter(|_| !rig.agent.has_own_sandbox());
+        let (prepared, logs) = (self.prepared, self.prepared.agent.profile().logging);
+        let confinement = prepared
+            .shell
+            .confinement(workspace.writable())
+            .filter(|_| !prepared.agent.profile().own_sandbox);
         let process = launch.process().confine(confinement.map(|limits| launch.loosen(limits)));
         let note = InFlight {
             key: self.key.clone(),
             started: jiff::Timestamp::now(),
             sessions: launch.sessions.clone(),
-            scratch: [&rig.workspaces, &rig.material].map(|scratch| scratch.path().into()).into(),
+            scratch: [&prepared.workspaces, &prepared.material]
+                .map(|scratch| scratch.path().into())
+                .into(),
         };
         note.write(self.layout, &self.id)?;
-        let mut recorder = Recorder::new(
+        let mut writer = TraceWriter::new(
             self.layout,
             &self.id,
-            &rig.keys,
+            &prepared.keys,
             logs.sessions.then_some(&launch.sessions),
             logs.stream,
         );
 
         let began = Instant::now();
-        let mut running = process.timeout(rig.settings.timeout).cancel_on(self.stop).spawn()?;
+        let mut running =
+            process.timeout(prepared.settings.timeout).cancel_on(self.stop).spawn()?;
         result.started = Some(note.started);
-        let (mut stream, mut last_words, mut next_look) = (Ending::Unfinished, None, began);
+        let (mut stream, mut last_words, mut next_look) = (StreamState::Unfinished, None, began);
         let process = loop {
             match running.next_event(LOOK_EVERY) {
-                Event::Line(line) => {
-                    recorder.line(&line)?;
+                ProcessEvent::Line(line) => {
+                    writer.line(&line)?;
                     match line.pipe {
                         Pipe::Stdout => {
-                            if let Some(ending) = rig.agent.ending_at(&line.text) {
-                                let totals = rig.agent.totals_at(&line.text).unwrap_or_default();
+                            if let Some(ending) =
+                                prepared.agent.profile().stream_state_at(&line.text)
+                            {
+                                let totals = prepared
+                                    .agent
+                                    .profile()
+                                    .totals_at(&line.text)
+                                    .unwrap_or_default();
                                 result.billed = result.billed.max(self.tariff.of_totals(&totals));
                                 stream = ending;
                             }
                         }
                         Pipe::Stderr => {
-                            last_words = last_line(&rig.keys.redact(&line.text)).or(last_words)
+                            last_words = last_line(&prepared.keys.redact(&line.text)).or(last_words)
                         }
                     }
                 }
-                Event::Quiet => {}
-                Event::Ended(ending) => break ending,
+                ProcessEvent::Quiet => {}
+                ProcessEvent::Ended(ending) => break ending,
             }
             let now = Instant::now();
             if now >= next_look {
-                if recorder.catch_up()? {
+                if writer.catch_up()? {
                     on_spending(self.tariff.apply(&self.layout.trace(&self.id)));
                 }
                 // However long the trace grows, most of the time is left to the host.
@@ -201,10 +225,10 @@ impl Attempt<'_> {
             }
         };
         result.wall = Some(Millis(began.elapsed().as_millis() as u64));
-        recorder.finish()?;
+        writer.finish()?;
         result.is_recorded = true;
-        if let Ending::ProviderError(message) = &mut stream {
-            *message = rig.keys.redact(message);
+        if let StreamState::ProviderError(message) = &mut stream {
+            *message = prepared.keys.redact(message);
         }
         Ok(HostEnd { process, stream, last_words })
     }

@@ -10,20 +10,20 @@ use serde::de::IgnoredAny;
 
 use crate::runner::error::{Attempting, Result};
 use crate::runner::files;
-use crate::runner::keys::Keys;
+use crate::runner::prepared::Keys;
 use crate::stored::Layout;
 
 /// A host or an extension in a loop must not fill the disk.
 const LARGEST_SIDE_OUTPUT: usize = 16 << 20;
 
 /// Writes one attempt's trace. Nothing is buffered, so a crash loses nothing that has arrived.
-pub(super) struct Recorder<'a> {
+pub(super) struct TraceWriter<'a> {
     keys: &'a Keys,
     stream: Log,
     side_output: Log,
     side_bytes: usize,
     recent_deltas: Vec<u8>,
-    sessions: Option<Mirror>,
+    sessions: Option<SessionCopies>,
     has_grown: bool,
 }
 
@@ -33,7 +33,7 @@ struct Log {
     file: Option<File>,
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> TraceWriter<'a> {
     /// `sessions` is the host's folder of session files, if they are kept. A stream that is not
     /// `readable` as a log is kept under a name that readers pass over.
     pub(super) fn new(
@@ -53,7 +53,7 @@ impl<'a> Recorder<'a> {
             side_output: Log { path: layout.run(id).join("stderr.txt"), file: None },
             side_bytes: 0,
             recent_deltas: Vec::new(),
-            sessions: sessions.map(|from| Mirror::new(from, layout, id)),
+            sessions: sessions.map(|from| SessionCopies::new(from, layout, id)),
             has_grown: false,
         }
     }
@@ -81,7 +81,7 @@ impl<'a> Recorder<'a> {
 
     /// Copies the session files that changed. Returns whether the trace grew since the last call.
     pub(super) fn catch_up(&mut self) -> Result<bool> {
-        let copied = self.sessions.as_mut().map(|mirror| mirror.update(self.keys)).transpose()?;
+        let copied = self.sessions.as_mut().map(|copies| copies.update(self.keys)).transpose()?;
         Ok(std::mem::take(&mut self.has_grown) || copied == Some(true))
     }
 
@@ -107,14 +107,14 @@ impl Log {
 }
 
 /// Keeps redacted copies of a host's session files in a trace.
-pub(super) struct Mirror {
+pub(super) struct SessionCopies {
     from: PathBuf,
     to: PathBuf,
     /// The size of each file when it was last copied.
     sizes: HashMap<PathBuf, u64>,
 }
 
-impl Mirror {
+impl SessionCopies {
     pub(super) fn new(from: &Path, layout: &Layout, id: &str) -> Self {
         Self { from: from.to_owned(), to: layout.trace(id).join("sessions"), sizes: HashMap::new() }
     }

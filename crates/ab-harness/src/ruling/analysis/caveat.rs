@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::stats::MIN_TASKS;
-use crate::stored::Outcome;
+use crate::stored::RunOutcome;
 
 /// Something that a reader should know before trusting a report.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -47,7 +47,7 @@ pub enum Caveat {
     /// Attempts that cost money but count against no arm.
     Uncounted {
         /// How many ended in each way.
-        attempts: BTreeMap<Outcome, usize>,
+        attempts: BTreeMap<RunOutcome, usize>,
     },
     /// Runs whose cost is unknown. Means leave them out, and the total spent may be off.
     UnknownCosts {
@@ -70,6 +70,7 @@ pub enum Caveat {
 
 /// A task set that is too small for any verdict, however often it is repeated.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct ThinSet {
     /// Its name.
     pub set: String,

@@ -1,34 +1,38 @@
 //! An experiment made ready to run: its host found, and its arms and tasks copied.
 
+mod keys;
+mod redact;
+mod snapshot;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use agent_host::process::{Cancel, Confinement, ProcessError};
 use agent_host::{Access, Agent, McpServer, Setup, ToolChoice, Transport, Variables};
 
+pub(super) use self::keys::{Keys, present};
+use self::snapshot::Snapshots;
 use super::error::{Attempting, Error, Result};
 use super::experiment::spec::{ArmSpec, CompareSpec, ServerSpec};
 use super::experiment::toml_file::resolve;
-use super::keys::{self, Keys};
-use super::scratch::Scratch;
-use super::snapshot::Snapshots;
+use super::scratch::ScratchFolder;
 use super::task::{FrozenTask, Shell, Workspace};
-use super::{Experiment, Settings, files};
-use crate::stored::{ArmInfo, HostInfo, Identity, Source};
+use super::{Experiment, RunSettings, files};
+use crate::stored::{ArmInfo, Checkout, Design, HostInfo};
 
 /// Stands for the host's default model in a rehearsal that names none.
 pub(super) const SCRIPTED_MODEL: &str = "scripted";
 
-pub(super) struct Rig<'a> {
+pub(super) struct Prepared<'a> {
     pub(super) experiment: &'a Experiment,
-    pub(super) settings: &'a Settings,
+    pub(super) settings: &'a RunSettings,
     pub(super) agent: Agent,
     pub(super) host: HostInfo,
     pub(super) models: Vec<String>,
-    pub(super) arms: Vec<Arm>,
+    pub(super) arms: Vec<PreparedArm>,
     pub(super) tasks: Vec<FrozenTask>,
     pub(super) compare: Vec<CompareSpec>,
-    pub(super) sources: Vec<Source>,
+    pub(super) sources: Vec<Checkout>,
     /// The hash and path of each file that the arms load.
     pub(super) loaded: String,
     pub(super) keys: Keys,
@@ -36,25 +40,25 @@ pub(super) struct Rig<'a> {
     /// The name of what confines runs, if anything does.
     pub(super) confinement: Option<&'static str>,
     /// Holds the copies. It is apart from the workspaces, so that `grep -r ..` finds no answer.
-    pub(super) material: Scratch,
-    pub(super) workspaces: Scratch,
+    pub(super) material: ScratchFolder,
+    pub(super) workspaces: ScratchFolder,
     /// The key variables of each model, in a paid run.
     key_variables: BTreeMap<String, Variables>,
     provider_digest: String,
 }
 
-pub(super) struct Arm {
+pub(super) struct PreparedArm {
     pub(super) name: String,
     /// With no model or key, and no folder for the servers that start in the workspace.
     pub(super) setup: Setup,
     digest: String,
 }
 
-impl<'a> Rig<'a> {
+impl<'a> Prepared<'a> {
     /// `paid` says that a real provider will be called.
     pub(super) fn new(
         experiment: &'a Experiment,
-        settings: &'a Settings,
+        settings: &'a RunSettings,
         paid: bool,
     ) -> Result<Self> {
         let (spec, provider) = (&experiment.spec, &experiment.spec.provider);
@@ -72,10 +76,12 @@ impl<'a> Rig<'a> {
             other => other?,
         };
 
-        let (material, workspaces) =
-            (Scratch::outside(&experiment.protected)?, Scratch::outside(&experiment.protected)?);
-        let mut env = keys::present(&["PATH", "LANG"]);
-        env.extend(keys::present(&provider.pass_env));
+        let (material, workspaces) = (
+            ScratchFolder::outside(&experiment.protected)?,
+            ScratchFolder::outside(&experiment.protected)?,
+        );
+        let mut env = present(&["PATH", "LANG"]);
+        env.extend(present(&provider.pass_env));
         let shell = Shell { env, confined: confinement.map(|_| experiment.writable.clone()) };
 
         let mut snapshots = Snapshots::new(experiment, material.path().join("arms"));
@@ -89,16 +95,17 @@ impl<'a> Rig<'a> {
                 .collect::<Result<_>>()?,
             unattended: true,
             access: shell.confined.clone().map_or(Access::Everything, Access::Workspace),
-            env: keys::present(&provider.pass_env)
-                .into_iter()
-                .chain(provider.env.clone())
-                .collect(),
+            env: present(&provider.pass_env).into_iter().chain(provider.env.clone()).collect(),
             ..Setup::default()
         };
         let provider_digest = digest(provider, &mut snapshots, &keys);
         let arm = |spec: &&ArmSpec| {
             let setup = arm_setup(spec, &shared, &mut snapshots)?;
-            Ok(Arm { name: spec.name.clone(), setup, digest: digest(spec, &mut snapshots, &keys) })
+            Ok(PreparedArm {
+                name: spec.name.clone(),
+                setup,
+                digest: digest(spec, &mut snapshots, &keys),
+            })
         };
         let arms: Vec<_> = arm_specs.iter().map(arm).collect::<Result<_>>()?;
         let names: Vec<_> = arms.iter().map(|arm| &*arm.name).collect();
@@ -133,7 +140,7 @@ impl<'a> Rig<'a> {
     }
 
     /// How to configure the host for the stub, in `workspace`.
-    pub(super) fn keyless_setup(&self, arm: &Arm, model: &str, workspace: &Path) -> Setup {
+    pub(super) fn keyless_setup(&self, arm: &PreparedArm, model: &str, workspace: &Path) -> Setup {
         let mut setup = arm.setup.clone();
         setup.model = (model != SCRIPTED_MODEL).then(|| model.to_owned());
         for server in &mut setup.mcp_servers {
@@ -153,22 +160,22 @@ impl<'a> Rig<'a> {
     /// commands, but not its MCP servers.
     pub(super) fn is_sealed(&self) -> bool {
         let has_servers = self.arms.iter().any(|arm| !arm.setup.mcp_servers.is_empty());
-        self.confinement.is_some() && !(self.agent.has_own_sandbox() && has_servers)
+        self.confinement.is_some() && !(self.agent.profile().own_sandbox && has_servers)
     }
 
     /// What must stay the same for results to be pooled. The arms' tools are left to a check.
-    pub(super) fn identity(&self) -> Identity {
+    pub(super) fn design(&self) -> Design {
         let mut settings = self.settings.binding();
         settings.insert("provider".into(), self.provider_digest.clone());
         settings.extend(
             self.experiment.rules_text.iter().map(|text| ("rules".into(), files::digest([text]))),
         );
-        let info = |arm: &Arm| ArmInfo {
+        let info = |arm: &PreparedArm| ArmInfo {
             name: arm.name.clone(),
             digest: arm.digest.clone(),
             tools: Vec::new(),
         };
-        Identity {
+        Design {
             rehearsal: self.settings.rehearse,
             host: self.host.clone(),
             models: self.models.clone(),

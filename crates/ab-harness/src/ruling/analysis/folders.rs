@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{Arm, Caveat, Error, Figures, Metric, Results, Run};
 use crate::Usd;
-use crate::stored::{Layout, Outcome, ResultsFolder, RunRecord};
+use crate::stored::{Layout, ResultsFolder, RunOutcome, RunRecord};
 
 /// The results folder that `path` is, or whose manifest or results it is.
 pub(super) fn root_of(path: &Path) -> Option<&Path> {
@@ -22,24 +22,24 @@ impl Results {
     pub(super) fn from_folders(roots: &[&Path]) -> Result<Self, Error> {
         let folders = roots.iter().map(ResultsFolder::open).collect::<Result<Vec<_>, _>>()?;
         let Some(first) = folders.first() else { return Ok(Self::default()) };
-        let identity = &first.manifest.identity;
-        let arms = identity
+        let design = &first.manifest.design;
+        let arms = design
             .arms
             .iter()
             .map(|arm| Arm { name: arm.name.clone(), tools: Some(arm.tools.clone()) });
         let mut results = Self {
             runs: BTreeMap::new(),
             arms: arms.collect(),
-            tasks: identity.tasks.iter().map(|task| task.id.clone()).collect(),
+            tasks: design.tasks.iter().map(|task| task.id.clone()).collect(),
             compare: first.manifest.compare.clone(),
             spent: Some(folders.iter().map(ResultsFolder::spent).sum::<Usd>().dollars()),
-            host: Some(identity.host.clone()),
-            rehearsal: identity.rehearsal,
+            host: Some(design.host.clone()),
+            rehearsal: design.rehearsal,
             caveats: Vec::new(),
             rules: first.rules()?.into(),
         };
         for folder in &folders {
-            let differences = identity.differences(&folder.manifest.identity);
+            let differences = design.differences(&folder.manifest.design);
             if !differences.is_empty() {
                 let (first, other) = (first.layout.root().into(), folder.layout.root().into());
                 return Err(Error::DifferentExperiments { first, other, differences });
@@ -55,7 +55,7 @@ impl Results {
 
 fn run(record: &RunRecord, layout: &Layout) -> Run {
     let mut figures = Figures::default();
-    figures[Metric::Pass] = Some(f64::from(record.outcome == Outcome::Pass));
+    figures[Metric::Pass] = Some(f64::from(record.outcome == RunOutcome::Pass));
     figures[Metric::Cost] = record.measured_cost().map(Usd::dollars);
     figures[Metric::WallMs] = record.wall_ms.map(|time| time.0 as f64);
     if let Some(score) = &record.score {

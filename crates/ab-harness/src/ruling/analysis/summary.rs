@@ -6,11 +6,12 @@ use serde::Serialize;
 
 use super::{Arm, Group, Metric, Run};
 use crate::stats::{Level, mean};
-use crate::stored::{Outcome, RunKey};
+use crate::stored::{RunKey, RunOutcome};
 
 /// One arm's runs on one task set and model.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Cell {
+#[non_exhaustive]
+pub struct ArmSummary {
     /// The task set.
     pub set: String,
     /// The model.
@@ -27,7 +28,8 @@ pub struct Cell {
 
 /// One arm's runs on one task and model.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct TaskCell {
+#[non_exhaustive]
+pub struct TaskSummary {
     /// The task's set.
     pub set: String,
     /// The model.
@@ -46,12 +48,13 @@ pub struct TaskCell {
 
 /// A run that is worth a look.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct NotedRun {
     /// Which run.
     #[serde(flatten)]
     pub key: RunKey,
     /// How it ended; unknown for a CSV.
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<RunOutcome>,
     /// Why it is noted; unknown for a CSV.
     pub reason: Option<String>,
     /// The folder with its trace, diff and checker output, or its line in a CSV.
@@ -77,7 +80,7 @@ impl Group<'_> {
     }
 }
 
-impl Cell {
+impl ArmSummary {
     pub(super) fn all<'a>(group: &'a Group<'_>, arms: &'a [Arm]) -> impl Iterator<Item = Self> {
         group.runs_by_arm(arms).map(|runs| {
             let RunKey { set, model, arm, .. } = runs[0].key.clone();
@@ -87,7 +90,7 @@ impl Cell {
     }
 }
 
-impl TaskCell {
+impl TaskSummary {
     pub(super) fn all<'a>(group: &'a Group<'_>, arms: &'a [Arm]) -> impl Iterator<Item = Self> {
         group.runs_by_arm(arms).flat_map(by_task).map(|runs| {
             let RunKey { set, model, arm, task, .. } = runs[0].key.clone();

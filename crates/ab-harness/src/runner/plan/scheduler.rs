@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::Usd;
-use crate::stored::{CostBasis, Outcome, RunKey, RunRecord};
+use crate::stored::{CostBasis, RunKey, RunOutcome, RunRecord};
 
 /// One more than a single run can cause with its rerun.
 const PROVIDER_ERRORS_IN_A_ROW: u32 = 3;
@@ -128,7 +128,7 @@ impl Scheduler {
         self.check_cap();
         if record.outcome.counts() {
             self.provider_errors = 0;
-        } else if record.outcome == Outcome::ProviderError {
+        } else if record.outcome == RunOutcome::ProviderError {
             self.provider_errors += 1;
             if self.provider_errors >= PROVIDER_ERRORS_IN_A_ROW {
                 self.halt(Halt::Provider(record.reason.clone().unwrap_or_default()));

@@ -40,6 +40,7 @@ impl Run {
 
 /// An arm of the experiment.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Arm {
     /// Its name.
     pub name: String,

@@ -8,14 +8,14 @@ use std::time::SystemTime;
 use agent_host::{Agent, Variables};
 use serde_json::Value;
 
-use super::error::{Error, Result};
-use super::experiment::spec::{ProviderSpec, Spec};
 use super::redact::{Redactor, Secrets};
+use crate::runner::error::{Error, Result};
+use crate::runner::experiment::spec::{ProviderSpec, Spec};
 
 /// The secrets that an experiment knows of.
-pub(super) struct Keys {
+pub(crate) struct Keys {
     /// The user's sign-in file, for a paid run.
-    pub(super) sign_in: Option<PathBuf>,
+    pub(crate) sign_in: Option<PathBuf>,
     known: Mutex<Known>,
 }
 
@@ -27,10 +27,10 @@ struct Known {
 
 impl Keys {
     /// Gathers what the experiment names as a key, and whatever else is named like one.
-    pub(super) fn gather(spec: &Spec, agent: &Agent, models: &[String], paid: bool) -> Self {
+    pub(crate) fn gather(spec: &Spec, agent: &Agent, models: &[String], paid: bool) -> Self {
         let mut secrets = Secrets::default();
         let servers = spec.arms.iter().flat_map(|arm| arm.get_ref().mcp.values());
-        let named = models.iter().flat_map(|model| agent.key_variables(Some(model)));
+        let named = models.iter().flat_map(|model| agent.profile().key_variables(Some(model)));
         let named = named.chain(spec.provider.keys.iter().cloned());
         let named =
             named.chain(servers.flat_map(|s| s.keys.iter().chain(s.header_env.values()).cloned()));
@@ -43,13 +43,13 @@ impl Keys {
         secrets.add_document(&serde_json::json!([spec.provider, spec.arms]));
         let redactor = secrets.redactor().into();
         Self {
-            sign_in: paid.then(|| agent.sign_in_file()).flatten(),
+            sign_in: paid.then(|| agent.profile().sign_in_file()).flatten(),
             known: Mutex::new(Known { secrets, sign_in_written: None, redactor }),
         }
     }
 
     /// Masks every secret known by now: a host may refresh its token in the middle of a run.
-    pub(super) fn redactor(&self) -> Arc<Redactor> {
+    pub(crate) fn redactor(&self) -> Arc<Redactor> {
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(file) = &self.sign_in
             && let written = file.metadata().and_then(|file| file.modified()).ok()
@@ -64,18 +64,18 @@ impl Keys {
         Arc::clone(&known.redactor)
     }
 
-    pub(super) fn redact(&self, text: &str) -> String {
+    pub(crate) fn redact(&self, text: &str) -> String {
         self.redactor().text(text).into_owned()
     }
 
     /// The key variables for a paid run of `model`, or what the user must set.
-    pub(super) fn for_model(
+    pub(crate) fn for_model(
         &self,
         agent: &Agent,
         provider: &ProviderSpec,
         model: &str,
     ) -> Result<Variables> {
-        let usual = agent.key_variables(Some(model));
+        let usual = agent.profile().key_variables(Some(model));
         let mut keys = required(&provider.keys)?;
         keys.extend(present(&usual));
         // Settings, extensions and variables can sign a host in by means that only it knows.
@@ -95,13 +95,13 @@ impl Keys {
 }
 
 /// Those of the variables `names` that are set.
-pub(super) fn present(names: &[impl AsRef<str>]) -> Variables {
+pub(crate) fn present(names: &[impl AsRef<str>]) -> Variables {
     let value = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
     names.iter().filter_map(|name| Some((name.as_ref().into(), value(name.as_ref())?))).collect()
 }
 
 /// The variables `names`, which must all be set.
-pub(super) fn required(names: &[String]) -> Result<Variables> {
+pub(crate) fn required(names: &[String]) -> Result<Variables> {
     let found = present(names);
     match names.iter().find(|&name| !found.contains_key(name)) {
         Some(unset) => Err(Error::UnsetVariable(unset.clone())),

@@ -5,35 +5,37 @@ use std::path::{Path, PathBuf};
 
 use session_model::{Event, EventKind, Fold, Logs};
 
-use crate::runner::rig::Rig;
+use crate::runner::prepared::Prepared;
 
 /// A sentence for each protected path and task's answer that the calls in `trace` name.
-pub(super) fn flags(rig: &Rig<'_>, trace: &Path) -> Vec<String> {
+pub(super) fn flags(prepared: &Prepared<'_>, trace: &Path) -> Vec<String> {
     let sentence = |what: &str, path: &PathBuf| {
         (path.display().to_string(), format!("names {what} {}", path.display()))
     };
     let protected =
-        rig.experiment.protected.iter().map(|path| sentence("the protected path", path));
-    let answers = rig.experiment.tasks.iter().map(|task| sentence("the answer in", &task.folder));
+        prepared.experiment.protected.iter().map(|path| sentence("the protected path", path));
+    let answers =
+        prepared.experiment.tasks.iter().map(|task| sentence("the answer in", &task.folder));
     let copies = (
-        rig.material.path().join("tasks").display().to_string(),
+        prepared.material.path().join("tasks").display().to_string(),
         "names the copies of the answers".to_owned(),
     );
     let forbidden: Vec<_> = protected.chain(answers).chain([copies]).collect();
 
-    let read = Logs::find([trace])
-        .and_then(|logs| logs.read(|| Trespass { forbidden: &forbidden, named: BTreeSet::new() }));
+    let read = Logs::find([trace]).and_then(|logs| {
+        logs.read(|| NamedPaths { forbidden: &forbidden, named: BTreeSet::new() })
+    });
     let named: BTreeSet<_> = read.into_iter().flat_map(|(_, files)| files).flatten().collect();
     named.into_iter().map(str::to_owned).collect()
 }
 
-struct Trespass<'a> {
+struct NamedPaths<'a> {
     /// Each path, and what to say if it is named.
     forbidden: &'a [(String, String)],
     named: BTreeSet<&'a str>,
 }
 
-impl<'a> Fold for Trespass<'a> {
+impl<'a> Fold for NamedPaths<'a> {
     type Records = BTreeSet<&'a str>;
 
     fn observe(&mut self, event: &Event<'_>) {

@@ -44,6 +44,7 @@ impl fmt::Display for Verdict {
 
 /// The verdict on one measure, with its evidence.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Ruling {
     /// What is proven.
     pub verdict: Verdict,

@@ -1,55 +1,55 @@
 //! A checked experiment and the results folder that it has claimed.
 
-mod accounts;
 mod attempt;
 mod changes;
 mod dispatch;
+mod forbidden;
 mod progress;
+mod records;
 mod spending;
 mod store;
-mod trace;
-mod trespass;
+mod trace_writer;
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
 use agent_host::process::Cancel;
-pub use progress::{Event, Progress, Summary, Untried};
+pub use progress::{Progress, RunSummary, RunnerEvent, Untried};
 
 use self::changes::{changed_files, changes};
 use self::spending::Tariff;
 use self::store::Store;
 use super::error::{Error, Result};
-use super::rehearsal::Play;
-use super::rig::{Rig, SCRIPTED_MODEL};
-use super::{Check, Experiment, Settings, check, files};
-use crate::plan::{self, Scheduler};
-use crate::stored::{Comparison, FORMAT, Identity, Manifest, Options};
+use super::prepared::{Prepared, SCRIPTED_MODEL};
+use super::rehearsal::SolutionSteps;
+use super::{Check, Experiment, RunSettings, check, files};
+use crate::runner::plan::{self, Scheduler};
+use crate::stored::{Comparison, Design, FORMAT, Manifest, Options};
 
 /// An experiment that has passed its check and is ready to run.
-pub struct Session<'a> {
-    rig: Rig<'a>,
+pub struct Runner<'a> {
+    prepared: Prepared<'a>,
     store: Store,
     manifest: Manifest,
     check: Check,
-    plays: BTreeMap<String, Play>,
+    plays: BTreeMap<String, SolutionSteps>,
     scheduler: Scheduler,
     interrupt: Cancel,
 }
 
-impl fmt::Debug for Session<'_> {
+impl fmt::Debug for Runner<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Session").field("manifest", &self.manifest).finish_non_exhaustive()
+        f.debug_struct("Runner").field("manifest", &self.manifest).finish_non_exhaustive()
     }
 }
 
-impl<'a> Session<'a> {
+impl<'a> Runner<'a> {
     /// Claims the results folder `out`, checks the experiment, and charges what a crashed session
     /// had in flight. It spends nothing. Throwing `interrupt` stops this and [`Self::run`].
     pub fn open(
         experiment: &'a Experiment,
-        settings: &'a Settings,
+        settings: &'a RunSettings,
         out: &Path,
         interrupt: &Cancel,
     ) -> Result<Self> {
@@ -59,42 +59,42 @@ impl<'a> Session<'a> {
             return Err(Error::Uncapped);
         }
         let mut store = Store::claim(out, settings.resume)?;
-        let mut rig = Rig::new(experiment, settings, paid)?;
+        let mut prepared = Prepared::new(experiment, settings, paid)?;
         if paid
-            && !rig.agent.logs().cost
+            && !prepared.agent.profile().logging.cost
             && let Some(model) =
-                rig.models.iter().find(|model| tariff(&rig, model).price(None).is_none())
+                prepared.models.iter().find(|model| tariff(&prepared, model).price(None).is_none())
         {
-            return Err(Error::NoPrice { host: rig.host.name, model: model.clone() });
+            return Err(Error::NoPrice { host: prepared.host.name, model: model.clone() });
         }
-        let mut identity = rig.identity();
+        let mut design = prepared.design();
         if let Some(earlier) = &store.earlier {
             // The files first, since a long list is cut short.
-            let files = changed_files(&store.layout, &rig.loaded);
+            let files = changed_files(&store.layout, &prepared.loaded);
             let changes: Vec<_> =
-                files.into_iter().chain(changes(earlier, &identity, settings)).collect();
+                files.into_iter().chain(changes(earlier, &design, settings)).collect();
             if !changes.is_empty() {
                 return Err(Error::Changed { path: out.to_owned(), changes });
             }
             // The order decides which shard has which runs.
-            identity.models.clone_from(&earlier.identity.models);
-            identity.tasks.clone_from(&earlier.identity.tasks);
+            design.models.clone_from(&earlier.design.models);
+            design.tasks.clone_from(&earlier.design.tasks);
         }
-        let (check, plays) = check::inspect(&rig, paid, interrupt)?;
+        let (check, plays) = check::inspect(&prepared, paid, interrupt)?;
         if !check.passed() {
             return Err(Error::CheckFailed(Box::new(check)));
         }
-        for (arm, info) in rig.arms.iter_mut().zip(&mut identity.arms) {
+        for (arm, info) in prepared.arms.iter_mut().zip(&mut design.arms) {
             info.tools = check.tools_of(&arm.name);
             arm.setup.permitted.clone_from(&info.tools);
         }
-        accounts::recover(&rig, &mut store)?;
+        records::recover(&prepared, &mut store)?;
 
-        let plan = plan::runs(&identity, settings.repeat, settings.shard);
-        let manifest = manifest(&rig, identity, plan.len(), &store);
+        let plan = plan::runs(&design, settings.repeat, settings.shard);
+        let manifest = manifest(&prepared, design, plan.len(), &store);
         store.write_manifest(&manifest)?;
         if store.earlier.is_none() {
-            let loaded = Some(&rig.loaded).filter(|listing| !listing.is_empty());
+            let loaded = Some(&prepared.loaded).filter(|listing| !listing.is_empty());
             let texts = [
                 (store.layout.rules(), experiment.rules_text.as_ref()),
                 (store.layout.loaded(), loaded),
@@ -109,7 +109,15 @@ impl<'a> Session<'a> {
         }
         let scheduler =
             Scheduler::new(plan, &store.records, settings.cap(), settings.concurrency as usize);
-        Ok(Self { rig, store, manifest, check, plays, scheduler, interrupt: interrupt.clone() })
+        Ok(Self {
+            prepared,
+            store,
+            manifest,
+            check,
+            plays,
+            scheduler,
+            interrupt: interrupt.clone(),
+        })
     }
 
     /// What the check found.
@@ -124,17 +132,17 @@ impl<'a> Session<'a> {
 
     /// What is planned, and what earlier sessions have done and spent.
     pub fn progress(&self) -> Progress {
-        dispatch::progress(&self.scheduler, &self.store, &self.manifest, self.rig.settings)
+        dispatch::progress(&self.scheduler, &self.store, &self.manifest, self.prepared.settings)
     }
 
     /// Makes the runs that have no result yet, telling `observe` what happens.
-    pub fn run(mut self, observe: impl FnMut(Event<'_>)) -> Summary {
+    pub fn run(mut self, observe: impl FnMut(RunnerEvent<'_>)) -> RunSummary {
         let (halt, error) = dispatch::run(&mut self, observe);
         let progress = self.progress();
         self.manifest.spent = progress.spent;
         self.manifest.stopped = halt.as_ref().map(ToString::to_string);
         let error = error.or(self.store.write_manifest(&self.manifest).err());
-        Summary {
+        RunSummary {
             progress,
             halt,
             error,
@@ -143,19 +151,23 @@ impl<'a> Session<'a> {
     }
 }
 
-fn tariff<'a>(rig: &'a Rig<'_>, model: &'a str) -> Tariff<'a> {
-    Tariff { prices: &rig.experiment.spec.prices, model, rehearsal: rig.settings.rehearse }
+fn tariff<'a>(prepared: &'a Prepared<'_>, model: &'a str) -> Tariff<'a> {
+    Tariff {
+        prices: &prepared.experiment.spec.prices,
+        model,
+        rehearsal: prepared.settings.rehearse,
+    }
 }
 
-fn manifest(rig: &Rig<'_>, identity: Identity, planned: usize, store: &Store) -> Manifest {
-    let (Settings { repeat, concurrency, max_cost, shard, confined, .. }, earlier) =
-        (rig.settings, store.earlier.as_ref());
+fn manifest(prepared: &Prepared<'_>, design: Design, planned: usize, store: &Store) -> Manifest {
+    let (RunSettings { repeat, concurrency, max_cost, shard, confined, .. }, earlier) =
+        (prepared.settings, store.earlier.as_ref());
     Manifest {
         format: FORMAT,
         written_by: env!("CARGO_PKG_VERSION").into(),
         started: earlier.map_or_else(jiff::Timestamp::now, |earlier| earlier.started),
-        identity,
-        compare: rig
+        design,
+        compare: prepared
             .compare
             .iter()
             .map(|pair| Comparison { a: pair.a.clone(), b: pair.b.clone() })
@@ -167,7 +179,7 @@ fn manifest(rig: &Rig<'_>, identity: Identity, planned: usize, store: &Store) ->
             shard: *shard,
             confined: *confined && earlier.is_none_or(|earlier| earlier.options.confined),
         },
-        sources: earlier.map_or(&rig.sources, |earlier| &earlier.sources).clone(),
+        sources: earlier.map_or(&prepared.sources, |earlier| &earlier.sources).clone(),
         planned: planned as u64,
         spent: store.records.iter().map(|record| record.cost).sum(),
         stopped: None,

@@ -44,6 +44,7 @@ impl Margins {
 
 /// The verdicts on two arms for one task set and model. They share one 5% risk of a false call.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Verdicts {
     /// The task set.
     pub set: String,
@@ -65,6 +66,7 @@ pub struct Verdicts {
 
 /// The verdict on one metric.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Judgement {
     /// By the default method.
     #[serde(flatten)]

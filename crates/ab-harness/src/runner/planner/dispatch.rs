@@ -8,17 +8,17 @@ use std::time::{Duration, Instant};
 
 use agent_host::process::Cancel;
 
-use super::accounts::Unsettled;
 use super::attempt::{Attempt, Attempted};
+use super::records::UnchargedRecord;
 use super::spending::Spending;
 use super::store::Store;
-use super::{Event, Progress, Session, tariff};
+use super::{Progress, Runner, RunnerEvent, tariff};
 use crate::Usd;
-use crate::plan::{Halt, Scheduler, Ticket};
 use crate::runner::error::{Error, Result};
-use crate::runner::rig::Rig;
-use crate::runner::{Guard, Settings};
-use crate::stored::{CostBasis, Manifest, Outcome, RunKey};
+use crate::runner::plan::{Halt, Scheduler, Ticket};
+use crate::runner::prepared::Prepared;
+use crate::runner::{Guard, RunSettings};
+use crate::stored::{CostBasis, Manifest, RunKey, RunOutcome};
 
 /// How soon an interrupt is noticed.
 const TICK: Duration = Duration::from_millis(50);
@@ -29,47 +29,55 @@ enum Message {
 }
 
 struct Finished {
-    attempt: Unsettled,
+    attempt: UnchargedRecord,
     changed: Vec<PathBuf>,
     error: Option<Error>,
 }
 
 /// Runs until nothing more may start. Gives the reason if that is early, and the first error.
 pub(super) fn run(
-    session: &mut Session<'_>,
-    observe: impl FnMut(Event<'_>),
+    runner: &mut Runner<'_>,
+    observe: impl FnMut(RunnerEvent<'_>),
 ) -> (Option<Halt>, Option<Error>) {
-    let Session { rig, store, manifest, plays, scheduler, interrupt, .. } = session;
-    let (rig, plays, layout) = (&*rig, &*plays, &store.layout.clone());
-    let guard = &match guard(rig, store) {
+    let Runner { prepared, store, manifest, plays, scheduler, interrupt, .. } = runner;
+    let (prepared, plays, layout) = (&*prepared, &*plays, &store.layout.clone());
+    let guard = &match guard(prepared, store) {
         Ok(guard) => Mutex::new(guard),
         Err(error) => return (Some(Halt::Broken), Some(error)),
     };
     let (stop, (sender, messages)) = (&Cancel::default(), mpsc::channel());
-    let began = (Instant::now(), progress(scheduler, store, manifest, rig.settings).done);
-    let mut desk =
-        Desk { rig, store, manifest, scheduler, observe, began, tainted: Vec::new(), error: None };
+    let began = (Instant::now(), progress(scheduler, store, manifest, prepared.settings).done);
+    let mut dispatcher = Dispatcher {
+        prepared,
+        store,
+        manifest,
+        scheduler,
+        observe,
+        began,
+        changed_by_runs: Vec::new(),
+        error: None,
+    };
 
     thread::scope(|scope| {
         let mut workers = Vec::new();
         loop {
             if interrupt.is_cancelled() {
-                desk.scheduler.halt(Halt::Interrupted);
+                dispatcher.scheduler.halt(Halt::Interrupted);
             }
-            while let Some((ticket, key)) = desk.scheduler.start() {
-                let (id, sender) = (desk.store.next_id(&key), sender.clone());
+            while let Some((ticket, key)) = dispatcher.scheduler.start() {
+                let (id, sender) = (dispatcher.store.next_id(&key), sender.clone());
                 workers.push(scope.spawn(move || {
                     let attempt = |key: &RunKey| {
                         Some(Attempt {
-                            arm: rig.arms.iter().find(|arm| arm.name == key.arm)?,
-                            task: rig.tasks.iter().find(|task| task.task.id == key.task)?,
+                            arm: prepared.arms.iter().find(|arm| arm.name == key.arm)?,
+                            task: prepared.tasks.iter().find(|task| task.task.id == key.task)?,
                             tariff: tariff(
-                                rig,
-                                rig.models.iter().find(|&model| *model == key.model)?,
+                                prepared,
+                                prepared.models.iter().find(|&model| *model == key.model)?,
                             ),
-                            play: plays.get(&key.task).filter(|_| rig.settings.rehearse),
+                            play: plays.get(&key.task).filter(|_| prepared.settings.rehearse),
                             key: key.clone(),
-                            rig,
+                            prepared,
                             layout,
                             id,
                             stop,
@@ -78,64 +86,67 @@ pub(super) fn run(
                     attempt(&key).inspect(|attempt| work(attempt, ticket, guard, &sender));
                 }));
             }
-            if desk.scheduler.in_flight() == 0 {
+            if dispatcher.scheduler.in_flight() == 0 {
                 break;
             }
-            if desk.scheduler.must_stop_runs() && !stop.is_cancelled() {
+            if dispatcher.scheduler.must_stop_runs() && !stop.is_cancelled() {
                 stop.cancel();
-                desk.scheduler.halted().inspect(|halt| (desk.observe)(Event::Stopping(halt)));
+                dispatcher
+                    .scheduler
+                    .halted()
+                    .inspect(|halt| (dispatcher.observe)(RunnerEvent::Stopping(halt)));
             }
             workers.retain(|worker| !worker.is_finished());
             match messages.recv_timeout(TICK) {
-                Ok(Message::Spent(ticket, spending)) => desk.note_spending(ticket, &spending),
-                Ok(Message::Finished(ticket, finished)) => desk.file(ticket, *finished),
+                Ok(Message::Spent(ticket, spending)) => dispatcher.note_spending(ticket, &spending),
+                Ok(Message::Finished(ticket, finished)) => dispatcher.file(ticket, *finished),
                 // A worker has panicked, and the scope will pass that on.
                 Err(_) if workers.is_empty() => break,
                 Err(_) => {}
             }
-            let progress = desk.progress();
-            (desk.observe)(Event::Progressed(progress));
+            let progress = dispatcher.progress();
+            (dispatcher.observe)(RunnerEvent::Progressed(progress));
         }
     });
 
-    let Progress { done, planned, .. } = desk.progress();
-    let halt = match desk.tainted.is_empty() {
-        true => desk.scheduler.halted().filter(|_| done < planned),
-        false => Some(Halt::CheckoutChanged(desk.tainted)),
+    let Progress { done, planned, .. } = dispatcher.progress();
+    let halt = match dispatcher.changed_by_runs.is_empty() {
+        true => dispatcher.scheduler.halted().filter(|_| done < planned),
+        false => Some(Halt::CheckoutChanged(dispatcher.changed_by_runs)),
     };
-    (halt, desk.error)
+    (halt, dispatcher.error)
 }
 
 /// An unconfined run could also change the copies that later runs load.
-fn guard(rig: &Rig<'_>, store: &Store) -> Result<Guard> {
-    let copies = (!rig.is_sealed()).then(|| rig.material.path().to_owned());
-    let roots = rig.experiment.protected.iter().cloned().chain(copies);
-    let open = rig.experiment.writable.iter().cloned().chain([store.layout.root().to_owned()]);
+fn guard(prepared: &Prepared<'_>, store: &Store) -> Result<Guard> {
+    let copies = (!prepared.is_sealed()).then(|| prepared.material.path().to_owned());
+    let roots = prepared.experiment.protected.iter().cloned().chain(copies);
+    let open = prepared.experiment.writable.iter().cloned().chain([store.layout.root().to_owned()]);
     Guard::new(roots.collect(), open.collect())
 }
 
-fn work(attempt: &Attempt<'_>, ticket: Ticket, guard: &Mutex<Guard>, desk: &Sender<Message>) {
+fn work(attempt: &Attempt<'_>, ticket: Ticket, guard: &Mutex<Guard>, dispatcher: &Sender<Message>) {
     let mut attempted = Attempted::default();
     // Removed only after the report below, while the next run is already starting.
     let mut workspace = None;
-    let ran = attempt.rig.workspace(attempt.task, attempt.stop).and_then(|made| {
-        let on_spending = |spending| drop(desk.send(Message::Spent(ticket, spending)));
+    let ran = attempt.prepared.workspace(attempt.task, attempt.stop).and_then(|made| {
+        let on_spending = |spending| drop(dispatcher.send(Message::Spent(ticket, spending)));
         attempt.run(workspace.insert(made), &mut attempted, on_spending)
     });
-    let Attempt { rig, layout, id, key, .. } = attempt;
-    let attempt = Unsettled::new(rig, layout, id, key, attempted);
+    let Attempt { prepared, layout, id, key, .. } = attempt;
+    let attempt = UnchargedRecord::new(prepared, layout, id, key, attempted);
 
     // Held until the message is sent, so that no later look overtakes the one that saw a change.
     let mut guard = guard.lock().unwrap_or_else(PoisonError::into_inner);
     let (changed, blind) =
         guard.changes().map_or_else(|e| (Vec::new(), Some(e)), |found| (found, None));
     let error = ran.err().filter(|error| !matches!(error, Error::Interrupted)).or(blind);
-    desk.send(Message::Finished(ticket, Box::new(Finished { attempt, changed, error }))).ok();
+    dispatcher.send(Message::Finished(ticket, Box::new(Finished { attempt, changed, error }))).ok();
 }
 
 /// Where attempts report.
-struct Desk<'a, Observer> {
-    rig: &'a Rig<'a>,
+struct Dispatcher<'a, Observer> {
+    prepared: &'a Prepared<'a>,
     store: &'a mut Store,
     manifest: &'a Manifest,
     scheduler: &'a mut Scheduler,
@@ -143,11 +154,11 @@ struct Desk<'a, Observer> {
     /// When this session began, and how many runs were done by then.
     began: (Instant, usize),
     /// The protected files that unconfined runs have changed.
-    tainted: Vec<String>,
+    changed_by_runs: Vec<String>,
     error: Option<Error>,
 }
 
-impl<Observer: FnMut(Event<'_>)> Desk<'_, Observer> {
+impl<Observer: FnMut(RunnerEvent<'_>)> Dispatcher<'_, Observer> {
     fn note_spending(&mut self, ticket: Ticket, spending: &Spending) {
         self.scheduler.observe(ticket, spending.known);
         if let Some(model) = &spending.unpriced {
@@ -158,26 +169,26 @@ impl<Observer: FnMut(Event<'_>)> Desk<'_, Observer> {
     fn file(&mut self, ticket: Ticket, Finished { attempt, changed, error }: Finished) {
         self.note_spending(ticket, &attempt.spending);
         error.into_iter().for_each(|error| self.fail(error));
-        let mut record = attempt.settle(self.scheduler.dearest());
+        let mut record = attempt.charge(self.scheduler.dearest());
 
-        if !self.rig.is_sealed() {
-            self.tainted.extend(changed.iter().map(|path| path.display().to_string()));
+        if !self.prepared.is_sealed() {
+            self.changed_by_runs.extend(changed.iter().map(|path| path.display().to_string()));
         } else if !changed.is_empty() {
-            (self.observe)(Event::ChangedByUser(&changed));
+            (self.observe)(RunnerEvent::ChangedByUser(&changed));
         }
-        if !self.tainted.is_empty() {
-            let halt = Halt::CheckoutChanged(self.tainted.clone());
-            (record.outcome, record.reason) = (Outcome::CheckoutChanged, Some(halt.to_string()));
+        if !self.changed_by_runs.is_empty() {
+            let halt = Halt::CheckoutChanged(self.changed_by_runs.clone());
+            (record.outcome, record.reason) = (RunOutcome::CheckoutChanged, Some(halt.to_string()));
             self.scheduler.halt(halt);
         }
-        let is_answer = matches!(record.outcome, Outcome::Pass | Outcome::Fail);
+        let is_answer = matches!(record.outcome, RunOutcome::Pass | RunOutcome::Fail);
         if is_answer && record.cost_basis == CostBasis::Assumed && record.cost == Usd::ZERO {
             self.scheduler.halt(Halt::Unmetered(record.key.model.clone()));
         }
         record.reason = record.reason.or_else(|| {
             self.scheduler
                 .halted()
-                .filter(|_| record.outcome == Outcome::Stopped)
+                .filter(|_| record.outcome == RunOutcome::Stopped)
                 .map(|halt| halt.to_string())
         });
 
@@ -185,7 +196,7 @@ impl<Observer: FnMut(Event<'_>)> Desk<'_, Observer> {
         match self.store.append(&record) {
             Ok(()) => {
                 let progress = self.progress();
-                (self.observe)(Event::Finished(&record, progress));
+                (self.observe)(RunnerEvent::Finished(&record, progress));
             }
             Err(error) => self.fail(error),
         }
@@ -197,7 +208,7 @@ impl<Observer: FnMut(Event<'_>)> Desk<'_, Observer> {
     }
 
     fn progress(&self) -> Progress {
-        let progress = progress(self.scheduler, self.store, self.manifest, self.rig.settings);
+        let progress = progress(self.scheduler, self.store, self.manifest, self.prepared.settings);
         let (began, done_before) = self.began;
         // Runs in flight are on average half done.
         let (finished, half) =
@@ -212,7 +223,7 @@ pub(super) fn progress(
     scheduler: &Scheduler,
     store: &Store,
     manifest: &Manifest,
-    settings: &Settings,
+    settings: &RunSettings,
 ) -> Progress {
     Progress {
         planned: manifest.planned as usize,

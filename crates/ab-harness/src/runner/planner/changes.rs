@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::runner::Settings;
-use crate::stored::{Identity, Layout, Manifest, Options};
+use crate::runner::RunSettings;
+use crate::stored::{Design, Layout, Manifest, Options};
 use crate::words::first_few;
 
 /// How the experiment differs from the one that `earlier` describes.
-pub(super) fn changes(earlier: &Manifest, now: &Identity, settings: &Settings) -> Vec<String> {
+pub(super) fn changes(earlier: &Manifest, now: &Design, settings: &RunSettings) -> Vec<String> {
     // Adding a price is how an experiment that met an unpriced model goes on.
     let mut now = now.clone();
-    now.prices.retain(|model, _| earlier.identity.prices.contains_key(model));
-    let mut changes = earlier.identity.differences(&now);
+    now.prices.retain(|model, _| earlier.design.prices.contains_key(model));
+    let mut changes = earlier.design.differences(&now);
     let Options { shard, repeat, .. } = earlier.options;
     if shard != settings.shard {
         let [old, new] =

@@ -6,12 +6,13 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::Usd;
-use crate::plan::Halt;
 use crate::runner::Error;
+use crate::runner::plan::Halt;
 use crate::stored::{Manifest, RunRecord};
 
 /// How far an experiment has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Progress {
     /// The runs planned for this folder.
     pub planned: usize,
@@ -31,7 +32,7 @@ pub struct Progress {
 /// Something that happened while an experiment ran.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Event<'a> {
+pub enum RunnerEvent<'a> {
     /// A run started, spent more, or a little time has passed.
     Progressed(Progress),
     /// An attempt ended.
@@ -45,7 +46,7 @@ pub enum Event<'a> {
 /// How a session ended.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Summary {
+pub struct RunSummary {
     /// How far it came.
     pub progress: Progress,
     /// Why it ended early, if it did.
@@ -56,7 +57,7 @@ pub struct Summary {
     pub untried: Vec<Untried>,
 }
 
-impl Summary {
+impl RunSummary {
     /// Whether every planned run has a result.
     pub fn is_complete(&self) -> bool {
         self.progress.done == self.progress.planned
@@ -65,6 +66,7 @@ impl Summary {
 
 /// Two compared arms that differ only in tools which no run called.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Untried {
     /// The first arm.
     pub a: String,
@@ -77,7 +79,7 @@ pub struct Untried {
 impl Untried {
     pub(super) fn find(manifest: &Manifest, records: &[RunRecord]) -> Vec<Self> {
         let tools = |name: &str| {
-            let arm = manifest.identity.arms.iter().filter(|arm| arm.name == name);
+            let arm = manifest.design.arms.iter().filter(|arm| arm.name == name);
             arm.flat_map(|arm| arm.tools.clone()).collect::<std::collections::BTreeSet<_>>()
         };
         let untried = |a: &String, b: &String| {

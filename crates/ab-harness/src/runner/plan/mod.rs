@@ -5,15 +5,15 @@ mod scheduler;
 
 pub use scheduler::{Halt, Scheduler, Ticket};
 
-use crate::stored::{Identity, RunKey, Shard};
+use crate::stored::{Design, RunKey, Shard};
 
 /// Every run of an experiment, or of one shard of it, in running order.
 ///
 /// Each task and model runs its arms back to back, so that they meet the same provider weather.
 /// The arm that goes first rotates, and every first repeat comes before any second, so that an
 /// experiment cut short is still balanced.
-pub fn runs(experiment: &Identity, repeats: u32, shard: Option<Shard>) -> Vec<RunKey> {
-    let Identity { tasks, models, arms, .. } = experiment;
+pub fn runs(experiment: &Design, repeats: u32, shard: Option<Shard>) -> Vec<RunKey> {
+    let Design { tasks, models, arms, .. } = experiment;
     // Dealt model by model, so that no shard gets only the dear one.
     let is_ours = |task: usize, model: usize| {
         shard.is_none_or(|Shard { index, count }| {

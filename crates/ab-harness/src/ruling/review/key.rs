@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Error;
-use crate::stored::{Outcome, RunKey};
+use crate::stored::{RunKey, RunOutcome};
 
 const FORMAT: u32 = 1;
 
@@ -21,6 +21,7 @@ pub struct Key {
 
 /// The run behind one transcript.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct KeyEntry {
     /// The transcript's id.
     pub id: String,
@@ -30,11 +31,12 @@ pub struct KeyEntry {
     #[serde(flatten)]
     pub key: RunKey,
     /// How it ended.
-    pub outcome: Outcome,
+    pub outcome: RunOutcome,
 }
 
 /// A review with its arms named.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Revealed {
     /// Whether the model was a script.
     pub rehearsal: bool,

@@ -3,58 +3,59 @@
 use super::attempt::Attempted;
 use super::spending::Spending;
 use super::store::Store;
-use super::trace::Mirror;
-use super::{tariff, trespass};
+use super::trace_writer::SessionCopies;
+use super::{forbidden, tariff};
 use crate::Usd;
 use crate::runner::error::Result;
-use crate::runner::rig::Rig;
-use crate::runner::scratch::Scratch;
+use crate::runner::prepared::Prepared;
+use crate::runner::scratch::ScratchFolder;
 use crate::score::score_trace;
-use crate::stored::{CostBasis, Layout, Outcome, RunKey, RunRecord};
+use crate::stored::{CostBasis, Layout, RunKey, RunOutcome, RunRecord};
 
 /// Records, as stopped, each attempt that a crash cut short, at the cost that its trace shows.
-pub(super) fn recover(rig: &Rig<'_>, store: &mut Store) -> Result<()> {
+pub(super) fn recover(prepared: &Prepared<'_>, store: &mut Store) -> Result<()> {
     let cut_short = store.cut_short();
     for (id, note) in &cut_short {
-        Mirror::new(&note.sessions, &store.layout, id).update(&rig.keys)?;
+        SessionCopies::new(&note.sessions, &store.layout, id).update(&prepared.keys)?;
         let stream = std::fs::read(store.layout.trace(id).join("stream.jsonl")).unwrap_or_default();
         let attempted = Attempted {
             started: Some(note.started),
             is_recorded: stream.last().is_none_or(|&byte| byte == b'\n'),
-            verdict: Some((Outcome::Stopped, Some("the harness ended while it ran".into()))),
+            verdict: Some((RunOutcome::Stopped, Some("the harness ended while it ran".into()))),
             ..Attempted::default()
         };
         let dearest = store.records.iter().map(|record| record.cost).max().unwrap_or_default();
         store.append(
-            &Unsettled::new(rig, &store.layout, id, &note.key, attempted).settle(dearest),
+            &UnchargedRecord::new(prepared, &store.layout, id, &note.key, attempted)
+                .charge(dearest),
         )?;
     }
     let left_behind = cut_short.iter().flat_map(|(_, note)| &note.scratch);
-    left_behind.for_each(|path| Scratch::remove_abandoned(path));
+    left_behind.for_each(|path| ScratchFolder::remove_abandoned(path));
     Ok(())
 }
 
 /// An attempt's record, but for its charge, which may depend on the other runs.
-pub(super) struct Unsettled {
+pub(super) struct UnchargedRecord {
     record: RunRecord,
     pub(super) spending: Spending,
     is_recorded: bool,
 }
 
-impl Unsettled {
+impl UnchargedRecord {
     pub(super) fn new(
-        rig: &Rig<'_>,
+        prepared: &Prepared<'_>,
         layout: &Layout,
         id: &str,
         key: &RunKey,
         attempted: Attempted,
     ) -> Self {
         let trace = layout.trace(id);
-        let (outcome, reason) = attempted.verdict.unwrap_or((Outcome::Stopped, None));
-        let mut spending = tariff(rig, &key.model).apply(&trace);
+        let (outcome, reason) = attempted.verdict.unwrap_or((RunOutcome::Stopped, None));
+        let mut spending = tariff(prepared, &key.model).apply(&trace);
         spending.known = spending.known.max(attempted.billed);
         let never_started = attempted.started.is_none();
-        if never_started || outcome == Outcome::ProviderError {
+        if never_started || outcome == RunOutcome::ProviderError {
             // Providers charge nothing for a request that they refuse.
             spending.basis.get_or_insert(CostBasis::Host);
         }
@@ -63,19 +64,19 @@ impl Unsettled {
             id: id.to_owned(),
             key: key.clone(),
             outcome,
-            reason: reason.map(|reason| rig.keys.redact(&reason)),
+            reason: reason.map(|reason| prepared.keys.redact(&reason)),
             started: attempted.started.unwrap_or_else(jiff::Timestamp::now),
             wall_ms: attempted.wall,
             cost,
             cost_basis,
-            score: score_trace(&trace, &rig.experiment.rules),
-            flags: trespass::flags(rig, &trace),
-            rehearsal: rig.settings.rehearse,
+            score: score_trace(&trace, &prepared.experiment.rules),
+            flags: forbidden::flags(prepared, &trace),
+            rehearsal: prepared.settings.rehearse,
         };
         Self { record, spending, is_recorded: attempted.is_recorded || never_started }
     }
 
-    pub(super) fn settle(self, dearest: Usd) -> RunRecord {
+    pub(super) fn charge(self, dearest: Usd) -> RunRecord {
         let (cost, cost_basis) = self.spending.charge(dearest, self.is_recorded);
         RunRecord { cost, cost_basis, ..self.record }
     }

@@ -45,7 +45,7 @@ pub use self::error::Error;
 pub use self::errors::{Message, ToolErrors};
 pub use self::metric::{Figures, Metric};
 pub use self::results::{Arm, Results, Run};
-pub use self::summary::{Cell, NotedRun, TaskCell};
+pub use self::summary::{ArmSummary, NotedRun, TaskSummary};
 use crate::stored::{Comparison, HostInfo};
 
 /// What to rule on.
@@ -59,6 +59,7 @@ pub struct Settings {
 
 /// Everything that an experiment's runs show.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Analysis {
     /// Whether the model was a script, so that no figure says anything about a real one.
     pub rehearsal: bool,
@@ -75,9 +76,9 @@ pub struct Analysis {
     /// The verdicts, per pair of arms, task set and model.
     pub comparisons: Vec<Verdicts>,
     /// The summary, per task set, model and arm.
-    pub cells: Vec<Cell>,
+    pub cells: Vec<ArmSummary>,
     /// The same per task.
-    pub tasks: Vec<TaskCell>,
+    pub tasks: Vec<TaskSummary>,
     /// The runs that did not pass.
     pub failures: Vec<NotedRun>,
     /// The runs whose calls named a protected path or a task's answer.
@@ -113,8 +114,8 @@ pub fn analyse(results: &Results, settings: &Settings) -> Result<Analysis, Error
         caveats: results.caveats.clone(),
         arms: results.arms.clone(),
         comparisons,
-        cells: groups.iter().flat_map(|group| Cell::all(group, &results.arms)).collect(),
-        tasks: groups.iter().flat_map(|group| TaskCell::all(group, &results.arms)).collect(),
+        cells: groups.iter().flat_map(|group| ArmSummary::all(group, &results.arms)).collect(),
+        tasks: groups.iter().flat_map(|group| TaskSummary::all(group, &results.arms)).collect(),
         failures: runs().filter_map(NotedRun::failure).collect(),
         flagged: runs().filter_map(NotedRun::flagged).collect(),
         details: Details::of(results),
