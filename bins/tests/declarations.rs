@@ -285,3 +285,25 @@ fn a_baseline_does_not_move_with_the_scratch_folder_or_what_lies_above_it() {
         user.assert_nothing_left();
     }
 }
+
+#[test]
+fn a_flawed_list_is_measured_and_its_flaws_are_named() {
+    let user = User::new();
+    let tools: Vec<_> =
+        (1..=7).map(|n| json!({"name": format!("t{n}"), "inputSchema": null})).collect();
+    let page = json!({"result": {"tools": tools, "nextCursor": "x"}});
+    let file =
+        user.write("list.json", &format!("{page}\n{}", json!({"error": {"message": "Gone"}})));
+
+    user.declarations(&["--from", &file, "--max-tokens", "1000"]).assert().code(1).stdout(
+        contains("Not known to be within the limit")
+            .and(contains("Page 2: it failed (Gone)"))
+            .and(contains("Page 1: inputSchema of t1 should be an object."))
+            .and(contains("-v names 2 more flaws."))
+            .and(contains("7 tools would add")),
+    );
+    assert_eq!(
+        json_of(&mut user.declarations(&["--from", &file]))["declarations"]["flaws"][7],
+        json!({"server": null, "page": 2, "kind": "failed_page", "reason": "Gone"})
+    );
+}

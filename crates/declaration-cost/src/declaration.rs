@@ -6,7 +6,8 @@ use session_model::Bytes;
 use crate::Error;
 
 /// The keys under which providers and servers put a tool's parameters.
-const PARAMETER_KEYS: [&str; 4] = ["parameters", "input_schema", "inputSchema", "format"];
+pub(crate) const PARAMETER_KEYS: [&str; 4] =
+    ["parameters", "input_schema", "inputSchema", "format"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Declaration {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use session_model::{Bytes, Host};
 use wildmatch::WildMatch;
 
+use crate::Flaw;
 use crate::declaration::{Declaration, split_mcp_name};
 use crate::prompt::{self, List};
 
@@ -161,6 +162,7 @@ pub struct Inventory {
     pub(crate) shared: Vec<String>,
     pub(crate) unknown_tools: Vec<String>,
     pub(crate) caveats: Vec<Caveat>,
+    pub(crate) flaws: Vec<Flaw>,
 }
 
 impl Inventory {
@@ -184,7 +186,14 @@ impl Inventory {
         }
         let unattributed = prompt.iter().any(|text| prompt::has_guidelines(text));
         let caveats = unattributed.then_some(Caveat::GuidelinesUnattributed).into_iter().collect();
-        Self { source, tools, shared: prompt, unknown_tools: Vec::new(), caveats }
+        Self {
+            source,
+            tools,
+            shared: prompt,
+            unknown_tools: Vec::new(),
+            caveats,
+            flaws: Vec::new(),
+        }
     }
 
     /// Charges each guideline to the first of the given tools that has it.

@@ -31,6 +31,7 @@ mod baseline;
 mod cost;
 mod declaration;
 mod error;
+mod flaw;
 mod input;
 mod inventory;
 mod ledger;
@@ -46,10 +47,12 @@ mod request;
 mod saved;
 #[cfg(feature = "tokenizer")]
 mod tokenizer;
+mod tool_list;
 
 pub use baseline::{Baseline, Change, ChangeKind, Comparison, Size};
 pub use cost::Cost;
 pub use error::Error;
+pub use flaw::{Flaw, FlawKind};
 pub use inventory::{Caveat, Inventory, Origin, Source, State};
 pub use ledger::{Coverage, Entry, Ledger, LedgerFold, LedgerRecords};
 pub use measurement::{Charge, Gate, Group, Measurement, Part};

@@ -92,7 +92,9 @@ impl Inventory {
             return Ok(());
         }
         self.caveats.push(Caveat::LoadedAsListed);
-        for listed in Self::list(&servers, patience)?.tools {
+        let alone = Self::list(&servers, patience)?;
+        self.flaws = alone.flaws;
+        for listed in alone.tools {
             let Some(server) =
                 servers.iter().find(|server| listed.server.as_ref() == Some(&server.name))
             else {

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::cost::Counter;
 use crate::inventory::{Texts, Tool, picks};
-use crate::{Caveat, Cost, CrossReference, Error, Inventory, Source, State, references};
+use crate::{Caveat, Cost, CrossReference, Error, Flaw, Inventory, Source, State, references};
 
 /// What each tool adds to a request.
 #[derive(Clone, Debug, Serialize)]
@@ -38,6 +38,8 @@ pub struct Measurement {
     pub unknown_tools: Vec<String>,
     /// What limits these figures.
     pub caveats: Vec<Caveat>,
+    /// What is wrong in the MCP servers' lists of tools.
+    pub flaws: Vec<Flaw>,
     /// Equal for two measurements whose requests carry the same prompt and declarations.
     #[serde(skip)]
     pub fingerprint: u128,
@@ -110,7 +112,7 @@ pub struct Gate {
     pub max_tokens: Tokens,
     /// The default set's estimated tokens.
     pub tokens_estimate: Tokens,
-    /// Whether they are within it.
+    /// Whether they are known to be within it, which they are not if a list was cut short.
     pub passed: bool,
 }
 
@@ -156,6 +158,7 @@ impl Inventory {
             cross_references: references::find(&self.tools),
             unknown_tools: self.unknown_tools.clone(),
             caveats: self.caveats.clone(),
+            flaws: self.flaws.clone(),
             fingerprint: self.fingerprint(),
             tools,
             excluded,
@@ -272,6 +275,7 @@ impl Measurement {
     /// Holds the default set's estimated tokens to `max_tokens`.
     pub fn gate(&self, max_tokens: Tokens) -> Gate {
         let tokens_estimate = self.default_total.tokens_estimate;
-        Gate { max_tokens, tokens_estimate, passed: tokens_estimate <= max_tokens }
+        let is_whole = !self.flaws.iter().any(Flaw::cuts_list_short);
+        Gate { max_tokens, tokens_estimate, passed: is_whole && tokens_estimate <= max_tokens }
     }
 }

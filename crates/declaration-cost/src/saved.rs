@@ -7,6 +7,7 @@ use session_model::{Fold, NotASession, Roles, read_events};
 
 use crate::declaration::Declaration;
 use crate::recorded::LastRecorded;
+use crate::tool_list::ToolList;
 use crate::{Caveat, Error, Inventory, Origin, Source, input, request};
 
 impl Inventory {
@@ -38,19 +39,59 @@ impl Inventory {
             return request::read(body);
         }
 
-        let pages = messages.iter().map(|message| message.get("result").unwrap_or(message));
-        let pages: Vec<_> = pages.filter_map(|page| Some((page, tools_on(page)?))).collect();
-        let Some((last, _)) = pages.last() else {
-            let error = messages.iter().find_map(|message| message["error"]["message"].as_str());
-            return Err(error.map_or(Error::UnknownShape, |text| Error::ErrorReply(text.into())));
-        };
-        let declarations = Declaration::read_all(pages.iter().flat_map(|(_, tools)| *tools))?;
-        let mut inventory = Self::new(Source::new(Origin::ToolList), Vec::new(), declarations);
-        if last["nextCursor"].is_string() {
-            inventory.caveats.push(Caveat::MorePages);
+        if messages.iter().any(is_mcp_page) {
+            return Ok(Self::from_replies(&messages));
         }
-        Ok(inventory)
+
+        let lists: Vec<_> = messages.iter().map(result).filter_map(tools_on).collect();
+        if lists.is_empty() {
+            let error = messages.iter().find_map(error_in);
+            return Err(error.map_or(Error::UnknownShape, |text| Error::ErrorReply(text.into())));
+        }
+        let declarations = Declaration::read_all(lists.into_iter().flatten())?;
+        Ok(Self::new(Source::new(Origin::ToolList), Vec::new(), declarations))
     }
+
+    fn from_replies(messages: &[Value]) -> Self {
+        let (mut list, mut failure) = (ToolList::default(), None);
+        for message in messages {
+            failure = match result(message) {
+                Value::Array(tools) => {
+                    list.add(tools, &Value::Null);
+                    None
+                }
+                page if page.get("tools").is_some() => list.add_page(page).err(),
+                _ => error_in(message).or(failure),
+            };
+        }
+        match failure {
+            Some(reason) => list.fail(reason.into()),
+            None => _ = list.end_at_empty_cursor(),
+        }
+        let has_more_pages = list.next.is_some();
+        let (declarations, flaws) = list.finish();
+        let mut inventory = Self::new(Source::new(Origin::ToolList), Vec::new(), declarations);
+        inventory.caveats.extend(has_more_pages.then_some(Caveat::MorePages));
+        Self { flaws, ..inventory }
+    }
+}
+
+fn result(message: &Value) -> &Value {
+    message.get("result").unwrap_or(message)
+}
+
+fn error_in(message: &Value) -> Option<&str> {
+    message["error"]["message"].as_str()
+}
+
+/// Whether `message` holds tools in MCP's shape, and not in a provider's.
+fn is_mcp_page(message: &Value) -> bool {
+    let page = result(message);
+    let is_reply = message.get("jsonrpc").is_some() || page.get("nextCursor").is_some();
+    let tools = page.get("tools").unwrap_or(page).as_array();
+    tools.is_some_and(|tools| {
+        is_reply && page.is_object() || tools.iter().any(|tool| tool.get("inputSchema").is_some())
+    })
 }
 
 /// The tools of a reply or of a bare array. Much other JSON has a `tools` key or a `name`, so at

@@ -1,13 +1,13 @@
 //! What a measurement comes to, in a few sentences.
 
-use declaration_cost::{Caveat, Charge, Cost, Gate, Group, Measurement, Origin, State};
+use declaration_cost::{Caveat, Charge, Cost, Flaw, Gate, Group, Measurement, Origin, State};
 use session_model::{Bytes, Tokens};
 
 use super::{Declarations, changes, some_of};
 use crate::text::counted;
 use crate::{Cell, Document};
 
-pub(super) fn add(document: &mut Document, declarations: &Declarations) {
+pub(super) fn add(document: &mut Document, declarations: &Declarations, whole: bool) {
     let measurement = &declarations.measurement;
     if let Some(gate) = declarations.gate {
         add_gate(document, gate);
@@ -15,6 +15,7 @@ pub(super) fn add(document: &mut Document, declarations: &Declarations) {
     if let Some(comparison) = &declarations.baseline {
         changes::add_findings(document, measurement, comparison);
     }
+    add_flaws(document, &measurement.flaws, whole);
     add_warnings(document, measurement);
     document.finding(overall(measurement));
     let sentences = [
@@ -41,6 +42,10 @@ fn add_gate(document: &mut Document, gate: Gate) {
     let (used, limit) = (tokens(gate.tokens_estimate), Cell::Count(gate.max_tokens.0));
     if gate.passed {
         document.finding(format!("Within the limit: {used} a request, of {limit} allowed."));
+    } else if gate.tokens_estimate <= gate.max_tokens {
+        document.warning(format!(
+            "Not known to be within the limit: a list was cut short at {used}, of {limit} allowed."
+        ));
     } else {
         let excess = Cell::Count((gate.tokens_estimate - gate.max_tokens).0);
         document
@@ -60,6 +65,18 @@ fn add_warnings(document: &mut Document, measurement: &Measurement) {
     }
     if measurement.caveats.contains(&Caveat::MorePages) {
         document.warning("The saved list has further pages, whose tools are missing here.");
+    }
+}
+
+fn add_flaws(document: &mut Document, flaws: &[Flaw], whole: bool) {
+    const SHOWN: usize = 5;
+    let (grave, others): (Vec<_>, Vec<_>) = flaws.iter().partition(|flaw| flaw.cuts_list_short());
+    let (shown, rest) = others.split_at(if whole { others.len() } else { others.len().min(SHOWN) });
+    for flaw in grave.iter().chain(shown) {
+        document.warning(flaw.to_string());
+    }
+    if !rest.is_empty() {
+        document.warning(format!("-v names {}.", counted(rest.len(), "more flaw")));
     }
 }
 

@@ -37,7 +37,7 @@ pub fn document(declarations: &Declarations, whole: bool) -> Document {
     let measurement = &declarations.measurement;
     let mut document = Document::new("What each tool costs in context");
     document.subtitle(describe(&measurement.source));
-    findings::add(&mut document, declarations);
+    findings::add(&mut document, declarations, whole);
     if let Some(comparison) = &declarations.baseline {
         changes::add(&mut document, measurement, comparison);
     }

@@ -2,15 +2,16 @@
 #![cfg(test)]
 #![cfg(all(unix, feature = "mcp"))]
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+mod flawed;
+mod http;
+
+use std::fs;
 use std::path::Path;
 use std::time::Duration;
-use std::{fs, thread};
 
 use agent_host::{McpServer, Patience, Transport};
 use declaration_cost::{Error, Inventory, Measurement};
-use serde_json::{Value, json};
+use serde_json::json;
 use session_model::Bytes;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
@@ -30,59 +31,10 @@ fn list(server: McpServer) -> Result<Measurement, Error> {
     Ok(Inventory::list(&[server], &Patience::default())?.measure())
 }
 
-/// Serves one tool over streamable HTTP to a client that sends the right key, and gives the URL.
-/// A `stateless` server refuses the handshake, as those of the newest revision may.
 fn serve_http(stateless: bool) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
-    thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            thread::spawn(move || answer(&stream, stateless));
-        }
-    });
-    url
-}
-
-fn answer(mut stream: &TcpStream, stateless: bool) -> std::io::Result<()> {
-    let mut reader = BufReader::new(stream);
-    let head = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let head: Vec<_> = head.map(|line| line.to_lowercase()).collect();
-    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-    let message: Value =
-        serde_json::from_reader(reader.take(length.unwrap_or(0))).unwrap_or_default();
-
-    let reply = |key: &str, value| {
-        ("200 OK", json!({"jsonrpc": "2.0", "id": message["id"], key: value}).to_string())
-    };
-    let capabilities = json!({"tools": {}});
-    let (status, body) = match message["method"].as_str() {
-        _ if !head.contains(&"authorization: bearer $dummy!".into()) => {
-            ("403 Forbidden", "Wrong key".into())
-        }
-        None => ("405 Method Not Allowed", String::new()),
-        _ if message["id"].is_null() => ("202 Accepted", String::new()),
-        Some("initialize") if !stateless => reply(
-            "result",
-            json!({
-                "protocolVersion": "2025-06-18", "capabilities": capabilities, "serverInfo": {"name": "web", "version": "1"},
-            }),
-        ),
-        Some("server/discover") if stateless => reply(
-            "result",
-            json!({
-                "resultType": "complete", "supportedVersions": ["2026-07-28"], "capabilities": capabilities, "ttlMs": 0, "cacheScope": "private",
-            }),
-        ),
-        Some("tools/list") => {
-            reply("result", json!({"tools": [{"name": "ping", "inputSchema": {"type": "object"}}]}))
-        }
-        _ => reply("error", json!({"code": -32601, "message": "No such method"})),
-    };
-    let headers = format!(
-        "content-type: application/json\r\nconnection: close\r\ncontent-length: {}",
-        body.len()
-    );
-    write!(stream, "HTTP/1.1 {status}\r\n{headers}\r\n\r\n{body}")
+    http::serve(stateless, |_| {
+        Some(json!({"tools": [{"name": "ping", "inputSchema": {"type": "object"}}]}))
+    })
 }
 
 #[test]
@@ -182,6 +134,17 @@ mod under_hosts {
             }
             let mut texts = measurement.cross_references.iter().map(|it| &it.text);
             assert!(texts.any(|text| text.contains("tests/fixtures with a gift")), "{host}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs pi, claude and codex"]
+    fn a_host_that_refuses_a_flawed_server_has_the_flaw_named() {
+        let page = json!({"tools": [{"name": "odd", "inputSchema": 7}]});
+        let url = http::serve(false, move |_| Some(page.clone()));
+        for host in HOSTS {
+            let error = capture(host, vec![server(&url)]).unwrap_err();
+            assert!(error.to_string().contains("inputSchema of odd should be"), "{host}: {error}");
         }
     }
 

@@ -1,0 +1,113 @@
+//! Asking MCP servers for their tools, with no host in between.
+
+mod client;
+
+use std::{panic, thread};
+
+use agent_host::{McpServer, Patience, Scratch};
+use rmcp::model::ProtocolVersion;
+use rmcp::service::{ClientInitializeError, ClientLifecycleMode};
+
+use self::client::{Failure, connect, describe};
+use crate::inventory::Tool;
+use crate::tool_list::ToolList;
+use crate::{Error, Inventory, Origin, Source};
+
+/// What a server gives a host to put in the context.
+struct Offer {
+    list: ToolList,
+    instructions: Option<String>,
+}
+
+impl Inventory {
+    /// Starts or connects to each server and reads every page of its tools. The servers' own
+    /// instructions, which most hosts add to the system prompt, are the shared text. A bad
+    /// tool, cursor or later page is a [`Flaw`](crate::Flaw), and the rest is kept.
+    ///
+    /// # Errors
+    /// When a server fails or hangs before its first page; the message quotes its error output.
+    pub fn list(servers: &[McpServer], patience: &Patience) -> Result<Self, Error> {
+        McpServer::check_names(servers)?;
+        let offers: Vec<_> = thread::scope(|scope| {
+            let asking: Vec<_> =
+                servers.iter().map(|server| scope.spawn(|| ask(server, patience))).collect();
+            asking
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+                .collect()
+        });
+        let mut inventory = Self::new(Source::new(Origin::Servers), Vec::new(), Vec::new());
+        for (server, offer) in servers.iter().zip(offers) {
+            let offer = offer?;
+            let (declarations, flaws) = offer.list.finish();
+            let tools = declarations.into_iter().map(Tool::declared);
+            inventory.flaws.extend(flaws);
+            inventory
+                .tools
+                .extend(tools.map(|tool| Tool { server: Some(server.name.clone()), ..tool }));
+            inventory.shared.extend(offer.instructions);
+        }
+        Ok(inventory)
+    }
+}
+
+/// Hosts do not say why a server failed. Asking it may show why.
+#[cfg(feature = "live")]
+pub(crate) fn explain(
+    error: agent_host::Error,
+    servers: &[McpServer],
+    patience: &Patience,
+) -> agent_host::Error {
+    /// A fault in how tools are written is repeated in each of them.
+    const FLAWS_NAMED: usize = 10;
+    let agent_host::Error::ServerMissing { server: name, output, .. } = &error else {
+        return error;
+    };
+    let Some(server) = servers.iter().find(|server| server.name == *name) else { return error };
+    match ask(server, patience).map(|offer| offer.list.finish()) {
+        Err(cause) if output.is_empty() => cause,
+        Ok((_, flaws)) if !flaws.is_empty() => {
+            let named: Vec<_> = flaws.iter().take(FLAWS_NAMED).map(ToString::to_string).collect();
+            let what = format!(
+                "the host took no tools from the MCP server `{name}`, whose list has flaws (it can be measured without a host)"
+            );
+            agent_host::Error::failed(what, &named.join("\n"))
+        }
+        _ => error,
+    }
+}
+
+fn ask(server: &McpServer, patience: &Patience) -> Result<Offer, agent_host::Error> {
+    let scratch = Scratch::new()?;
+    let folders = scratch.folders();
+    let attempt = |lifecycle| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let mut offer = Offer { list: ToolList::of_server(&server.name), instructions: None };
+        if let Err(failure) =
+            runtime.block_on(connect(server, folders, lifecycle, patience, &mut offer))
+        {
+            if offer.list.pages == 0 || patience.cancel.is_cancelled() {
+                return Err(failure);
+            }
+            offer.list.fail(describe(&failure));
+        }
+        Ok(offer)
+    };
+    // Older servers break on a request that they do not know, so the handshake comes first. Only
+    // a server that refuses it is asked in the way of the revisions that have none.
+    let offer = attempt(ClientLifecycleMode::Initialize).or_else(|failure: Failure| {
+        let Some(ClientInitializeError::JsonRpcError(_)) = failure.downcast_ref() else {
+            return Err(failure);
+        };
+        let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
+        attempt(ClientLifecycleMode::Discover { preferred_versions }).map_err(|_| failure)
+    });
+    offer.map_err(|failure| {
+        if patience.cancel.is_cancelled() {
+            return agent_host::Error::Cancelled;
+        }
+        let what =
+            format!("the MCP server `{}` gave no tools ({})", server.name, describe(&failure));
+        agent_host::Error::failed(what, &server.error_output(folders))
+    })
+}
