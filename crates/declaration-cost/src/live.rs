@@ -45,9 +45,7 @@ impl Inventory {
             inventory.caveats.push(Caveat::CustomProvider);
         }
         #[cfg(feature = "mcp")]
-        if tools.defers_whole_servers {
-            inventory.list_deferred_servers(setup, patience)?;
-        }
+        inventory.ask_servers(setup, tools, patience)?;
         if sent.registered.iter().any(|tool| tool.deferred && tool.namespace.is_some()) {
             inventory.caveats.push(Caveat::ReachedIndirectly);
         }
@@ -80,19 +78,30 @@ impl Inventory {
         Ok(())
     }
 
-    /// Codex names only a deferred server, so its tools are asked of the server itself.
+    /// A host may drop a bad tool without a word, or name only a deferred server. So the servers
+    /// themselves are asked for their flaws, and for those tools.
     #[cfg(feature = "mcp")]
-    fn list_deferred_servers(&mut self, setup: &Setup, patience: &Patience) -> Result<(), Error> {
+    fn ask_servers(
+        &mut self,
+        setup: &Setup,
+        tools: &Tools,
+        patience: &Patience,
+    ) -> Result<(), Error> {
         let is_deferred = |namespace: String| {
-            self.tools.iter().any(|tool| tool.name == namespace && tool.state == State::Deferred)
+            tools.defers_whole_servers
+                && self
+                    .tools
+                    .iter()
+                    .any(|tool| tool.name == namespace && tool.state == State::Deferred)
         };
         let servers = setup.mcp_servers.iter().filter(|server| is_deferred(server.namespace()));
-        let servers: Vec<_> = servers.cloned().collect();
-        if servers.is_empty() {
-            return Ok(());
-        }
-        self.caveats.push(Caveat::LoadedAsListed);
-        let alone = Self::list(&servers, patience)?;
+        let servers: Vec<_> = servers.collect();
+        let alone = match Self::list(&setup.mcp_servers, patience) {
+            // The capture holds every figure.
+            Err(_) if servers.is_empty() && !patience.cancel.is_cancelled() => return Ok(()),
+            alone => alone?,
+        };
+        self.caveats.extend((!servers.is_empty()).then_some(Caveat::LoadedAsListed));
         self.flaws = alone.flaws;
         for listed in alone.tools {
             let Some(server) =

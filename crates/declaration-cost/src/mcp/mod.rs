@@ -51,29 +51,31 @@ impl Inventory {
     }
 }
 
-/// Hosts do not say why a server failed. Asking it may show why.
+/// Hosts seldom say why a server failed. Asking it may show why.
 #[cfg(feature = "live")]
 pub(crate) fn explain(
     error: agent_host::Error,
     servers: &[McpServer],
     patience: &Patience,
-) -> agent_host::Error {
+) -> Error {
+    use agent_host::Error::{Failed, ServerMissing};
+
     /// A fault in how tools are written is repeated in each of them.
     const FLAWS_NAMED: usize = 10;
-    let agent_host::Error::ServerMissing { server: name, output, .. } = &error else {
-        return error;
+    let is_unexplained = match &error {
+        ServerMissing { output, .. } => output.is_empty(),
+        Failed { .. } => false,
+        _ => return error.into(),
     };
-    let Some(server) = servers.iter().find(|server| server.name == *name) else { return error };
-    match ask(server, patience).map(|offer| offer.list.finish()) {
-        Err(cause) if output.is_empty() => cause,
-        Ok((_, flaws)) if !flaws.is_empty() => {
+    match Inventory::list(servers, patience) {
+        Err(cause) if is_unexplained => cause,
+        Ok(Inventory { flaws, .. }) if !flaws.is_empty() => {
             let named: Vec<_> = flaws.iter().take(FLAWS_NAMED).map(ToString::to_string).collect();
-            let what = format!(
-                "the host took no tools from the MCP server `{name}`, whose list has flaws (it can be measured without a host)"
-            );
-            agent_host::Error::failed(what, &named.join("\n"))
+            let what =
+                format!("{error}\nWithout a host, the tools can be measured despite these flaws");
+            agent_host::Error::failed(what, &named.join("\n")).into()
         }
-        _ => error,
+        _ => error.into(),
     }
 }
 

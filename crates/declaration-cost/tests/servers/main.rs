@@ -139,12 +139,15 @@ mod under_hosts {
 
     #[test]
     #[ignore = "needs pi, claude and codex"]
-    fn a_host_that_refuses_a_flawed_server_has_the_flaw_named() {
+    fn a_flaw_is_named_whether_a_host_refuses_the_server_or_drops_the_tool() {
         let page = json!({"tools": [{"name": "odd", "inputSchema": 7}]});
         let url = http::serve(false, move |_| Some(page.clone()));
         for host in HOSTS {
-            let error = capture(host, vec![server(&url)]).unwrap_err();
-            assert!(error.to_string().contains("inputSchema of odd should be"), "{host}: {error}");
+            let said = match capture(host, vec![server(&url)]) {
+                Ok(measurement) => measurement.flaws[0].to_string(),
+                Err(error) => error.to_string(),
+            };
+            assert!(said.contains("inputSchema of odd should be"), "{host}: {said}");
         }
     }
 
