@@ -12,6 +12,10 @@ use crate::{Bytes, Error, Host, NotASession, SkippedFile, readers};
 /// The path that stands for standard input.
 pub(crate) const STDIN: &str = "-";
 
+/// What hosts add to `.jsonl` in the name of a log that they set aside or keep beside another. A
+/// time or a number may follow.
+const ADDED_ENDINGS: [&str; 6] = ["reset", "deleted", "bak", "migrated", "unreadable", "record"];
+
 /// The folders in which the hosts keep their logs, whether or not they exist.
 ///
 /// `variable` looks up the environment: pass [`std::env::var_os`].
@@ -20,10 +24,15 @@ pub fn default_folders(
     variable: impl Fn(&'static str) -> Option<OsString>,
 ) -> Vec<PathBuf> {
     let setting = |name| {
-        let path = PathBuf::from(variable(name).filter(|value| !value.is_empty())?);
-        Some(path.strip_prefix("~").map_or_else(|_| path.clone(), |rest| home.join(rest)))
+        let value = variable(name).filter(|value| !value.is_empty())?;
+        Some(with_home(value.as_ref(), home))
     };
     Host::ALL.iter().flat_map(|host| (host.format().folders)(home, &setting)).collect()
+}
+
+/// `path`, with `home` in place of a leading `~`.
+pub(crate) fn with_home(path: &Path, home: &Path) -> PathBuf {
+    path.strip_prefix("~").map_or_else(|_| path.into(), |rest| home.join(rest))
 }
 
 #[derive(Clone, Debug)]
@@ -68,8 +77,11 @@ impl Discovery {
     /// Links are followed last, so a file keeps its own name, and each real folder is entered
     /// once, so loops end.
     fn add_folder(&mut self, folder: &Path, real_folder: &Path) {
+        if !self.real_paths.insert(real_folder.into()) {
+            return;
+        }
         let mut links = Vec::new();
-        let mut walk = WalkDir::new(folder).into_iter();
+        let mut walk = WalkDir::new(folder).min_depth(1).into_iter();
         while let Some(entry) = walk.next() {
             let entry = match entry {
                 Ok(entry) => entry,
@@ -84,7 +96,7 @@ impl Discovery {
                     walk.skip_current_dir();
                 }
             } else if entry.file_type().is_symlink() {
-                links.extend((entry.depth() > 0).then(|| entry.into_path()));
+                links.push(entry.into_path());
             } else if entry.file_type().is_file() && is_log_name(entry.path()) {
                 let size = entry.metadata().map_or(0, |metadata| metadata.len());
                 self.add_file(entry.into_path(), real, size);
@@ -113,14 +125,14 @@ impl Discovery {
 }
 
 /// A file's name without its ending, if that ending is a log's: `.jsonl`, `.ndjson` or `.json`,
-/// perhaps with `.gz` or `.zst` added.
+/// perhaps with a host's own addition such as `.reset.TIME`, and then `.gz` or `.zst`.
 pub fn log_stem(path: &Path) -> Option<&str> {
     let name = path.file_name()?.to_str()?;
     Some(&name[..stem_length(name.as_bytes())?])
 }
 
 fn is_log_name(path: &Path) -> bool {
-    stem_length(path.as_os_str().as_encoded_bytes()).is_some()
+    path.file_name().and_then(|name| stem_length(name.as_encoded_bytes())).is_some()
 }
 
 fn stem_length(name: &[u8]) -> Option<usize> {
@@ -133,5 +145,15 @@ fn stem_length(name: &[u8]) -> Option<usize> {
     };
     let length = without(name.len(), &[".gz", ".zst"]).unwrap_or(name.len());
     let is_sidecar = without(length, &[readers::SIDECAR_ENDING]).is_some();
-    without(length, &[".jsonl", ".ndjson", ".json"]).filter(|_| !is_sidecar)
+    without(length, &[".jsonl", ".ndjson", ".json"])
+        .filter(|_| !is_sidecar)
+        .or_else(|| stem_before_addition(name))
+}
+
+fn stem_before_addition(name: &[u8]) -> Option<usize> {
+    const ENDING: &[u8] = b".jsonl.";
+    let stem = memchr::memmem::rfind(name, ENDING)?;
+    let addition = name[stem + ENDING.len()..].split(|byte| b".-".contains(byte)).next()?;
+    let is_known = ADDED_ENDINGS.iter().any(|known| known.as_bytes() == addition);
+    (is_known && !name.ends_with(readers::SIDECAR_ENDING.as_bytes())).then_some(stem)
 }

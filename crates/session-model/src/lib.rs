@@ -55,6 +55,7 @@ mod readers;
 mod responses;
 mod result_text;
 mod scan;
+mod source;
 mod tool;
 mod typed_time;
 mod units;

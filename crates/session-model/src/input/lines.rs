@@ -67,8 +67,10 @@ impl<'b, R: Read> Lines<'b, R> {
         }
     }
 
-    /// All that is left, in one piece.
-    pub(crate) fn rest(&mut self) -> Result<&[u8], LineFault> {
+    /// `opening` and all that is left, in one piece.
+    pub(crate) fn rest_after(&mut self, opening: &[u8]) -> Result<&[u8], LineFault> {
+        self.buffer.splice(self.start..self.start, opening.iter().copied());
+        self.end += opening.len();
         while !self.ended {
             if self.end - self.start > MAX_RECORD {
                 return Err(LineFault::TooLong);

@@ -4,6 +4,7 @@ mod abridge;
 mod body;
 mod lines;
 mod open;
+mod outline;
 mod parser;
 mod repair;
 
@@ -11,6 +12,7 @@ pub(crate) use abridge::{Marker, Unread, closing_quote};
 pub(crate) use body::{FindBody, lift};
 pub(crate) use lines::Lines;
 pub(crate) use open::{decode, open};
+pub(crate) use outline::outlines;
 pub(crate) use parser::Parser;
 pub(crate) use repair::salvage;
 

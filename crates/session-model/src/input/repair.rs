@@ -4,21 +4,32 @@ use serde_json::value::RawValue;
 
 /// The records in `line` once invalid UTF-8 and lone surrogates are replaced by U+FFFD, and
 /// records glued together are parted, each with its offset; and whether that is all of it.
+///
+/// A crash can leave NULs where an append was under way. The next record then follows them.
 pub(crate) fn salvage(line: &[u8]) -> (Vec<(usize, String)>, bool) {
-    let text = replace_lone_surrogates(&String::from_utf8_lossy(line));
+    let (mut records, mut whole, mut offset) = (Vec::new(), true, 0);
+    for piece in line.split(|&byte| byte == 0) {
+        whole &= (piece.is_empty() || part(piece, offset, &mut records)) && offset == 0;
+        offset += piece.len() + 1;
+    }
+    (records, whole)
+}
+
+/// Adds the records that `piece` begins with, and returns whether it holds nothing else.
+fn part(piece: &[u8], offset: usize, records: &mut Vec<(usize, String)>) -> bool {
+    let text = replace_lone_surrogates(&String::from_utf8_lossy(piece));
     // Joining files leaves their byte order marks at the start of lines.
     let text = text.trim_start_matches('\u{feff}');
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-    let mut records = Vec::new();
     while let Some(value) = values.next() {
         let Some(record) =
             value.ok().map(RawValue::get).filter(|text| text.starts_with(['{', '[']))
         else {
-            return (records, false);
+            return false;
         };
-        records.push((values.byte_offset() - record.len(), record.to_owned()));
+        records.push((offset + values.byte_offset() - record.len(), record.to_owned()));
     }
-    (records, true)
+    true
 }
 
 fn replace_lone_surrogates(text: &str) -> String {

@@ -15,7 +15,7 @@ pub(crate) static FORMAT: Format = Format {
     host: Host::Atif,
     id: "atif",
     name: "ATIF",
-    newest_tested: "1.7",
+    newest_tested: Some("1.7"),
     habits: Habits {
         records_outcomes: false,
         stamps_results_together: true,
@@ -25,7 +25,7 @@ pub(crate) static FORMAT: Format = Format {
     },
     folders: |_, _| Vec::new(),
     sniff: |record| is_trajectory(record).into(),
-    reader: || Box::new(Atif),
+    reader: |_| Box::new(Atif),
     unread: None,
     body: None,
     tool: kind,

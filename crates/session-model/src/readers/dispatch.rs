@@ -1,33 +1,37 @@
 //! Choosing the reader for a file.
 
+use std::path::Path;
+
 use super::line_map::LineMap;
-use super::{Format, Reader, Sink, Sniff};
+use super::{Format, Reader, Sink, Sniff, look_alike};
 use crate::input::{Parser, lift};
 use crate::{Host, Json, LineFault, LogFile, NotASession};
 
 /// Hands each record to the reader of its format. A record that the reader does not use is
 /// sniffed again, so logs of several hosts can be piped in one after another.
 pub(crate) struct Dispatch<'s> {
-    pub(crate) sink: Sink<'s>,
+    sink: Sink<'s>,
+    path: Option<&'s Path>,
     reader: Option<Box<dyn Reader>>,
     format: Option<&'static Format>,
     /// The line without its body.
     rest: Vec<u8>,
     refusal: Option<NotASession>,
     saw_record: bool,
-    saw_foreign_line: bool,
+    saw_foreign_text: bool,
 }
 
 impl<'s> Dispatch<'s> {
-    pub(crate) fn new(sink: Sink<'s>) -> Self {
+    pub(crate) fn new(sink: Sink<'s>, path: Option<&'s Path>) -> Self {
         Self {
             sink,
+            path,
             reader: None,
             format: None,
             rest: Vec::new(),
             refusal: None,
             saw_record: false,
-            saw_foreign_line: false,
+            saw_foreign_text: false,
         }
     }
 
@@ -35,9 +39,26 @@ impl<'s> Dispatch<'s> {
         !self.saw_record
     }
 
-    /// Notes a line that is not even the start of a record.
-    pub(crate) fn note_foreign_line(&mut self) {
-        self.saw_foreign_line = true;
+    /// Whether some reader would take `record` as the start of its log.
+    pub(crate) fn knows(record: Json<'_>) -> bool {
+        let is_claimed = |host: &Host| matches!((host.format().sniff)(record), Sniff::Mine);
+        Host::ALL.iter().any(is_claimed) && look_alike::imitated(record).is_none()
+    }
+
+    /// Gives the location of what comes next.
+    #[inline]
+    pub(crate) fn move_to(&mut self, location: u32) {
+        self.sink.origin.line = location;
+    }
+
+    /// Notes that what stands at this location cannot be read.
+    pub(crate) fn skip(&mut self, fault: LineFault) {
+        self.sink.skip_line(fault);
+    }
+
+    /// Notes text that is no record of any format.
+    pub(crate) fn note_foreign_text(&mut self) {
+        self.saw_foreign_text = true;
     }
 
     pub(crate) fn is_known(&self) -> bool {
@@ -90,6 +111,12 @@ impl<'s> Dispatch<'s> {
     }
 
     fn sniff(&mut self, record: Json<'_>) {
+        if let Some(imitated) = look_alike::imitated(record) {
+            if self.format.is_none_or(|format| format.host == imitated) {
+                self.refusal = Some(NotASession::Foreign);
+            }
+            return;
+        }
         for format in Host::ALL.map(Host::format) {
             match (format.sniff)(record) {
                 Sniff::Mine if self.is_known() && self.sink.host() == format.host => return,
@@ -97,7 +124,7 @@ impl<'s> Dispatch<'s> {
                     self.finish_reader();
                     self.sink.begin_format(format);
                     self.format = Some(format);
-                    self.reader.insert((format.reader)()).read(record, &mut self.sink);
+                    self.reader.insert((format.reader)(self.path)).read(record, &mut self.sink);
                     return;
                 }
                 Sniff::Refuse(reason) if !self.is_known() => return self.refusal = Some(reason),
@@ -115,12 +142,12 @@ impl<'s> Dispatch<'s> {
     pub(crate) fn finish(mut self) -> Result<LogFile, NotASession> {
         self.finish_reader();
         let (log, has_messages) = self.sink.finish();
-        if has_messages {
+        if has_messages && self.refusal.is_none() {
             return Ok(log);
         }
         Err(match (self.refusal, log.skipped_lines.into_iter().next()) {
             (Some(reason), _) => reason,
-            (None, _) if (self.saw_record || self.saw_foreign_line) && self.reader.is_none() => {
+            (None, _) if (self.saw_record || self.saw_foreign_text) && self.reader.is_none() => {
                 NotASession::Foreign
             }
             (None, Some(first)) => NotASession::Damaged { line: first.line, fault: first.fault },

@@ -17,7 +17,7 @@ pub(crate) static FORMAT: Format = Format {
     host: Host::Gemini,
     id: "gemini",
     name: "Gemini CLI",
-    newest_tested: "0",
+    newest_tested: None,
     habits: Habits {
         records_outcomes: true,
         stamps_results_together: true,
@@ -32,7 +32,7 @@ pub(crate) static FORMAT: Format = Format {
         let header = record.get("sessionId").exists() && record.get("projectHash").exists();
         Sniff::from(header || record.get("type").text() == "gemini")
     },
-    reader: || Box::<Gemini>::default(),
+    reader: |_| Box::<Gemini>::default(),
     unread: None,
     body: None,
     tool: kind,

@@ -9,6 +9,7 @@ mod content;
 mod dispatch;
 pub(crate) mod gemini;
 mod line_map;
+mod look_alike;
 mod pairing;
 pub(crate) mod pi;
 mod sink;
@@ -30,13 +31,16 @@ pub(crate) struct Format {
     host: Host,
     pub(crate) id: &'static str,
     pub(crate) name: &'static str,
-    /// The newest version whose every type of entry the reader knows.
-    newest_tested: &'static str,
+    /// The newest version whose every type of entry the reader knows. `None` if logs name no
+    /// version: any of them may then be newer.
+    newest_tested: Option<&'static str>,
     pub(crate) habits: Habits,
     /// Where the host keeps its logs, given the home folder.
     pub(crate) folders: fn(&Path, Setting<'_>) -> Vec<PathBuf>,
     sniff: fn(Json<'_>) -> Sniff,
-    reader: fn() -> Box<dyn Reader>,
+    /// Makes a reader, given the log's path if it has one: some hosts say by a log's place whose
+    /// subagent it is.
+    reader: fn(Option<&Path>) -> Box<dyn Reader>,
     /// Finds the parts of a line that the reader does not use.
     unread: Option<Unread>,
     /// Finds the part of a result that the reader only passes on.
@@ -49,14 +53,16 @@ pub(crate) struct Format {
 }
 
 impl Format {
-    fn is_newer_than_tested(&self, version: &str) -> bool {
+    fn may_be_newer_than_tested(&self, version: Option<&str>) -> bool {
         fn numbers(version: &str) -> impl Iterator<Item = u64> {
             version
                 .split(|c: char| !c.is_ascii_digit())
                 .filter_map(|part| part.parse().ok())
                 .take(3)
         }
-        numbers(version).gt(numbers(self.newest_tested))
+        self.newest_tested.is_none_or(|tested| {
+            version.is_some_and(|version| numbers(version).gt(numbers(tested)))
+        })
     }
 }
 

@@ -168,7 +168,7 @@ impl<'s> Sink<'s> {
         let conversation = self.log.conversations.get(self.origin.conversation.index());
         let version = conversation.and_then(|conversation| conversation.version.as_deref());
         let named = &mut self.log.unknown_entries;
-        if version.is_some_and(|version| self.format.is_newer_than_tested(version))
+        if self.format.may_be_newer_than_tested(version)
             && !kind.is_empty()
             && named.len() < UNKNOWN_ENTRIES_NAMED
             && !named.iter().any(|name| name == kind)

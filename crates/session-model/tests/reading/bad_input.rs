@@ -1,12 +1,12 @@
 use std::io::{Read, repeat};
 
-use log_builder::{Call, HOSTS, Session, generated};
+use log_builder::{Call, HOSTS, Session, generated, lines};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::Value;
-use session_model::{Bytes, EventKind, Host, LineFault, LogFile, Roles, read_events};
+use serde_json::{Value, json};
+use session_model::{Bytes, EventKind, Host, LineFault, LogFile, NotASession, Roles, read_events};
 
-use crate::{calls, described, results, tokens};
+use crate::{calls, described, prompts, results, tokens};
 
 fn session(host: Host) -> String {
     let mut session = Session::new(host, "s");
@@ -109,6 +109,75 @@ fn records_and_mistakes_in_a_pretty_printed_log_have_their_own_lines() {
 
     let last = log.lines().count() as u32;
     assert_eq!(faults(format!("{log}{{\n\"torn").as_bytes()), [(last + 2, LineFault::Invalid)]);
+}
+
+#[test]
+fn a_record_after_a_run_of_nuls_counts_and_the_loss_is_located() {
+    for (host, lost) in HOSTS.into_iter().zip(["\0\0\0", "{\"type\":\"mess\0\0", "\0"]) {
+        let clean = session(host);
+        let (first, last) = clean.trim_end().rsplit_once('\n').unwrap();
+        let log = format!("{lost}{first}\n{lost}{last}");
+        assert_eq!((calls(&log), tokens(&[&log])), (calls(&clean), tokens(&[&clean])));
+        assert_eq!(
+            faults(log.as_bytes()),
+            [1, log.lines().count() as u32].map(|line| (line, LineFault::Invalid))
+        );
+    }
+}
+
+#[test]
+fn a_long_text_that_is_no_log_is_foreign_without_being_parsed() {
+    // Parsing would refuse this as too deep.
+    let deep = format!("{}{}", "[".repeat(200_000), "]".repeat(200_000));
+    for text in [
+        format!("{{\"a\":{deep}}}"),
+        format!("{{\n\"a\": {deep}\n}}"),
+        format!("[{{}},{{\"a\":{deep}}}]"),
+    ] {
+        assert_eq!(
+            read_events(text.as_bytes(), &Roles::new(), |_| {}).unwrap_err(),
+            NotASession::Foreign
+        );
+    }
+}
+
+#[test]
+fn a_long_log_in_one_piece_is_read_whatever_the_order_of_its_keys() {
+    let long = "word ".repeat(100_000);
+    let chat = json!({"messages": [{"id": "1", "type": "user", "content": long}], "projectHash": "p", "sessionId": "s"});
+    let entry = json!({"message": {"content": long}, "type": "user", "sessionId": "s"});
+    let listed = json!([{"type": "new-kind", "text": long}, entry]);
+    for log in [chat, entry, listed] {
+        for text in [log.to_string(), format!("{log:#}")] {
+            assert_eq!(prompts(text), [format!("Typed {}", long.trim_end())]);
+        }
+    }
+}
+
+#[test]
+fn a_format_that_only_resembles_a_hosts_is_foreign() {
+    let parts = json!({"type": "user", "sessionId": "s", "message": {"role": "user", "parts": [{"text": "Go"}]}});
+    let telemetry =
+        json!({"type": "system", "subtype": "ui", "sessionId": "s", "systemPayload": {}});
+    let streamed = json!({"type": "user", "session_id": "s", "message": {"content": "Go"}});
+    let own_call =
+        json!({"type": "tool_call", "subtype": "started", "session_id": "s", "tool_call": {}});
+    let messages = [
+        json!({"id": "1", "type": "user", "content": "Go"}),
+        json!({"id": "2", "type": "other", "thoughts": []}),
+    ];
+    let header = json!({"sessionId": "s", "projectHash": "p"});
+    for log in [
+        lines([telemetry, parts]),
+        lines([streamed, own_call]),
+        lines([json!({"sessionId": "s", "projectHash": "p", "messages": messages})]),
+        lines([header].into_iter().chain(messages)),
+    ] {
+        assert_eq!(
+            read_events(log.as_bytes(), &Roles::new(), |_| {}).unwrap_err(),
+            NotASession::Foreign
+        );
+    }
 }
 
 #[test]

@@ -32,14 +32,36 @@ fn files_that_are_no_sessions_are_named_and_change_nothing_else() {
 fn a_file_reached_twice_is_read_once() {
     let logs = folder([session("a")]).unwrap();
     #[cfg(unix)]
-    for (target, name) in [(".", "loop"), ("0.jsonl", "alias.jsonl"), ("self.jsonl", "self.jsonl")]
-    {
+    for (target, name) in [
+        (".", "loop"),
+        (".", "other-loop"),
+        ("0.jsonl", "alias.jsonl"),
+        ("self.jsonl", "self.jsonl"),
+    ] {
         std::os::unix::fs::symlink(target, logs.path().join(name)).unwrap();
     }
     let corpus = read(&[logs.path(), &logs.path().join("./0.jsonl"), logs.path()]).unwrap();
     assert_eq!(
         Vec::from_iter(corpus.files.iter().map(|file| &file.path)),
         [&logs.path().join("0.jsonl")]
+    );
+}
+
+#[test]
+fn logs_that_a_host_has_set_aside_are_found() {
+    let logs = tempfile::tempdir().unwrap();
+    let found = [
+        "a.jsonl.deleted.2026-01-02T03-04-05.000Z",
+        "b.jsonl.record",
+        "c.jsonl.reset.2026-01-02T03-04-05Z",
+    ];
+    for name in found.iter().chain(&["d.jsonl.lock", "e.jsonl.recording"]) {
+        fs::write(logs.path().join(name), session(name)).unwrap();
+    }
+    let corpus = read(&[logs.path()]).unwrap();
+    assert_eq!(
+        Vec::from_iter(corpus.files.iter().map(|file| file.path.file_name().unwrap())),
+        found
     );
 }
 

@@ -28,7 +28,7 @@ pub(crate) static FORMAT: Format = Format {
     host: Host::Claude,
     id: "claude",
     name: "Claude Code",
-    newest_tested: "2.1.358",
+    newest_tested: Some("2.1.358"),
     habits: Habits {
         records_outcomes: true,
         stamps_results_together: false,
@@ -41,7 +41,7 @@ pub(crate) static FORMAT: Format = Format {
         None => vec![home.join(".claude/projects"), home.join(".config/claude/projects")],
     },
     sniff,
-    reader: || Box::<Claude>::default(),
+    reader: |_| Box::<Claude>::default(),
     unread: Some(unread::find),
     body: None,
     tool: tools::kind,

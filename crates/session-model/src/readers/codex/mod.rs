@@ -22,7 +22,7 @@ pub(crate) static FORMAT: Format = Format {
     host: Host::Codex,
     id: "codex",
     name: "Codex",
-    newest_tested: "0.177.4",
+    newest_tested: Some("0.177.4"),
     habits: Habits {
         records_outcomes: true,
         stamps_results_together: true,
@@ -35,7 +35,7 @@ pub(crate) static FORMAT: Format = Format {
         vec![codex.join("sessions"), codex.join("archived_sessions")]
     },
     sniff,
-    reader: || Box::<Codex>::default(),
+    reader: |_| Box::<Codex>::default(),
     unread: Some(unread::find),
     body: Some(unread::body),
     tool: tools::kind,

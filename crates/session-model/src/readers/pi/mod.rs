@@ -22,7 +22,7 @@ pub(crate) static FORMAT: Format = Format {
     host: Host::Pi,
     id: "pi",
     name: "Pi",
-    newest_tested: "3",
+    newest_tested: Some("3"),
     habits: Habits {
         records_outcomes: true,
         stamps_results_together: true,
@@ -35,7 +35,7 @@ pub(crate) static FORMAT: Format = Format {
         vec![setting("PI_CODING_AGENT_SESSION_DIR").unwrap_or_else(|| agent.join("sessions"))]
     },
     sniff,
-    reader: || Box::<Pi>::default(),
+    reader: |_| Box::<Pi>::default(),
     unread: Some(unread::find),
     body: Some(unread::body),
     tool: tools::kind,
