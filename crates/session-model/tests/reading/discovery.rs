@@ -109,3 +109,20 @@ fn default_folders_honour_the_hosts_variables() {
     ];
     assert_eq!(default_folders(Path::new("/h"), variable), expected.map(PathBuf::from));
 }
+
+#[test]
+fn pis_setting_moves_its_folder_unless_its_variable_does() {
+    let home = tempfile::tempdir().unwrap();
+    let agent = home.path().join(".pi/agent");
+    fs::create_dir_all(&agent).unwrap();
+    let first_folder = |settings: &str, moved: &str| {
+        fs::write(agent.join("settings.json"), settings).unwrap();
+        default_folders(home.path(), |name| {
+            (name == "PI_CODING_AGENT_SESSION_DIR").then(|| moved.into())
+        })
+        .remove(0)
+    };
+    assert_eq!(first_folder("\u{feff}{\"sessionDir\": \"~/kept\"}", ""), home.path().join("kept"));
+    assert_eq!(first_folder(r#"{"sessionDir": "~/kept"}"#, "/moved"), Path::new("/moved"));
+    assert_eq!(first_folder("{torn", ""), agent.join("sessions"));
+}

@@ -1,12 +1,15 @@
 //! Each format's quirks, and bad input, through the public interface.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod atif;
 mod bad_input;
 mod claude;
 mod codex;
 mod discovery;
-mod other_formats;
+mod gemini;
 mod pi;
+mod pi_forks;
+mod pi_toolset;
 mod skipping;
 
 use session_model::{Event, EventKind, Logs, Metered, Responses, Roles, read_events};
@@ -42,6 +45,31 @@ fn results(log: impl AsRef<[u8]>) -> Vec<String> {
         EventKind::Result(result) => Some(result.text.to_str().into_owned()),
         _ => None,
     })
+}
+
+fn requests(log: impl AsRef<[u8]>) -> usize {
+    described(log, |event| matches!(event.kind, EventKind::Request { .. }).then_some(())).len()
+}
+
+/// The session, subagent and project of each conversation in a folder of these files.
+fn conversations(files: &[(&str, String)]) -> Vec<String> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    let logs = files.iter().filter(|(name, _)| name.ends_with(".jsonl"));
+    logs.flat_map(|(name, _)| {
+        session_model::read_file(folder.path().join(name), &Roles::new(), |_| {})
+            .unwrap()
+            .conversations
+    })
+    .map(|one| {
+        let subagent = one.subagent.map(|name| format!("/{name}")).unwrap_or_default();
+        format!("{}{subagent} in {}", one.session, one.project.unwrap_or_default())
+    })
+    .collect()
 }
 
 fn prompts(log: impl AsRef<[u8]>) -> Vec<String> {

@@ -2,34 +2,25 @@ use log_builder::{Call, START, Session, lines};
 use serde_json::{Value, json};
 use session_model::{EventKind, Host, NotASession, Roles, read_events};
 
-use crate::{calls, described, outcomes, prompts, results, tokens};
+use crate::{calls, described, outcomes, prompts, requests, results, tokens};
 
-fn header() -> Value {
+pub(crate) fn header() -> Value {
     json!({"type": "session", "version": 3, "id": "s", "cwd": "/w"})
 }
 
-fn entry(message: Value) -> Value {
+pub(crate) fn entry(message: Value) -> Value {
     json!({"type": "message", "message": message})
 }
 
-fn calling(sent: i64, ids: &[&str]) -> Value {
+pub(crate) fn calling(sent: i64, ids: &[&str]) -> Value {
     let calls: Value =
         ids.iter().map(|id| json!({"type": "toolCall", "id": id, "name": "read"})).collect();
     let usage = json!({"input": 10, "output": 1, "cacheRead": 0, "cacheWrite": 0});
     json!({"role": "assistant", "content": calls, "usage": usage, "timestamp": START + sent, "stopReason": "toolUse"})
 }
 
-fn result(id: &str, content: Value) -> Value {
+pub(crate) fn result(id: &str, content: Value) -> Value {
     json!({"role": "toolResult", "toolCallId": id, "content": content, "isError": false})
-}
-
-fn active_sets(log: &str) -> Vec<Option<String>> {
-    described(log, |event| match event.kind {
-        EventKind::Toolset(set) => {
-            Some(set.map(|set| set.tools.iter().map(|tool| tool.name.as_str()).collect()))
-        }
-        _ => None,
-    })
 }
 
 #[test]
@@ -41,6 +32,7 @@ fn errors_are_classed_by_their_wording() {
         ("Tool paint is not available as a direct tool call: use a script", "rejected"),
         ("Tool paint not found\n\nCommand exited with code 1", "failed"),
         ("half done\n\nCommand aborted", "denied"),
+        ("Tool call \"paint\" was not executed: the answer was cut off", "rejected"),
         ("A guard says no.", "failed"),
     ];
     for (text, expected) in cases {
@@ -95,30 +87,6 @@ fn usage_on_results_summaries_and_usage_entries_counts() {
         json!({"type": "usage", "id": "u", "parentId": "b", "usage": usage(100_000)}),
     ]);
     assert_eq!(tokens(&[&log, &log])[0], Some(111_110));
-}
-
-#[test]
-fn the_tool_set_is_replayed_and_a_compaction_replaces_it() {
-    let names = |names: &[&str]| names.iter().map(|name| json!({"name": name})).collect::<Value>();
-    let log = lines([
-        header(),
-        entry(json!({"role": "system", "toolsAdded": names(&["a", "b"])})),
-        entry(
-            json!({"role": "system", "toolsRemoved": names(&["a", "b"]), "toolsAdded": names(&["b", "c"])}),
-        ),
-        json!({"type": "compaction", "systemMessage": {"toolsAdded": names(&["d"])}}),
-        entry(calling(0, &[])),
-    ]);
-    assert_eq!(active_sets(&log), ["ab", "bc", "d"].map(|names| Some(names.to_owned())));
-}
-
-#[test]
-fn a_resumed_stream_shows_only_changes_so_its_set_stays_unknown() {
-    let change =
-        json!({"role": "system", "sections": {"tools": "…"}, "toolsAdded": [{"name": "grep"}]});
-    let ends =
-        [change, calling(0, &[])].map(|message| json!({"type": "message_end", "message": message}));
-    assert_eq!(active_sets(&lines([header()].into_iter().chain(ends))), []);
 }
 
 #[test]
@@ -196,4 +164,86 @@ fn a_usage_entry_has_its_own_model_in_a_session_and_in_a_stream() {
     });
     assert_eq!(models, ["small", "small", "large"]);
     assert_eq!(tokens(&[&log])[0], Some(15));
+}
+
+#[test]
+fn an_error_of_a_call_that_never_ran_is_a_refusal_where_the_log_times_its_calls() {
+    let outcome = |answer: Value, call: Value| {
+        let (mut asking, mut failure) =
+            (calling(0, &["1"]), result("1", json!("Write a test first")));
+        (asking["durationMs"], failure["durationMs"], failure["isError"]) =
+            (answer, call, true.into());
+        outcomes(lines([header(), entry(asking), entry(failure)]))[0]
+    };
+    assert_eq!(outcome(json!(5), Value::Null), "denied");
+    assert_eq!(outcome(json!(5), json!(0)), "failed");
+    assert_eq!(outcome(Value::Null, Value::Null), "failed");
+}
+
+#[test]
+fn a_script_hides_calls_only_if_its_list_was_cut() {
+    let hides = |calls: Vec<Value>, complete: bool| {
+        let mut message = result("1", json!([]));
+        message["nestedCalls"] = json!({"calls": calls, "complete": complete});
+        let log = lines([header(), entry(calling(0, &["1"])), entry(message)]);
+        described(log, |event| match event.kind {
+            EventKind::Result(result) => Some(result.hides_calls),
+            _ => None,
+        })
+        .contains(&true)
+    };
+    let too_large = json!({"name": "write", "status": "ok", "argumentsBytes": 9000});
+    assert!(hides(vec![too_large.clone(); 256], false));
+    assert!(!hides(vec![too_large.clone(); 256], true));
+    assert!(!hides(vec![too_large], false));
+}
+
+#[test]
+fn a_repeated_header_resets_nothing_and_repeated_entries_are_passed_over() {
+    let asking = json!({"type": "message", "id": "a", "message": calling(0, &["1"])});
+    let log = lines([header(), asking.clone(), header(), asking, entry(result("1", json!([])))]);
+    assert_eq!((calls(&log), requests(&log)), (vec!["read".into(), "0 success".into()], 1));
+}
+
+#[test]
+fn a_constant_response_id_merges_no_answers() {
+    let answer = |input: u64| {
+        let mut message = calling(0, &[]);
+        (message["responseId"], message["usage"]["input"]) = ("same".into(), input.into());
+        lines([header(), entry(message)])
+    };
+    assert_eq!(tokens(&[&answer(10), &answer(20)])[0], Some(30));
+}
+
+#[test]
+fn without_response_ids_a_stream_and_its_session_share_aliases() {
+    let aliases = |kind: &str, session: &str| {
+        let header = json!({"type": "session", "id": session, "cwd": "/w"});
+        let answers = [0, 0, 5].map(|sent| json!({"type": kind, "message": calling(sent, &["1"])}));
+        described(lines([header].into_iter().chain(answers)), |event| match event.kind {
+            EventKind::Call(call) => call.alias,
+            EventKind::Response(response) => response.alias,
+            _ => None,
+        })
+    };
+    assert_eq!(aliases("message", "s"), aliases("message_end", "s"));
+    let both = aliases("message", "s").into_iter().chain(aliases("message", "other"));
+    assert_eq!(both.collect::<std::collections::BTreeSet<_>>().len(), 12);
+}
+
+#[test]
+fn unknown_entries_are_named_only_in_a_newer_format() {
+    for (version, expected) in [(3, &[][..]), (4, &["checkpoint"])] {
+        let header = json!({"type": "session", "version": version, "id": "s", "cwd": "/w"});
+        let log = lines([
+            header,
+            json!({"type": "label"}),
+            json!({"type": "checkpoint"}),
+            entry(calling(0, &[])),
+        ]);
+        assert_eq!(
+            read_events(log.as_bytes(), &Roles::new(), |_| {}).unwrap().unknown_entries,
+            expected
+        );
+    }
 }

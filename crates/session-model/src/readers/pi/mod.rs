@@ -1,27 +1,39 @@
-//! Pi's session files (versions 1 to 3) and its `--mode json` stream.
+//! Pi's session files (versions 1 to 3) and its `--mode json` stream, also as its forks oh-my-pi
+//! and OpenClaw write them.
 //!
 //! Both carry the same messages. A session is a tree of entries, each naming its parent; version 1
 //! has no ids and is a list. An entry is stamped when its message ends, while an assistant
 //! message's own `timestamp` is when its request was sent.
 
-mod message;
+mod answer;
+mod header;
+mod outcome;
+mod places;
+mod prompts;
+mod results;
+mod stream;
 mod tools;
 mod toolset;
 mod unread;
+mod usage;
+
+use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use self::answer::Answers;
+use self::header::Header;
+use self::prompts::Prompts;
+use self::results::Results;
 use self::toolset::Replay;
 use super::{Format, Reader, Sink, Sniff};
-use crate::{
-    EventKind, Habits, Host, Identity, Json, NotASession, PromptKind, Provenance, Response,
-    Timestamp,
-};
+use crate::{EventKind, Habits, Host, Identity, Json, NotASession};
 
 pub(crate) static FORMAT: Format = Format {
     host: Host::Pi,
     id: "pi",
     name: "Pi",
+    // A header names the format's version, and not the program's.
     newest_tested: Some("3"),
     habits: Habits {
         records_outcomes: true,
@@ -30,18 +42,32 @@ pub(crate) static FORMAT: Format = Format {
         records_tools_before_sending: true,
         retells_other_logs: false,
     },
-    folders: |home, setting| {
-        let agent = setting("PI_CODING_AGENT_DIR").unwrap_or_else(|| home.join(".pi/agent"));
-        vec![setting("PI_CODING_AGENT_SESSION_DIR").unwrap_or_else(|| agent.join("sessions"))]
-    },
+    folders: places::folders,
     sniff,
-    reader: |_| Box::<Pi>::default(),
+    reader: |path| Box::new(Pi { path: path.map(Path::to_owned), ..Pi::default() }),
     unread: Some(unread::find),
     body: Some(unread::body),
     tool: tools::kind,
     path_arguments: &["path", "file_path"],
     command_arguments: &["command"],
 };
+
+/// Entries that hold nothing to measure: Pi's, then oh-my-pi's and OpenClaw's.
+const UNUSED_ENTRIES: &[&str] = &[
+    "context_edit",
+    "custom",
+    "label",
+    "session_info",
+    "thinking_level_change",
+    "credential_pin",
+    "mode_change",
+    "service_tier_change",
+    "session_init",
+    "title",
+    "title_change",
+    "ttsr_injection",
+    "leaf",
+];
 
 fn sniff(record: Json<'_>) -> Sniff {
     match record.get("type").text() {
@@ -58,13 +84,18 @@ fn sniff(record: Json<'_>) -> Sniff {
 
 #[derive(Default)]
 struct Pi {
-    opened: bool,
+    path: Option<PathBuf>,
+    header: Option<Header>,
+    /// Whether the header came again, as it does before a copy of the entries.
+    is_header_repeated: bool,
+    is_stream: bool,
     /// The line of each entry, and the id of the last.
     entry_lines: HashMap<Identity, u32>,
     last_entry: Option<Identity>,
     toolset: Replay,
-    /// In a stream, the answer that has begun, with its usage so far.
-    streaming: Option<Response>,
+    prompts: Prompts,
+    answers: Answers,
+    results: Results,
 }
 
 impl Reader for Pi {
@@ -72,130 +103,118 @@ impl Reader for Pi {
         let [kind, id, parent, stamp, message, arrived] =
             record.pick(["type", "id", "parentId", "timestamp", "message", "arrived_ms"]);
         let kind = kind.text();
-        if kind == "session" || !self.opened {
-            self.begin(if kind == "session" { record } else { Json::NULL }, sink);
+        if kind == "session" {
+            self.read_header(record, sink);
+        } else if self.header.is_none() {
+            self.begin(Header::default(), sink);
+        } else if kind == "message" && self.is_stream {
+            self.begin_again(sink);
+        }
+        if let Some(id) = id.str().filter(|_| kind != "session")
+            && !self.follow_tree(id, parent.str(), arrived.or(stamp), sink)
+        {
+            return true;
         }
         sink.set_time(arrived.or(stamp).timestamp());
-        if let (Some(id), false) = (id.str(), kind == "session") {
-            self.follow_tree(id, parent.str(), sink);
-        }
         match kind {
-            "session" => {}
             "message" => self.message(message, id.text(), sink),
+            "session" => {}
             "model_change" => sink.set_model(record.get("modelId").str()),
-            "custom_message" => sink.prompt(PromptKind::Injected, ""),
-            "compaction" => self.compaction(record, sink),
-            "branch_summary" | "usage" => message::usage_aside(record, id.text(), sink),
-            "entry_appended" => {
-                let entry = record.get("entry");
-                message::usage_aside(entry, entry.get("id").text(), sink);
+            "custom_message" => self.prompts.custom(record, sink),
+            "compaction" | "reset" | "reset_boundary" => self.compaction(record, sink),
+            "branch_summary" | "usage" | "model_usage" => usage::of_entry(record, sink),
+            "entry_appended" => usage::of_entry(record.get("entry"), sink),
+            _ if UNUSED_ENTRIES.contains(&kind) => {}
+            _ if self.stream_event(kind, record, arrived.exists(), sink) => {}
+            _ if id.exists() && record.get("usage").get("cacheRead").exists() => {
+                usage::of_entry(record, sink)
             }
-            _ => return self.stream_event(kind, record, arrived.exists(), sink),
+            _ => {
+                sink.note_unknown(kind);
+                return false;
+            }
         }
         true
     }
 
-    /// A run that was stopped mid-answer has still used what its updates say.
     fn finish(&mut self, sink: &mut Sink<'_>) {
-        if let Some(response) = self.streaming.take() {
-            sink.emit(EventKind::Response(response));
-        }
+        self.answers.finish(sink);
+        self.prompts.settle(sink);
     }
 }
 
 impl Pi {
-    fn begin(&mut self, header: Json<'_>, sink: &mut Sink<'_>) {
-        self.finish(sink);
-        *self = Self { opened: true, ..Self::default() };
-        sink.open(header.get("id").text(), None);
-        sink.set_cwd(header.get("cwd").str());
-        sink.set_model(header.get("modelId").str());
-        let forked = header.get("parentSession").or(header.get("branchedFrom")).exists();
-        sink.origin.provenance = if forked { Provenance::Fork } else { Provenance::Original };
+    fn read_header(&mut self, record: Json<'_>, sink: &mut Sink<'_>) {
+        let id = record.get("id").str();
+        if self.header.as_ref().is_some_and(|header| id == Some(&header.id)) {
+            self.is_header_repeated = true;
+            self.finish(sink);
+        } else {
+            self.begin(Header::new(record, self.path.as_deref()), sink);
+            sink.set_model(record.get("modelId").str());
+        }
     }
 
-    fn follow_tree(&mut self, id: &str, parent: Option<&str>, sink: &mut Sink<'_>) {
+    fn begin(&mut self, header: Header, sink: &mut Sink<'_>) {
+        self.finish(sink);
+        header.open(sink);
+        let answers = Answers::of_session(&header.id);
+        *self = Self { path: self.path.take(), header: Some(header), answers, ..Self::default() };
+    }
+
+    /// A session's file and its stream are two accounts of it, even when they are piped as one.
+    fn begin_again(&mut self, sink: &mut Sink<'_>) {
+        let header = self.header.take().unwrap_or_default();
+        self.begin(header, sink);
+    }
+
+    /// Returns `false` for a copy of an entry that has been read.
+    fn follow_tree(
+        &mut self,
+        id: &str,
+        parent: Option<&str>,
+        stamp: Json<'_>,
+        sink: &mut Sink<'_>,
+    ) -> bool {
         let (id, parent) = (Identity::of(id), parent.map(Identity::of));
+        if self.is_header_repeated && self.entry_lines.contains_key(&id) {
+            return false;
+        }
         if parent != self.last_entry {
             // An unknown parent was on a line that was skipped: carry on from the last.
             let line = parent.map_or(Some(0), |parent| self.entry_lines.get(&parent).copied());
             if let Some(from_line) = line {
+                self.prompts.settle(sink);
+                sink.set_time(stamp.timestamp());
                 sink.emit(EventKind::Branch { from_line });
                 self.toolset.rewind(from_line, sink);
             }
         }
         self.entry_lines.insert(id, sink.origin.line);
         self.last_entry = Some(id);
+        true
     }
 
     fn message(&mut self, message: Json<'_>, entry: &str, sink: &mut Sink<'_>) {
         match message.get("role").text() {
             "assistant" => {
-                message::assistant(message, entry, self.streaming.take().is_some(), sink)
+                self.answers.read(message, entry, &mut self.prompts, &mut self.results, sink)
             }
-            "toolResult" => message::tool_result(message, entry, sink),
-            "user" => message::user(message, sink),
+            "toolResult" => self.results.read(message, entry, sink),
+            "user" => self.prompts.user(message, sink),
             "system" => self.toolset.apply(message, sink),
-            _ => sink.prompt(PromptKind::Injected, ""),
+            "custom" | "hookMessage" | "developer" => self.prompts.custom(message, sink),
+            _ => self.prompts.by_the_way(sink),
         }
     }
 
     fn compaction(&mut self, entry: Json<'_>, sink: &mut Sink<'_>) {
-        message::usage_aside(entry, entry.get("summary").text(), sink);
+        self.prompts.settle(sink);
+        // A stream's account of it has no id.
+        usage::aside(entry, Identity::of(entry.get("summary").text()), None, sink);
         sink.emit(EventKind::Compaction);
         if entry.get("systemMessage").exists() {
             self.toolset.replace(entry.get("systemMessage"), sink);
         }
-    }
-
-    fn stream_event(
-        &mut self,
-        kind: &str,
-        event: Json<'_>,
-        stamped: bool,
-        sink: &mut Sink<'_>,
-    ) -> bool {
-        if !matches!(kind, "message_start" | "message_update" | "message_end" | "compaction_end") {
-            return false;
-        }
-        sink.origin.provenance = if stamped { Provenance::Recording } else { Provenance::Stream };
-        sink.conversation().attended = false;
-        let message = event.get("message");
-        match kind {
-            "message_start" if message.get("role").text() == "assistant" => {
-                self.finish(sink);
-                sink.set_model(message.get("model").str());
-                sink.emit(EventKind::Request { sent: message.get("timestamp").timestamp() });
-                self.streaming = Some(message::response(message, ""));
-            }
-            "message_update" => {
-                if let Some(response) = &mut self.streaming {
-                    message::update_usage(response, event.get("usage").or(message.get("usage")));
-                }
-                if stamped {
-                    sink.emit(EventKind::Delta);
-                }
-            }
-            "message_end" => {
-                if !stamped {
-                    sink.set_time(end_of(message));
-                }
-                self.message(message, "", sink);
-            }
-            "compaction_end" if event.get("result").exists() => {
-                self.compaction(event.get("result"), sink);
-            }
-            _ => {}
-        }
-        true
-    }
-}
-
-/// When a message ended, by its own fields.
-fn end_of(message: Json<'_>) -> Option<Timestamp> {
-    let stamp = message.get("timestamp").timestamp()?;
-    match message.get("role").text() {
-        "assistant" => Some(stamp + message.get("durationMs").millis()?),
-        _ => Some(stamp),
     }
 }

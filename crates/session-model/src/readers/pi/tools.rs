@@ -1,55 +1,54 @@
-//! Pi's tool names and error wordings.
+//! The tools of Pi, its forks and widely used extensions, and what their arguments say.
 
-use crate::readers::content::starts_with_any;
-use crate::readers::sink::CallEnd;
-use crate::{Json, Millis, Outcome, Role, ToolKind};
+use crate::readers::Sink;
+use crate::readers::pairing::OpenCall;
+use crate::readers::sink::NewCall;
+use crate::{Millis, Role, ToolKind};
 
-/// Pi's own tools, and those of widely used extensions.
 pub(super) fn kind(name: &str) -> Option<ToolKind> {
     Some(match name {
         "read" => ToolKind::dedicated(Role::Read, "read"),
         "grep" => ToolKind::dedicated(Role::Search, "grep"),
-        "find" => ToolKind::dedicated(Role::Search, "find"),
-        "ls" | "ast_search" => Role::Search.into(),
-        "bash" | "powershell" => Role::Shell.into(),
-        "edit" => Role::Edit.into(),
+        "find" | "glob" => ToolKind::dedicated(Role::Search, "find"),
+        "ls" | "ast_search" | "ast_grep" => Role::Search.into(),
+        "bash" | "powershell" | "exec" => Role::Shell.into(),
+        "edit" | "ast_edit" | "apply_patch" => Role::Edit.into(),
         "write" => Role::Write.into(),
-        "ask_user_question" | "ask_user" | "question" | "questionnaire" => Role::Ask.into(),
-        "subagent" => Role::Agent.into(),
+        "ask" | "ask_user_question" | "ask_user" | "question" | "questionnaire" => Role::Ask.into(),
+        "subagent" | "task" | "wait" => Role::Agent.into(),
+        "sessions_spawn" | "sessions_send" | "sessions_yield" | "agents_wait" => Role::Agent.into(),
         _ => return None,
     })
 }
 
-/// `bash` takes its timeout in seconds, and has none by default.
-pub(super) fn timeout(name: &str, arguments: Json<'_>) -> Option<Millis> {
-    (name == "bash").then(|| arguments.get("timeout").u64()).flatten().map(Millis::from_secs)
+/// Emits a call, with what its arguments say that its tool's kind does not.
+#[inline]
+pub(super) fn call(call: NewCall<'_>, sink: &mut Sink<'_>) -> OpenCall {
+    match call.name {
+        "bash" | "powershell" | "exec" => {
+            let [timeout, in_seconds, cwd, workdir] =
+                call.arguments.pick(["timeout", "timeoutSeconds", "cwd", "workdir"]);
+            let timeout = timeout.or(in_seconds).u64().filter(|&seconds| seconds > 0);
+            sink.call(&NewCall {
+                timeout: timeout.map(Millis::from_secs),
+                workdir: cwd.or(workdir).str(),
+                ..call
+            })
+        }
+        "edit" | "apply_patch" => {
+            let files = edited_files(call.arguments.get("input").text());
+            let more_paths = files.get(1..).unwrap_or_default();
+            sink.call(&NewCall { path: files.first().copied(), more_paths, ..call })
+        }
+        _ => sink.call(&call),
+    }
 }
 
-/// Classes a result marked as an error. `bash` gives its reason on the last line.
-pub(super) fn failure(text: &str) -> CallEnd {
-    let first = text.lines().next().unwrap_or_default();
-    let last = text.trim_end().rsplit('\n').next().unwrap_or_default();
-    let unknown_tool = first.starts_with("Tool ")
-        && (first.ends_with(" not found") || first.contains(" is not available"));
-    let outcome = if last.starts_with("Command exited with code") {
-        Outcome::Failed
-    } else if unknown_tool
-        || starts_with_any(first, &["Validation failed for tool", "Invalid arguments for tool"])
-    {
-        Outcome::Rejected
-    } else if matches!(last, "Command aborted" | "Operation aborted")
-        || starts_with_any(
-            first,
-            &[
-                "Tool execution was blocked",
-                "Blocked by user",
-                "Skipped due to queued user message",
-            ],
-        )
-    {
-        Outcome::Denied
-    } else {
-        Outcome::Failed
-    };
-    CallEnd { timed_out: last.starts_with("Command timed out"), ..outcome.into() }
+/// The files that a patch names: in OpenAI's envelope, or in oh-my-pi's `[PATH#TAG]` lines.
+fn edited_files(patch: &str) -> Vec<&str> {
+    let files = patch.lines().filter_map(|line| match line.strip_prefix("*** ") {
+        Some(heading) => heading.split_once(" File: ").map(|(_, path)| path.trim()),
+        None => line.strip_prefix('[')?.strip_suffix(']')?.rsplit_once('#').map(|(path, _)| path),
+    });
+    files.collect()
 }

@@ -1,54 +1,115 @@
 //! Replaying Pi's system messages into the active tool set.
+//!
+//! There is one set, changed in place. Each message's edits are kept, and can be undone and done
+//! again, so a branch can go back to any earlier state and no state is ever copied.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
-use compact_str::CompactString;
+use foldhash::HashSet;
 
 use crate::readers::Sink;
 use crate::readers::content::text_of;
-use crate::{EventKind, Json, Provenance, Toolset};
+use crate::{Declaration, EventKind, Identity, Json, Provenance, Toolset};
 
-#[derive(Clone, Default)]
-struct State {
+/// The number of changes read when a state arose. In state 0 the set is unknown.
+type State = usize;
+
+#[derive(Default)]
+pub(super) struct Replay {
     toolset: Toolset,
-    /// The names of the system prompt's sections, in step with its parts.
-    sections: Vec<CompactString>,
+    tool_names: Names,
+    section_names: Names,
+    changes: Vec<Change>,
+    state: State,
+    /// Each line from which another state held.
+    states: Vec<(u32, State)>,
 }
 
-/// Every state so far, with the line from which it held, so that a branch can go back to one.
+/// What one message did.
 #[derive(Default)]
-pub(super) struct Replay(Vec<(u32, Option<Rc<State>>)>);
+struct Change {
+    before: State,
+    tools: Vec<Edit<Arc<Declaration>>>,
+    sections: Vec<Edit<Arc<str>>>,
+}
 
 impl Replay {
-    fn after(&self, line: u32) -> Option<Rc<State>> {
-        let count = self.0.partition_point(|(from, _)| *from <= line);
-        self.0[..count].last()?.1.clone()
-    }
-
-    fn set(&mut self, state: Option<Rc<State>>, sink: &mut Sink<'_>) {
-        sink.emit(EventKind::Toolset(state.as_ref().map(|state| &state.toolset)));
-        self.0.push((sink.origin.line, state));
-    }
-
     pub(super) fn rewind(&mut self, line: u32, sink: &mut Sink<'_>) {
-        if !self.0.is_empty() {
-            self.set(self.after(line), sink);
+        let count = self.states.partition_point(|&(from, _)| from <= line);
+        let target = self.states[..count].last().map_or(0, |&(_, state)| state);
+        if target != self.state {
+            self.move_to(target);
+            self.announce(sink);
         }
     }
 
     pub(super) fn replace(&mut self, message: Json<'_>, sink: &mut Sink<'_>) {
-        self.set(Some(Rc::new(State::default().changed(message, sink))), sink);
+        let tools = self.tool_names.clear(&mut self.toolset.tools);
+        let sections = self.section_names.clear(&mut self.toolset.system_prompt);
+        self.change(Change { before: self.state, tools, sections }, message, sink);
     }
 
     pub(super) fn apply(&mut self, message: Json<'_>, sink: &mut Sink<'_>) {
-        match self.after(u32::MAX) {
-            Some(state) => {
-                self.set(Some(Rc::new(State::clone(&state).changed(message, sink))), sink)
-            }
-            None if is_whole(message, sink.origin.provenance) => self.replace(message, sink),
-            None => {}
+        if self.state > 0 || is_whole(message, sink.origin.provenance) {
+            self.change(Change { before: self.state, ..Change::default() }, message, sink);
         }
+    }
+
+    fn change(&mut self, mut change: Change, message: Json<'_>, sink: &mut Sink<'_>) {
+        let Toolset { tools, system_prompt, .. } = &mut self.toolset;
+        for removed in message.get("toolsRemoved").items() {
+            let name = Identity::of(removed.get("name").or(removed).text());
+            change.tools.extend(self.tool_names.set(tools, name, None));
+        }
+        for added in message.get("toolsAdded").items() {
+            let name = added.get("name").text();
+            let declaration = sink.declare(name, added);
+            change.tools.extend(self.tool_names.set(tools, Identity::of(name), Some(declaration)));
+        }
+        // Plain content is added to the prompt for good, so it gets a name that nothing else has.
+        let content = text_of(message.get("content"));
+        let unnamed = (!content.is_empty())
+            .then(|| (Identity::default().and_number(self.changes.len() as u64), Some(&*content)));
+        let named =
+            message.get("sections").members().map(|(name, text)| (Identity::of(name), text.str()));
+        for (name, text) in unnamed.into_iter().chain(named) {
+            change.sections.extend(self.section_names.set(
+                system_prompt,
+                name,
+                text.map(Arc::from),
+            ));
+        }
+        self.changes.push(change);
+        self.state = self.changes.len();
+        self.announce(sink);
+    }
+
+    fn announce(&mut self, sink: &mut Sink<'_>) {
+        self.states.push((sink.origin.line, self.state));
+        sink.emit(EventKind::Toolset((self.state > 0).then_some(&self.toolset)));
+    }
+
+    /// Undoes changes back to where the two branches part, and redoes those of the other.
+    fn move_to(&mut self, target: State) {
+        let Toolset { tools, system_prompt, .. } = &mut self.toolset;
+        let (mut other, mut to_redo) = (target, Vec::new());
+        while self.state != other {
+            if self.state > other {
+                let change = &mut self.changes[self.state - 1];
+                self.tool_names.toggle(tools, change.tools.iter_mut().rev());
+                self.section_names.toggle(system_prompt, change.sections.iter_mut().rev());
+                self.state = change.before;
+            } else {
+                to_redo.push(other - 1);
+                other = self.changes[other - 1].before;
+            }
+        }
+        for index in to_redo.into_iter().rev() {
+            let change = &mut self.changes[index];
+            self.tool_names.toggle(tools, &mut change.tools);
+            self.section_names.toggle(system_prompt, &mut change.sections);
+        }
+        self.state = target;
     }
 }
 
@@ -60,43 +121,57 @@ fn is_whole(message: Json<'_>, provenance: Provenance) -> bool {
     !(is_change && matches!(provenance, Provenance::Stream | Provenance::Recording))
 }
 
-impl State {
-    fn changed(mut self, message: Json<'_>, sink: &Sink<'_>) -> Self {
-        let tools = &mut self.toolset.tools;
-        for removed in message.get("toolsRemoved").items() {
-            tools.retain(|tool| tool.name != removed.get("name").or(removed).text());
-        }
-        for added in message.get("toolsAdded").items() {
-            let declaration = sink.declare(added.get("name").text(), added);
-            match tools.iter_mut().find(|tool| tool.name == declaration.name) {
-                Some(tool) => *tool = declaration,
-                None => tools.push(declaration),
-            }
-        }
-        let content = text_of(message.get("content"));
-        if !content.is_empty() {
-            self.sections.push("".into());
-            self.toolset.system_prompt.push(content.into());
-        }
-        for (name, text) in message.get("sections").members() {
-            self.set_section(name, text.str().map(Arc::from));
-        }
-        self
+/// An insertion, a removal or a replacement in a list. Making it a second time undoes it.
+struct Edit<T> {
+    at: usize,
+    name: Identity,
+    /// The item that is now out of the list.
+    held: Option<T>,
+    replaces: bool,
+}
+
+/// The names of a list's items, in step with it.
+#[derive(Default)]
+struct Names {
+    in_order: Vec<Identity>,
+    present: HashSet<Identity>,
+}
+
+impl Names {
+    /// Puts `item` under `name`, or with `None` takes out what is there.
+    fn set<T>(&mut self, list: &mut Vec<T>, name: Identity, item: Option<T>) -> Option<Edit<T>> {
+        let place = || self.in_order.iter().rposition(|&other| other == name);
+        let mut edit = match self.present.contains(&name).then(place).flatten() {
+            Some(at) => Edit { at, name, replaces: item.is_some(), held: item },
+            None => Edit { at: list.len(), name, replaces: false, held: Some(item?) },
+        };
+        self.toggle(list, [&mut edit]);
+        Some(edit)
     }
 
-    fn set_section(&mut self, name: &str, text: Option<Arc<str>>) {
-        let parts = &mut self.toolset.system_prompt;
-        match (self.sections.iter().position(|section| section == name), text) {
-            (Some(index), Some(text)) => parts[index] = text,
-            (Some(index), None) => {
-                parts.remove(index);
-                self.sections.remove(index);
-            }
-            (None, Some(text)) => {
-                parts.push(text);
-                self.sections.push(name.into());
-            }
-            (None, None) => {}
+    fn clear<T>(&mut self, list: &mut Vec<T>) -> Vec<Edit<T>> {
+        std::iter::from_fn(|| self.set(list, *self.in_order.last()?, None)).collect()
+    }
+
+    fn toggle<'e, T: 'e>(
+        &mut self,
+        list: &mut Vec<T>,
+        edits: impl IntoIterator<Item = &'e mut Edit<T>>,
+    ) {
+        for edit in edits {
+            edit.held = match edit.held.take() {
+                Some(item) if edit.replaces => Some(std::mem::replace(&mut list[edit.at], item)),
+                Some(item) => {
+                    self.present.insert(edit.name);
+                    self.in_order.insert(edit.at, edit.name);
+                    list.insert(edit.at, item);
+                    None
+                }
+                None => {
+                    self.present.remove(&self.in_order.remove(edit.at));
+                    Some(list.remove(edit.at))
+                }
+            };
         }
     }
 }

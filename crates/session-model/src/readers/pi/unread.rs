@@ -1,5 +1,5 @@
-//! What the Pi reader does not use: results' `details`, and a stream's repeats of each message.
-//! It reads a result's text only if the call failed.
+//! What the Pi reader does not use: the bulk of results' `details`, and a stream's repeats of each
+//! message. It reads a result's text only if the call failed.
 
 use std::ops::Range;
 
@@ -21,7 +21,10 @@ pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
     {
         return is_first_type(line, kind).then_some(0);
     }
-    DETAILS.end(line, RESULT.end_in_head(line, HEAD)?)
+    let details = DETAILS.end(line, RESULT.end_in_head(line, HEAD)?)?;
+    // An error's text may be the only sign of a failure, or of a refusal.
+    let openings = [&br#"{"error":"#[..], br#"{"status":"error""#];
+    (!openings.iter().any(|opening| line[details..].starts_with(opening))).then_some(details)
 }
 
 pub(super) fn body(line: &[u8]) -> Option<Range<usize>> {

@@ -1,0 +1,128 @@
+//! Results, with the calls that a script made and the commands that outlast their call.
+
+use foldhash::HashMap;
+
+use super::{outcome, tools, usage};
+use crate::readers::Sink;
+use crate::readers::content::{starts_with_any, text_of};
+use crate::readers::pairing::OpenCall;
+use crate::readers::sink::{CallEnd, NewCall};
+use crate::{CallId, EventKind, Identity, Json, Outcome, Role};
+
+/// Pi lists no more of a script's calls.
+const LISTED_CALLS: usize = 256;
+
+/// OpenClaw's tool for commands that its `exec` left running.
+const POLL: &str = "process";
+
+/// What that tool says when it has stopped a command, under the status `failed`.
+const STOPPED: &[&str] = &["Killed session", "Termination requested", "Removed session"];
+
+#[derive(Default)]
+pub(super) struct Results {
+    /// Whether this version logs how long each call ran, as those do that time their answers.
+    pub(super) are_timed: bool,
+    background: HashMap<Identity, Command>,
+}
+
+struct Command {
+    call: CallId,
+    has_ended: bool,
+}
+
+impl Results {
+    /// The call whose command a new call polls or feeds.
+    pub(super) fn polled(&self, name: &str, arguments: Json<'_>) -> Option<CallId> {
+        let id = (name == POLL).then(|| arguments.get("sessionId").str())??;
+        Some(self.background.get(&Identity::of(id))?.call)
+    }
+
+    pub(super) fn read(&mut self, message: Json<'_>, entry: &str, sink: &mut Sink<'_>) {
+        let [id, name, content, details, is_error, duration, nested, usage] = message.pick([
+            "toolCallId",
+            "toolName",
+            "content",
+            "details",
+            "isError",
+            "durationMs",
+            "nestedCalls",
+            "usage",
+        ]);
+        let call = sink.close_call(id.text());
+        if usage.exists() {
+            let identity = call.map_or_else(|| Identity::of(entry), |call| call.identity);
+            usage::aside(message, identity, call.and_then(|call| call.alias), sink);
+        }
+        let Some(call) = call else { return };
+        nested_calls(nested, &call, sink);
+
+        let text = text_of(content);
+        let mut end = match is_error.is_true() {
+            true => outcome::of_error(&text, details, self.are_timed && !duration.exists()),
+            false => outcome::of_details(details),
+        };
+        if name.text() == POLL {
+            if self.end_command(details, sink) || starts_with_any(&text, STOPPED) {
+                end = Outcome::Success.into();
+            }
+        } else if call.role == Role::Shell {
+            self.note_running(details, call.id);
+        }
+        let end = CallEnd { duration: duration.millis(), hides_calls: drops_calls(nested), ..end };
+        sink.result_with_body(&call, end, &text);
+    }
+
+    fn note_running(&mut self, details: Json<'_>, call: CallId) {
+        let [status, id] = details.pick(["status", "sessionId"]);
+        if let ("running", Some(id)) = (status.text(), id.str()) {
+            self.background.insert(Identity::of(id), Command { call, has_ended: false });
+        }
+    }
+
+    /// Returns whether a poll's `details` tell how a known command ended: that is no fault of the poll.
+    fn end_command(&mut self, details: Json<'_>, sink: &mut Sink<'_>) -> bool {
+        let [id, code, signal, reason] =
+            details.pick(["sessionId", "exitCode", "exitSignal", "exitReason"]);
+        let command = self.background.get_mut(&Identity::of(id.text()));
+        let Some(command) = command.filter(|_| code.or(signal).or(reason).exists()) else {
+            return false;
+        };
+        if !std::mem::replace(&mut command.has_ended, true) {
+            sink.emit(EventKind::LateEnd {
+                call: command.call,
+                outcome: outcome::of_details(details).outcome,
+            });
+        }
+        true
+    }
+}
+
+fn nested_calls(nested: Json<'_>, script: &OpenCall, sink: &mut Sink<'_>) {
+    for (position, inner) in (0..).zip(nested.get("calls").items()) {
+        let call = NewCall {
+            identity: script.identity.and_number(position),
+            alias: script.alias.map(|alias| alias.and_number(position)),
+            parent: Some(script.id),
+            name: inner.get("name").text(),
+            arguments: inner.get("arguments"),
+            ..NewCall::default()
+        };
+        let call = tools::call(call, sink);
+        let end = match inner.get("status").text() {
+            "ok" => Outcome::Success.into(),
+            "error" => outcome::of_error(inner.get("error").text(), Json::NULL, false),
+            _ => Outcome::Unknown.into(),
+        };
+        sink.result(&call, CallEnd { duration: inner.get("durationMs").millis(), ..end }, "");
+    }
+}
+
+/// A list is also marked incomplete when it has every call, but not all their arguments or ends.
+fn drops_calls(nested: Json<'_>) -> bool {
+    let mut calls = nested.get("calls").items();
+    let is_whole = |call: Json<'_>| {
+        call.get("arguments").exists() && call.get("status").text() != "unfinished"
+    };
+    nested.get("complete").bool() == Some(false)
+        && (calls.clone().count() >= LISTED_CALLS || calls.all(is_whole))
+}
