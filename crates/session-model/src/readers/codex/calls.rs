@@ -1,129 +1,175 @@
 //! Calls, their outputs, and the events that report on them.
 
-use simd_json::Node;
+use foldhash::{HashMap, HashSet};
 
-use super::{output, tools};
+use super::completion::{Completion, Work};
+use super::output::{self, Progress};
+use super::patch::{self, Patch};
+use super::processes::Processes;
+use super::script::{self, Scripts};
+use super::tools;
+use super::turn::Turn;
 use crate::input::Parser;
 use crate::readers::Sink;
 use crate::readers::content::text_of;
 use crate::readers::pairing::OpenCall;
-use crate::readers::sink::{CallEnd, NewCall};
-use crate::{Identity, Json, Millis, Outcome, Role};
+use crate::readers::sink::NewCall;
+use crate::{CallId, Identity, Json, Outcome};
+
+/// A provider's call ids end in at least this many random characters.
+const RANDOM_TAIL: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Calls {
     /// A function's arguments are JSON inside a string.
     arguments: Parser,
-    /// The latest script, to which calls that have no item of their own belong.
-    script: Option<OpenCall>,
+    last_id: Identity,
+    scripts: Scripts,
+    processes: Processes,
+    /// The process that each open `write_stdin` polls.
+    polls: HashMap<CallId, u64>,
+    /// The ids of the MCP calls that have an item, so that their events are no further calls.
+    mcp_ids: HashSet<Identity>,
 }
 
 impl Calls {
-    pub(super) fn call(&mut self, kind: &str, item: Json<'_>, sink: &mut Sink<'_>) {
+    pub(super) fn call(
+        &mut self,
+        kind: &str,
+        item: Json<'_>,
+        turn: &mut Turn,
+        sink: &mut Sink<'_>,
+    ) {
         let [id, name, namespace, arguments, input, action] =
             item.pick(["call_id", "name", "namespace", "arguments", "input", "action"]);
-        let name = name.str().unwrap_or(kind.trim_end_matches("_call"));
+        let (id, name) = (id.text(), name.str().unwrap_or(kind.trim_end_matches("_call")));
         let name = &*tools::full_name(namespace.text(), name);
         let raw = arguments.or(input).or(action);
-        let identity = Identity::of(id.text()).and(name).join(raw.fingerprint());
-        let call = NewCall { id: id.text(), identity, name, arguments: raw, ..NewCall::default() };
-
-        let parsed = arguments.str().and_then(|text| {
-            let emit = |arguments: Json<'_>| emit(&NewCall { arguments, ..call }, sink);
-            self.arguments.parse(text.as_bytes(), None, emit).ok()
-        });
-        let open = parsed.unwrap_or_else(|| emit(&call, sink));
-        if name == "exec" {
-            self.script = Some(open);
+        let identity = self.identify(id, turn).and(name).join(raw.fingerprint());
+        let call = NewCall { id, identity, name, arguments: raw, ..NewCall::default() };
+        if name == script::TOOL && input.exists() {
+            return self.scripts.start(call, &self.processes, sink);
         }
+        if name.contains("mcp_") || namespace.exists() {
+            self.mcp_ids.insert(self.last_id);
+        }
+
+        let Self { arguments: parser, scripts, processes, polls, .. } = self;
+        let mut emit = |call: NewCall<'_>| match call.name {
+            "write_stdin" => {
+                let id = call.arguments.get("session_id");
+                let id = id.u64().or_else(|| id.str()?.parse().ok());
+                let continues = id.and_then(|id| processes.call(id));
+                let poll = sink.call(&NewCall { continues, ..call });
+                polls.extend(continues.and(id).map(|id| (poll.id, id)));
+            }
+            "wait" => scripts.wait(call, sink),
+            _ => emit(call, sink),
+        };
+        let parsed = arguments.str().and_then(|text| {
+            parser
+                .parse(text.as_bytes(), None, |arguments| emit(NewCall { arguments, ..call }))
+                .ok()
+        });
+        parsed.unwrap_or_else(|| emit(call));
+    }
+
+    /// A random id stands for its call. One that a gateway counts, repeats or leaves out needs the
+    /// call's place as well.
+    #[inline]
+    fn identify(&mut self, id: &str, turn: &mut Turn) -> Identity {
+        let (identity, (turn, number)) = (Identity::of(id), turn.next_call());
+        let is_random = id.as_bytes().last_chunk::<RANDOM_TAIL>().is_some_and(|tail| {
+            tail.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        });
+        let is_repeated = std::mem::replace(&mut self.last_id, identity) == identity;
+        if is_random && !is_repeated { identity } else { identity.join(turn).and_number(number) }
     }
 
     pub(super) fn result(&mut self, item: Json<'_>, sink: &mut Sink<'_>) {
-        let [id, content, tools] = item.pick(["call_id", "output", "tools"]);
+        let [id, name, content, tools] = item.pick(["call_id", "name", "output", "tools"]);
+        let blocks = content.get("content").or(content);
+        let text = text_of(blocks);
+        // A script's `notify` adds outputs under the script's id.
+        if name.text() == script::TOOL && !text.starts_with("Script ") {
+            return;
+        }
         let Some(call) = sink.close_call(id.text()) else { return };
         if tools.exists() {
             return sink.result(&call, Outcome::Success.into(), &tools.to_string());
         }
-        let text = text_of(content.get("content").or(content));
-        let mut ending = output::ending(&text, call.role);
-        if content.get("success").bool() == Some(false) && !ending.outcome.is_error() {
-            ending.outcome = Outcome::Failed;
+        let mut report = output::report(&text, call.role);
+        if content.get("success").bool() == Some(false) && !report.end.outcome.is_error() {
+            report.end.outcome = Outcome::Failed;
         }
-        sink.result_with_body(&call, ending, &text);
+        self.scripts.result(call.id, &mut report, blocks, &mut self.processes, sink);
+        let polled = if self.polls.is_empty() { None } else { self.polls.remove(&call.id) };
+        match (report.progress, polled) {
+            (Progress::Exited, Some(process)) => {
+                self.processes.end(process, report.end.outcome, sink);
+                (report.end.outcome, report.end.timed_out) = (Outcome::Success, false);
+                return sink.result_with_body(
+                    &OpenCall { outcome: None, ..call },
+                    report.end,
+                    &text,
+                );
+            }
+            (Progress::Running(process), None) => self.processes.start(process, call.id),
+            _ => {}
+        }
+        sink.result_with_body(&call, report.end, &text);
     }
 
-    /// An event that says how a command, a patch or an MCP call ended.
-    pub(super) fn completion(&mut self, id: &str, event: Json<'_>, sink: &mut Sink<'_>) {
-        let [status, exit_code, success, result, duration] =
-            event.pick(["status", "exit_code", "success", "result", "duration"]);
-        let failed = status.text() == "failed"
-            || exit_code.f64().is_some_and(|code| code != 0.0)
-            || success.bool() == Some(false)
-            || result.get("Err").exists()
-            || result.get("Ok").or(result).get("isError").is_true();
-        let outcome = match status.text() {
-            "declined" => Outcome::Denied,
-            _ if failed => Outcome::Failed,
-            _ => Outcome::Success,
-        };
-        let duration = duration.get("secs").f64().zip(duration.get("nanos").f64());
-        let duration = duration.map(|(secs, nanos)| Millis::from_secs_f64(secs + nanos / 1e9));
-
+    /// An event that says how a call ended.
+    pub(super) fn completion(
+        &mut self,
+        work: Work,
+        id: &str,
+        event: Json<'_>,
+        turn: &mut Turn,
+        sink: &mut Sink<'_>,
+    ) {
+        let done = Completion::new(work, event);
         if let Some(call) = sink.open_call(id) {
-            (call.outcome, call.duration) = (Some(outcome), duration);
-        } else if let Some(script) = self.script.filter(|_| id.starts_with("exec-")) {
-            nested(id, event, &script, CallEnd { duration, ..outcome.into() }, sink);
+            (call.outcome, call.duration) = (Some(done.end.outcome), done.end.duration);
+            return;
+        }
+        let ends_process = |id| self.processes.end(id, done.late_outcome(), sink);
+        if work == Work::Other || done.process().is_some_and(ends_process) {
+            return;
+        }
+        let is_nested = id.starts_with(script::NESTED_ID);
+        if is_nested && self.scripts.completion(id, &done, sink) {
+            return;
+        }
+        if work == Work::Mcp && !self.mcp_ids.contains(&Identity::of(id)) {
+            let name = &*done.name();
+            let identity = self.identify(id, turn).and(name);
+            done.emit_call(NewCall { id, identity, name, ..NewCall::default() }, sink);
+            if let Some(call) = sink.close_call(id) {
+                sink.result(&call, done.end, &text_of(done.content()));
+            }
         }
     }
 }
 
-fn emit(call: &NewCall<'_>, sink: &mut Sink<'_>) -> OpenCall {
+#[inline]
+fn emit(call: NewCall<'_>, sink: &mut Sink<'_>) {
     let [command, cmd, workdir, timeout, input] =
         call.arguments.pick(["command", "cmd", "workdir", "timeout_ms", "input"]);
-    let mut call = NewCall { workdir: workdir.str(), timeout: timeout.millis(), ..*call };
     let script = tools::script_of(command);
-    call.command = script.as_deref();
+    let (workdir, timeout) = (workdir.str(), timeout.millis());
+    let call = NewCall { command: script.as_deref(), workdir, timeout, ..call };
 
     // Older models apply patches through the shell.
-    let in_shell = script.as_deref().or(cmd.str()).or(command.str());
     let patch = match call.name {
-        "apply_patch" => input.or(call.arguments).str(),
-        _ => in_shell.filter(|command| command.starts_with("apply_patch")),
+        "apply_patch" => input.or(call.arguments).str().map(|text| (None, text)),
+        _ => script.as_deref().or(cmd.str()).or(command.str()).and_then(patch::in_shell),
     };
-    if let Some((role, path)) = patch.and_then(tools::patched_file) {
-        (call.role, call.path, call.command) = (Some(role), Some(path), None);
-    }
-    sink.call(&call)
-}
-
-/// Emits a call that a script made, from its completion event.
-fn nested(id: &str, event: Json<'_>, script: &OpenCall, ending: CallEnd, sink: &mut Sink<'_>) {
-    let [command, changes, invocation] = event.pick(["command", "changes", "invocation"]);
-    let [server, tool, arguments] = invocation.or(event).pick(["server", "tool", "arguments"]);
-    let mcp_name = format!("mcp__{}__{}", server.text(), tool.text());
-    let command = tools::script_of(command);
-    let as_argument = [Node::String(command.as_deref().unwrap_or_default())];
-
-    let call = NewCall {
-        identity: script.identity.and(id),
-        parent: Some(script.id),
-        ..NewCall::default()
+    match patch {
+        Some((folder, text)) => sink.call(
+            &Patch::of_text(text).applied_by(NewCall { workdir: folder.or(workdir), ..call }),
+        ),
+        None => sink.call(&call),
     };
-    let call = if let Some(command) = command.as_deref() {
-        NewCall {
-            name: "exec_command",
-            command: Some(command),
-            arguments: Json::new(&as_argument),
-            ..call
-        }
-    } else if changes.exists() {
-        let updated = changes.members().find(|(_, change)| change.get("type").text() == "update");
-        let role = if updated.is_some() { Role::Edit } else { Role::Write };
-        let path = updated.or(changes.members().next()).map(|(path, _)| path);
-        NewCall { name: "apply_patch", role: Some(role), path, arguments: changes, ..call }
-    } else {
-        NewCall { name: &mcp_name, arguments, ..call }
-    };
-    let call = sink.call(&call);
-    sink.result(&call, ending, "");
 }

@@ -5,18 +5,28 @@
 //! events are kept differs by version. A fork may replay its parent under new timestamps.
 
 mod calls;
+mod completion;
+mod known;
 mod output;
+mod patch;
+mod processes;
+mod prompts;
+mod script;
+mod thread;
 mod tools;
 mod turn;
 mod unread;
+mod usage;
 
 use self::calls::Calls;
+use self::completion::Work;
+use self::prompts::Prompts;
+use self::thread::Thread;
 use self::turn::Turn;
-use super::content::{starts_with_any, text_of};
+use self::usage::Meter;
+use super::content::text_of;
 use super::{Format, Reader, Sink, Sniff};
-use crate::{
-    EventKind, Habits, Host, Json, NotASession, OutputKind, PromptKind, Provenance, Timestamp,
-};
+use crate::{EventKind, Habits, Host, Json, NotASession, OutputKind, Timestamp};
 
 pub(crate) static FORMAT: Format = Format {
     host: Host::Codex,
@@ -43,17 +53,6 @@ pub(crate) static FORMAT: Format = Format {
     command_arguments: &["cmd", "command"],
 };
 
-/// How the messages that the host writes in the user's name begin.
-const HOST_WRITTEN: &[&str] = &[
-    "<environment_context>",
-    "<user_instructions>",
-    "# AGENTS.md",
-    "<turn_aborted>",
-    "<skill>",
-    "<user_shell_command>",
-    "<user_action>",
-];
-
 fn sniff(record: Json<'_>) -> Sniff {
     match record.get("type").text() {
         "session_meta" | "response_item" | "event_msg" | "turn_context" => {
@@ -69,11 +68,13 @@ fn sniff(record: Json<'_>) -> Sniff {
 
 #[derive(Default)]
 struct Codex {
-    opened: bool,
-    /// Whether anything has followed the header.
-    under_way: bool,
+    thread: Thread,
     turn: Turn,
+    prompts: Prompts,
+    meter: Meter,
     calls: Calls,
+    /// Whether a reviewer's events are being passed on. Its own rollout has its work.
+    reviewing: bool,
     /// When the next item began, as the event before it says.
     item_started: Option<Timestamp>,
 }
@@ -81,131 +82,164 @@ struct Codex {
 impl Reader for Codex {
     fn read(&mut self, record: Json<'_>, sink: &mut Sink<'_>) -> bool {
         let [stamp, kind, payload] = record.pick(["timestamp", "type", "payload"]);
-        let kind = kind.text();
+        if !payload.exists() {
+            return false;
+        }
+        let (kind, before) = (kind.text(), sink.origin.at);
         sink.set_time(stamp.timestamp());
         if kind == "session_meta" {
-            self.header(payload, sink);
+            if !self.thread.takes_header(payload, before, sink) {
+                self.begin(payload, sink);
+            }
+            self.turn.set_family(self.thread.family);
             return true;
         }
-        if !self.opened {
-            self.header(Json::NULL, sink);
+        if !self.thread.is_open() {
+            self.begin(Json::NULL, sink);
         }
-        self.under_way = true;
+        self.thread.advance(record);
         match kind {
             "response_item" => self.item(payload, sink),
             "event_msg" => self.event(payload, sink),
-            "token_usage_record" => self.turn.usage_record(payload, sink),
-            "turn_context" => self.context(payload, sink),
+            "turn_context" => {
+                self.thread.context(payload, sink);
+                self.turn.name(payload.get("turn_id").str());
+            }
+            _ if self.thread.is_borrowed() => {}
+            "token_usage_record" => {
+                self.prompts.note_work(sink);
+                self.meter.record(payload, &self.thread, &mut self.turn, sink);
+            }
             "compacted" => {
+                self.prompts.note_work(sink);
                 self.turn.close_answer(sink);
                 sink.emit(EventKind::Compaction);
             }
-            _ => return false,
+            "inter_agent_communication" => self.prompts.mail(payload, &mut self.turn, sink),
+            _ if known::ENTRIES.contains(&kind) => {}
+            _ => {
+                sink.note_unknown(kind);
+                return false;
+            }
         }
         true
     }
 
     fn finish(&mut self, sink: &mut Sink<'_>) {
+        self.prompts.announce_turn(sink);
         self.turn.close_answer(sink);
+        self.meter.finish(&self.thread, sink);
     }
 }
 
 impl Codex {
-    fn header(&mut self, meta: Json<'_>, sink: &mut Sink<'_>) {
-        // A fork's own header is followed by its parent's.
-        if self.opened && !self.under_way {
-            sink.origin.provenance = Provenance::Fork;
-            return;
-        }
+    fn begin(&mut self, header: Json<'_>, sink: &mut Sink<'_>) {
         self.finish(sink);
-        *self = Self { opened: true, ..Self::default() };
-        let (id, source) = (meta.get("id").text(), meta.get("source"));
-        if source.get("subagent").exists() {
-            let spawner = source.get("subagent").get("thread_spawn").get("parent_thread_id");
-            sink.open(spawner.or(meta.get("parent_thread_id")).text(), Some(id));
-        } else {
-            sink.open(id, None);
-        }
-        sink.set_cwd(meta.get("cwd").str());
-        sink.conversation().attended =
-            source.text() != "exec" && meta.get("originator").text() != "codex_exec";
-        self.turn.headless = !sink.conversation().attended;
-        let forked = meta.get("forked_from_id").exists();
-        sink.origin.provenance = if forked { Provenance::Fork } else { Provenance::Original };
-    }
-
-    fn context(&mut self, context: Json<'_>, sink: &mut Sink<'_>) {
-        let [id, cwd, model, approval] =
-            context.pick(["turn_id", "cwd", "model", "approval_policy"]);
-        self.turn.name(id.str());
-        sink.set_cwd(cwd.str());
-        sink.set_model(model.str());
-        sink.conversation().attended = !self.turn.headless && approval.text() != "never";
+        *self = Self { thread: Thread::open(header, sink), ..Self::default() };
     }
 
     fn item(&mut self, item: Json<'_>, sink: &mut Sink<'_>) {
         match item.get("type").text() {
+            "additional_tools" => {
+                sink.emit(EventKind::Toolset(Some(&tools::toolset(item.get("tools"), sink))));
+            }
+            _ if self.thread.is_borrowed() => {}
             "function_call_output" | "custom_tool_call_output" | "tool_search_output" => {
-                self.turn.note_result();
+                self.turn.note_input();
+                self.prompts.note_host_input(sink);
                 self.calls.result(item, sink);
             }
             kind @ ("function_call" | "custom_tool_call" | "tool_search_call"
             | "local_shell_call") => {
                 self.output(OutputKind::Call, "", sink);
-                self.calls.call(kind, item, sink);
+                self.calls.call(kind, item, &mut self.turn, sink);
             }
             "reasoning" => self.output(OutputKind::Thinking, &text_of(item.get("summary")), sink),
-            // The provider runs this itself, within the answer.
-            "web_search_call" => self.output(OutputKind::Call, "", sink),
+            // The provider runs these itself, within the answer.
+            "web_search_call" | "image_generation_call" => self.output(OutputKind::Call, "", sink),
             "message" => match item.get("role").text() {
-                "assistant" => self.output(OutputKind::Text, &text_of(item.get("content")), sink),
-                "user" => self.user_item(&text_of(item.get("content")), sink),
-                _ => {}
+                "assistant" => {
+                    let text = text_of(item.get("content"));
+                    if !self.prompts.relayed(&text, &mut self.turn, sink) {
+                        self.output(OutputKind::Text, &text, sink);
+                    }
+                }
+                "user" => self.prompts.item(item, &mut self.turn, sink),
+                _ => self.prompts.note_host_input(sink),
             },
-            "additional_tools" => {
-                sink.emit(EventKind::Toolset(Some(&tools::toolset(item.get("tools"), sink))));
-            }
-            _ => {}
+            "agent_message" => self.prompts.mail(item, &mut self.turn, sink),
+            kind => known::check(kind, known::ITEMS, sink),
         }
     }
 
     fn output(&mut self, kind: OutputKind, text: &str, sink: &mut Sink<'_>) {
+        self.prompts.note_work(sink);
         self.turn.note_output(sink);
         sink.output(kind, self.item_started.take(), text);
     }
 
-    fn user_item(&mut self, text: &str, sink: &mut Sink<'_>) {
-        let text = text.trim_start();
-        if text.starts_with("<subagent_notification>") {
-            sink.prompt(PromptKind::SubagentReport, "");
-        } else if !starts_with_any(text, HOST_WRITTEN) {
-            self.turn.prompt_item(text, sink);
+    fn event(&mut self, event: Json<'_>, sink: &mut Sink<'_>) {
+        match event.get("type").text() {
+            "token_count" => {
+                self.meter.count(event.get("info"), &self.thread, &mut self.turn, sink);
+            }
+            "task_started" | "turn_started" => {
+                self.turn.close_answer(sink);
+                self.turn.name(event.get("turn_id").str());
+                self.thread.enter_turn(event);
+                if !self.thread.is_borrowed() {
+                    self.prompts.start_turn(event, sink);
+                }
+            }
+            "task_complete" | "turn_complete" | "turn_aborted" => self.end_turn(event, sink),
+            _ if self.thread.is_borrowed() => {}
+            "user_message" => self.prompts.event(event.get("message").text(), &mut self.turn, sink),
+            "item_completed" => self.completed_item(event, sink),
+            "raw_response_completed" => self.meter.guardian_response(event, sink),
+            "entered_review_mode" => self.reviewing = true,
+            "exited_review_mode" => self.reviewing = false,
+            kind => match Work::of_event(kind) {
+                Some(work) => self.completion(work, event.get("call_id").text(), event, sink),
+                None => known::check(kind, known::EVENTS, sink),
+            },
         }
     }
 
-    fn event(&mut self, event: Json<'_>, sink: &mut Sink<'_>) {
-        match event.get("type").text() {
-            "token_count" => self.turn.token_count(event.get("info"), sink),
-            "user_message" => self.turn.prompt_event(event.get("message").text(), sink),
-            "task_started" | "turn_started" => self.turn.start(event.get("turn_id").str(), sink),
-            "task_complete" | "turn_complete" | "turn_aborted" => self.turn.end(event, sink),
-            "exec_command_end" | "patch_apply_end" | "mcp_tool_call_end" => {
-                self.calls.completion(event.get("call_id").text(), event, sink);
+    fn completed_item(&mut self, event: Json<'_>, sink: &mut Sink<'_>) {
+        let item = event.get("item");
+        match item.get("type").text() {
+            "UserMessage" => {
+                self.prompts.event(&text_of(item.get("content")), &mut self.turn, sink);
             }
-            "item_completed" => {
-                let item = event.get("item");
-                match item.get("type").text() {
-                    "UserMessage" => self.turn.prompt_event(&text_of(item.get("content")), sink),
-                    "Reasoning" | "AgentMessage" => {
-                        self.item_started = event.get("started_at_ms").timestamp();
-                    }
-                    "CommandExecution" | "FileChange" | "McpToolCall" => {
-                        self.calls.completion(item.get("id").text(), item, sink);
-                    }
-                    _ => {}
-                }
+            "Reasoning" | "AgentMessage" => {
+                self.item_started = event.get("started_at_ms").timestamp();
             }
-            _ => {}
+            "EnteredReviewMode" => self.reviewing = true,
+            "ExitedReviewMode" => self.reviewing = false,
+            kind => match Work::of_item(kind) {
+                Some(work) => self.completion(work, item.get("id").text(), item, sink),
+                None => known::check(kind, known::COMPLETED_ITEMS, sink),
+            },
         }
+    }
+
+    fn completion(&mut self, work: Work, id: &str, event: Json<'_>, sink: &mut Sink<'_>) {
+        if !self.reviewing {
+            self.prompts.announce_turn(sink);
+            self.calls.completion(work, id, event, &mut self.turn, sink);
+        }
+    }
+
+    fn end_turn(&mut self, event: Json<'_>, sink: &mut Sink<'_>) {
+        if self.thread.is_borrowed() {
+            return self.thread.leave_turn();
+        }
+        self.prompts.announce_turn(sink);
+        self.turn.close_answer(sink);
+        (self.reviewing, self.item_started) = (false, None);
+        if event.get("error").exists() {
+            sink.emit(EventKind::Failure { retry_in: None });
+        }
+        sink.end_turn();
     }
 }

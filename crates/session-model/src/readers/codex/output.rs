@@ -2,25 +2,39 @@
 //!
 //! Only the header that Codex writes is believed, never the command's own text below it.
 
-use serde::Deserialize;
-
 use crate::readers::content::starts_with_any;
 use crate::readers::sink::CallEnd;
 use crate::{Millis, Outcome, Role};
 
-const REJECTED: &[&str] =
-    &["failed to parse function arguments", "unsupported call:", "unsupported custom tool call:"];
+const REJECTED: &[&str] = &[
+    "failed to parse function arguments",
+    "unsupported call:",
+    "unsupported custom tool call:",
+    "timeout_ms must be",
+];
 const DENIED: &[&str] = &[
     "aborted by user",
+    "command aborted by user",
     "exec command rejected by user",
     "patch rejected by user",
     "rejected by user",
+    "rejected by configuration",
+    "approval policy is ",
+    "write_stdin rejected:",
     "user rejected MCP tool call",
     "user cancelled MCP tool call",
-    "MCP tool call cancelled before approval",
+    "MCP tool call cancelled",
+    "MCP tool call blocked by",
     "MCP tool call requires approval",
-    "command aborted by user",
-    "approval policy is ",
+    "Command blocked by PreToolUse hook",
+    "Tool call blocked by PreToolUse hook",
+    "PermissionRequest hook denied",
+    "This action was rejected due to unacceptable risk",
+    "Automatic approval review ",
+    "automatic approval review ",
+    "The automatic permission approval review",
+    "Network access to \"",
+    "Network access was ",
 ];
 const FAILED: &[&str] = &[
     "apply_patch verification failed",
@@ -31,8 +45,22 @@ const FAILED: &[&str] = &[
     "failed in sandbox",
     "tool call error:",
     "MCP tool call error:",
+    "unknown MCP server",
+    "resources/list failed",
+    "resources/read failed",
+    "resources/templates/list failed",
     "command timed out after",
     "unable to locate image",
+    "unable to process image",
+    "image path `",
+    "view_image is not allowed",
+    "update_plan is a TODO",
+    "request_user_input is unavailable",
+    "collab spawn failed",
+    "collab tool failed",
+    "agent with id ",
+    "invalid agent id",
+    "Agent depth limit reached",
 ];
 
 /// The exit code of a command that was stopped at its timeout.
@@ -41,86 +69,169 @@ const TIMEOUT_CODE: &str = "124";
 /// A header has at most this many lines, apart from a command that it quotes.
 const HEADER_LINES: usize = 6;
 
+/// What an output says of its call.
+#[derive(Clone, Copy)]
+pub(super) struct Report<'a> {
+    pub(super) end: CallEnd,
+    pub(super) progress: Progress<'a>,
+}
+
+/// What has become of the command or script behind a call.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Progress<'a> {
+    Untold,
+    Exited,
+    /// It runs on, as the process with this id.
+    Running(u64),
+    /// The script runs on, as the cell with this id.
+    Yielded(&'a str),
+    Completed,
+    /// The script threw this error.
+    Threw(&'a str),
+}
+
+impl From<Outcome> for Report<'_> {
+    fn from(outcome: Outcome) -> Self {
+        Self { end: outcome.into(), progress: Progress::Untold }
+    }
+}
+
+impl Report<'_> {
+    fn exit(&mut self, code: &str) {
+        (self.progress, self.end.timed_out) = (Progress::Exited, code == TIMEOUT_CODE);
+        if code != "0" {
+            self.end.outcome = Outcome::Failed;
+        }
+    }
+}
+
 #[inline]
-pub(super) fn ending(text: &str, role: Role) -> CallEnd {
+pub(super) fn report(text: &str, role: Role) -> Report<'_> {
     if starts_with_any(text, &["Chunk ID:", "Exit code:", "Wall time", "Script ", "Process "]) {
-        header(text)
+        header(text, role)
     } else if text.starts_with("Command:") {
         // The quoted command may span lines, so the rest of the header is found from its end.
         let lines = memchr::memchr_iter(b'\n', text.as_bytes()).map(|feed| &text[feed + 1..]);
         let rest = lines
             .take_while(|rest| !rest.starts_with("Output:"))
             .reduce(|start, rest| if rest.starts_with("Chunk ID:") { rest } else { start });
-        header(rest.unwrap_or_default())
+        header(rest.unwrap_or_default(), role)
+    } else if let Some(report) = printed(text) {
+        report
     } else if text.starts_with('{') && role != Role::Other {
-        wrapped(text).unwrap_or(Outcome::Success.into())
+        wrapped(text)
     } else {
         opening_words(text).into()
     }
 }
 
-fn opening_words(text: &str) -> Outcome {
+/// What a message of Codex's own, in place of an output, says.
+pub(super) fn opening_words(text: &str) -> Outcome {
+    let line = || text.lines().next().unwrap_or_default();
     if starts_with_any(text, REJECTED) {
         Outcome::Rejected
-    } else if text == "aborted" || starts_with_any(text, DENIED) {
+    } else if text == "aborted"
+        || starts_with_any(text, DENIED)
+        || (text.starts_with('`') && line().contains("` rejected: "))
+    {
         Outcome::Denied
     } else if starts_with_any(text, FAILED) {
-        let refused = text.lines().next().is_some_and(|line| line.contains("rejected by user"));
-        if refused { Outcome::Denied } else { Outcome::Failed }
+        if wraps_refusal(line()) { Outcome::Denied } else { Outcome::Failed }
     } else {
         Outcome::Success
     }
 }
 
+/// Whoever refuses a command gives the reason in their own words, inside `Rejected("…")`.
+/// So does Codex when it cannot start one.
+fn wraps_refusal(line: &str) -> bool {
+    let reason = line.split_once("Rejected(").map(|(_, rest)| rest.trim_start_matches(['\\', '"']));
+    line.contains("rejected by user")
+        || reason
+            .is_some_and(|reason| !starts_with_any(reason, &["Failed to", "failed to", "missing "]))
+}
+
 #[inline]
-fn header(text: &str) -> CallEnd {
-    let mut ending = CallEnd::from(Outcome::Success);
+fn header(text: &str, role: Role) -> Report<'_> {
+    let mut report = Report::from(Outcome::Success);
     for line in text.split('\n').take(HEADER_LINES).take_while(|line| !line.starts_with("Output:"))
     {
         if let Some(time) = line.strip_prefix("Wall time") {
             let time = time.trim_start_matches([':', ' ']);
-            let seconds = time.strip_suffix(" seconds").unwrap_or(time);
-            ending.duration = seconds.parse().ok().map(Millis::from_secs_f64);
+            report.end.duration = seconds(time.strip_suffix(" seconds").unwrap_or(time));
         } else if let Some(code) =
             line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "))
         {
-            ending.timed_out = code == TIMEOUT_CODE;
-            if code.trim_end() != "0" {
-                ending.outcome = Outcome::Failed;
-            }
+            report.exit(code.trim_end());
+        } else if let Some(id) = line.strip_prefix("Process running with session ID ") {
+            report.progress = id.trim_end().parse().map_or(Progress::Untold, Progress::Running);
+        } else if let Some(cell) = line.strip_prefix("Script running with cell ID ") {
+            report.progress = Progress::Yielded(cell.trim_end());
+        } else if line == "Script completed" {
+            report.progress = Progress::Completed;
         } else if line == "Script failed" {
-            ending.outcome = script_failure(text);
+            let error = text.rsplit_once("Script error:").map_or("", |(_, rest)| rest.trim_start());
+            (report.end.outcome, report.progress) = (thrown(error), Progress::Threw(error));
         } else if line.starts_with("aborted by user") {
-            ending.outcome = Outcome::Denied;
+            report.end.outcome = Outcome::Denied;
         }
     }
-    ending
+    // A refused MCP call has the usual header, and the refusal for its output.
+    if role == Role::Other && report.progress == Progress::Untold {
+        let body = text.split_once("\nOutput:\n").map_or("", |(_, body)| body);
+        if starts_with_any(body.strip_prefix(r#"[{"type":"text","text":""#).unwrap_or(body), DENIED)
+        {
+            report.end.outcome = Outcome::Denied;
+        }
+    }
+    report
 }
 
-fn script_failure(text: &str) -> Outcome {
-    let error = text.rsplit_once("Script error:").map_or("", |(_, error)| error.trim_start());
-    if error.starts_with("TypeError: tools.") && error.contains(" is not a function") {
+/// The outcome that an error, a script's or an MCP call's, stands for.
+pub(super) fn thrown(error: &str) -> Outcome {
+    if missing_tool(error).is_some() {
         return Outcome::Rejected;
     }
     Some(opening_words(error)).filter(|outcome| outcome.is_error()).unwrap_or(Outcome::Failed)
 }
 
-/// Early versions wrap a command's output and exit code in JSON.
-fn wrapped(text: &str) -> Option<CallEnd> {
-    #[derive(Deserialize)]
-    struct Wrapper {
-        metadata: Metadata,
+/// The tool that a script called and that does not exist.
+pub(super) fn missing_tool(error: &str) -> Option<&str> {
+    Some(error.strip_prefix("TypeError: tools.")?.split_once(" is not a function")?.0)
+}
+
+/// A command's result as a script gets it, and often prints it.
+pub(super) fn printed(text: &str) -> Option<Report<'static>> {
+    let fields = text.strip_prefix(r#"{"chunk_id":"#)?;
+    let fields = fields.split_once(r#""output":"#).map_or(fields, |(fields, _)| fields);
+    let mut report = Report::from(Outcome::Success);
+    report.end.duration = number(fields, r#""wall_time_seconds":"#).and_then(seconds);
+    if let Some(code) = number(fields, r#""exit_code":"#) {
+        report.exit(code);
+    } else if let Some(id) = number(fields, r#""session_id":"#).and_then(|id| id.parse().ok()) {
+        report.progress = Progress::Running(id);
     }
-    #[derive(Deserialize)]
-    struct Metadata {
-        exit_code: i64,
-        duration_seconds: Option<f64>,
+    Some(report)
+}
+
+/// Early versions wrap a command's output and exit code in JSON, which a cut may leave invalid.
+fn wrapped(text: &str) -> Report<'static> {
+    let metadata = text.rsplit_once(r#""metadata":"#).map_or("", |(_, metadata)| metadata);
+    let mut report = Report::from(Outcome::Success);
+    if let Some(code) = number(metadata, r#""exit_code":"#) {
+        report.exit(code);
+        report.end.duration = number(metadata, r#""duration_seconds":"#).and_then(seconds);
     }
-    let Wrapper { metadata } = serde_json::from_str(text).ok()?;
-    Some(CallEnd {
-        outcome: if metadata.exit_code == 0 { Outcome::Success } else { Outcome::Failed },
-        duration: metadata.duration_seconds.map(Millis::from_secs_f64),
-        timed_out: metadata.exit_code.to_string() == TIMEOUT_CODE,
-        hides_calls: false,
-    })
+    report
+}
+
+/// The number after a key in JSON text.
+fn number<'a>(fields: &'a str, key: &str) -> Option<&'a str> {
+    let value = fields.split_once(key)?.1.split([',', '}']).next()?.trim();
+    Some(value).filter(|&value| value != "null")
+}
+
+#[inline]
+fn seconds(text: &str) -> Option<Millis> {
+    text.parse().ok().map(Millis::from_secs_f64)
 }

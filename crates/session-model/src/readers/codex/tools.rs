@@ -5,8 +5,15 @@ use std::borrow::Cow;
 use crate::readers::Sink;
 use crate::{Json, Role, ToolKind, Toolset};
 
+pub(super) const MCP: &str = "mcp__";
+const APPS: &str = "mcp__codex_apps__";
+
+/// Codex's own tools that it reports on as if they were a server's.
+const RESOURCE_TOOLS: [&str; 3] =
+    ["list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"];
+
 pub(super) fn kind(name: &str) -> Option<ToolKind> {
-    Some(match name.rsplit("__").next().filter(|_| !name.starts_with("mcp__"))? {
+    Some(match name.rsplit("__").next().filter(|_| !name.starts_with(MCP))? {
         "exec_command" | "shell" | "shell_command" | "local_shell" | "container.exec" => {
             Role::Shell.into()
         }
@@ -23,11 +30,31 @@ pub(super) fn kind(name: &str) -> Option<ToolKind> {
 /// A tool's name with its namespace, in the form that the other hosts give MCP tools.
 #[inline]
 pub(super) fn full_name<'a>(namespace: &str, name: &'a str) -> Cow<'a, str> {
-    match namespace {
+    let name: Cow<'_, str> = match namespace {
         "" | "functions" => name.into(),
         _ => {
             format!("{}__{}", namespace.trim_end_matches('_'), name.trim_start_matches('_')).into()
         }
+    };
+    if name.starts_with(MCP) { as_identifier(&name).into() } else { name }
+}
+
+/// The name of the tool that an MCP event reports on.
+pub(super) fn mcp_name<'a>(server: &str, tool: &'a str) -> Cow<'a, str> {
+    if RESOURCE_TOOLS.contains(&tool) {
+        tool.into()
+    } else {
+        full_name(&[MCP, server].concat(), tool)
+    }
+}
+
+/// Events and older calls spell an MCP tool as its server does, and the rest as an identifier.
+/// Only some forms show where an app's name ends and its tool's begins.
+fn as_identifier(name: &str) -> String {
+    let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    match name.strip_prefix(APPS) {
+        Some(tool) => [APPS, &tool.replace("__", "_")].concat(),
+        None => name,
     }
 }
 
@@ -59,18 +86,5 @@ pub(super) fn script_of(argv: Json<'_>) -> Option<Cow<'_, str>> {
             let quoted = words.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''")));
             quoted.collect::<Vec<_>>().join(" ").into()
         }
-    })
-}
-
-/// A patch edits the first file that it updates. If it only adds or deletes files, it is a write.
-pub(super) fn patched_file(patch: &str) -> Option<(Role, &str)> {
-    let after = |marker: &str| {
-        let start = memchr::memmem::find(patch.as_bytes(), marker.as_bytes())? + marker.len();
-        patch[start..].lines().next().map(str::trim)
-    };
-    let updated = after("\n*** Update File: ").map(|path| (Role::Edit, path));
-    updated.or_else(|| {
-        let written = after("\n*** Add File: ").or_else(|| after("\n*** Delete File: "));
-        written.map(|path| (Role::Write, path))
     })
 }

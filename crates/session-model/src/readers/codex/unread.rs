@@ -10,7 +10,7 @@ const HEAD: usize = 128;
 
 /// How the payloads begin of which only short members are used.
 const ECHOES: [&[u8]; 7] = [
-    br#"{"type":"agent_message""#,
+    br#"{"type":"agent_message","message""#,
     br#"{"type":"agent_reasoning"#,
     br#"{"type":"task_complete""#,
     br#"{"type":"exec_command_end","call_id":"call_"#,
@@ -23,6 +23,8 @@ static PAYLOAD: Marker = Marker::new(r#"","payload":"#);
 static ENCRYPTED: Marker = Marker::new(r#","encrypted_content":"#);
 static OUTPUT: Marker = Marker::new(r#","output":""#);
 static HEADER_END: Marker = Marker::new(r"\nOutput:");
+static COMMAND: Marker = Marker::new(r#","item":{"type":"CommandExecution","#);
+static COMMAND_OUTPUT: Marker = Marker::new(r#","aggregated_output":"#);
 static INSTRUCTIONS: Marker = Marker::new(r#","base_instructions":"#);
 
 pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
@@ -36,6 +38,8 @@ pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
         Some(start)
     } else if payload.starts_with(br#"{"type":"reasoning""#) {
         ENCRYPTED.end(line, start)
+    } else if payload.starts_with(br#"{"type":"item_completed""#) {
+        COMMAND_OUTPUT.end(line, COMMAND.end_in_head(line, start + 2 * HEAD)?)
     } else if is_type(b"\"session_meta") {
         INSTRUCTIONS.end(line, start)
     } else {
