@@ -11,6 +11,7 @@ pub(crate) mod gemini;
 mod line_map;
 mod look_alike;
 mod pairing;
+mod patch;
 pub(crate) mod pi;
 mod sink;
 

@@ -172,3 +172,24 @@ fn a_transcript_below_a_sessions_folder_is_its_subagent() {
         ["top in /w", "top/kid in /w", "top/grandkid in /w", "own in /w", "gone/orphan in /w"]
     );
 }
+
+#[test]
+fn a_subagent_with_no_file_of_its_own_is_read_from_its_result() {
+    let usage = json!({"input": 100});
+    let runs = json!([
+        {"messages": [{"role": "user", "content": "Count"}, calling(7, &["1"]), result("1", json!("long ".repeat(200)))], "usage": usage},
+        {"usage": usage},
+        {"usage": usage, "sessionFile": "/kept.jsonl"},
+    ]);
+    let mut report = detailed("1", "subagent", json!({"results": runs}));
+    report["message"]["usage"] = json!({"input": 210});
+    let log = lines([header(), call("1", "subagent", json!({})), report]);
+    let results = described(&log, |event| match event.kind {
+        EventKind::Result(result) => {
+            Some((result.call.index(), event.conversation.subagent.is_some()))
+        }
+        _ => None,
+    });
+    assert_eq!(results, [(1, true), (0, false)]);
+    assert_eq!((prompts(&log), tokens(&[&log])[0]), (vec!["Brief Count".into()], Some(120)));
+}

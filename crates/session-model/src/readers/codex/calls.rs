@@ -4,7 +4,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::completion::{Completion, Work};
 use super::output::{self, Progress};
-use super::patch::{self, Patch};
 use super::processes::Processes;
 use super::script::{self, Scripts};
 use super::tools;
@@ -13,6 +12,7 @@ use crate::input::Parser;
 use crate::readers::Sink;
 use crate::readers::content::text_of;
 use crate::readers::pairing::OpenCall;
+use crate::readers::patch::{self, Patch};
 use crate::readers::sink::NewCall;
 use crate::{CallId, Identity, Json, Outcome};
 

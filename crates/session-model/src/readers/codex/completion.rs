@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use percent_encoding::percent_decode_str;
 use simd_json::Node;
 
-use super::patch::Patch;
 use super::{output, tools};
 use crate::readers::Sink;
 use crate::readers::pairing::OpenCall;
+use crate::readers::patch::Patch;
 use crate::readers::sink::{CallEnd, NewCall};
 use crate::{Json, Millis, Outcome};
 

@@ -8,7 +8,6 @@ mod calls;
 mod completion;
 mod known;
 mod output;
-mod patch;
 mod processes;
 mod prompts;
 mod script;

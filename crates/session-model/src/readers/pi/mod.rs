@@ -12,6 +12,7 @@ mod places;
 mod prompts;
 mod results;
 mod stream;
+mod subagents;
 mod tools;
 mod toolset;
 mod unread;

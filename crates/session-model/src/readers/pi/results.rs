@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{outcome, tools, usage};
+use super::{outcome, subagents, tools, usage};
 use crate::readers::Sink;
 use crate::readers::content::{starts_with_any, text_of};
 use crate::readers::pairing::OpenCall;
@@ -49,7 +49,9 @@ impl Results {
             "usage",
         ]);
         let call = sink.close_call(id.text());
-        if usage.exists() {
+        // Where the runs are told one by one, the result's own usage is their sum.
+        let has_runs = name.text() == "subagent" && subagents::read(message, sink);
+        if usage.exists() && !has_runs {
             let identity = call.map_or_else(|| Identity::of(entry), |call| call.identity);
             usage::aside(message, identity, call.and_then(|call| call.alias), sink);
         }

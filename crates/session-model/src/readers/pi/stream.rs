@@ -76,7 +76,7 @@ impl Pi {
 }
 
 /// When a message ended, by its own fields.
-fn end_of(message: Json<'_>) -> Option<Timestamp> {
+pub(super) fn end_of(message: Json<'_>) -> Option<Timestamp> {
     let stamp = message.get("timestamp").timestamp()?;
     match message.get("role").text() {
         "assistant" => {

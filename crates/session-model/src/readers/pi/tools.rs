@@ -2,6 +2,7 @@
 
 use crate::readers::Sink;
 use crate::readers::pairing::OpenCall;
+use crate::readers::patch::Patch;
 use crate::readers::sink::NewCall;
 use crate::{Millis, Role, ToolKind};
 
@@ -36,19 +37,20 @@ pub(super) fn call(call: NewCall<'_>, sink: &mut Sink<'_>) -> OpenCall {
             })
         }
         "edit" | "apply_patch" => {
-            let files = edited_files(call.arguments.get("input").text());
-            let more_paths = files.get(1..).unwrap_or_default();
-            sink.call(&NewCall { path: files.first().copied(), more_paths, ..call })
+            let input = call.arguments.get("input").text();
+            let files: Vec<_> = input.lines().filter_map(tagged_file).collect();
+            match files.split_first() {
+                Some((&path, more_paths)) => {
+                    sink.call(&NewCall { path: Some(path), more_paths, ..call })
+                }
+                None => sink.call(&Patch::of_text(input).applied_by(call)),
+            }
         }
         _ => sink.call(&call),
     }
 }
 
-/// The files that a patch names: in OpenAI's envelope, or in oh-my-pi's `[PATH#TAG]` lines.
-fn edited_files(patch: &str) -> Vec<&str> {
-    let files = patch.lines().filter_map(|line| match line.strip_prefix("*** ") {
-        Some(heading) => heading.split_once(" File: ").map(|(_, path)| path.trim()),
-        None => line.strip_prefix('[')?.strip_suffix(']')?.rsplit_once('#').map(|(path, _)| path),
-    });
-    files.collect()
+/// The file in a `[PATH#TAG]` line, with which oh-my-pi's own form of patch begins each file.
+fn tagged_file(line: &str) -> Option<&str> {
+    Some(line.strip_prefix('[')?.strip_suffix(']')?.rsplit_once('#')?.0)
 }

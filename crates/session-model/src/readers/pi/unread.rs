@@ -11,6 +11,7 @@ const HEAD: usize = 160;
 static TYPE: Marker = Marker::new(r#""type":""#);
 static RESULT: Marker = Marker::new(r#""message":{"role":"toolResult""#);
 static TEXT: Marker = Marker::new(r#","content":[{"type":"text","text":""#);
+static SUBAGENT: Marker = Marker::new(r#","toolName":"subagent""#);
 static DETAILS: Marker = Marker::new(r#"],"details":"#);
 
 pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
@@ -21,7 +22,11 @@ pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
     {
         return is_first_type(line, kind).then_some(0);
     }
-    let details = DETAILS.end(line, RESULT.end_in_head(line, HEAD)?)?;
+    let message = RESULT.end_in_head(line, HEAD)?;
+    if SUBAGENT.end_in_head(line, message + 2 * HEAD).is_some() {
+        return None;
+    }
+    let details = DETAILS.end(line, message)?;
     // An error's text may be the only sign of a failure, or of a refusal.
     let openings = [&br#"{"error":"#[..], br#"{"status":"error""#];
     (!openings.iter().any(|opening| line[details..].starts_with(opening))).then_some(details)

@@ -8,7 +8,7 @@ pub(super) fn update(response: &mut Response, usage: Json<'_>) {
         let [figures @ .., cost] =
             usage.pick(["input", "output", "cacheRead", "cacheWrite", "cost"]);
         response.usage = Metered::new(figures.map(|figure| figure.u64().or(Some(0))));
-        response.cost_usd = cost.get("total").f64();
+        response.cost_usd = cost.get("total").or(cost).f64();
     }
 }
 

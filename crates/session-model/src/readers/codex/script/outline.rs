@@ -4,7 +4,8 @@ use compact_str::CompactString;
 
 use super::tokens::{Kind, Token, tokens, unquote};
 use crate::readers::codex::completion::Work;
-use crate::readers::codex::{patch, tools};
+use crate::readers::codex::tools;
+use crate::readers::patch;
 
 /// Beyond this many, a script's calls are left to its events.
 const MOST_SITES: usize = 256;

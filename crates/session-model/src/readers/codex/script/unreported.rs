@@ -7,9 +7,9 @@ use super::{Script, Scripts, Stray, push};
 use crate::readers::Sink;
 use crate::readers::codex::completion::{Work, emit_command};
 use crate::readers::codex::output::{self, Progress, Report};
-use crate::readers::codex::patch::Patch;
 use crate::readers::codex::processes::Processes;
 use crate::readers::pairing::OpenCall;
+use crate::readers::patch::Patch;
 use crate::readers::sink::NewCall;
 use crate::{Identity, Json, Outcome};
 
