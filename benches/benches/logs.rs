@@ -9,7 +9,7 @@ use confusion::{Rules, Scorer, ToolUse};
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
 use report::export::{self, Format};
 use report::time::Breakdown;
-use session_model::{Corpus, Filter, Fold, Logs, Responses};
+use session_model::{Corpus, Filter, Fold, Logs};
 
 fn read<F: Fold>(folder: &Path, new_fold: impl Fn() -> F + Sync) -> (Corpus, Vec<F::Records>) {
     Logs::find([folder]).and_then(|logs| logs.read(new_fold)).expect("the folder holds logs")
@@ -24,9 +24,7 @@ fn logs(criterion: &mut Criterion) {
         group.throughput(Throughput::BytesDecimal(corpus.intake().size.0));
         group.sampling_mode(SamplingMode::Flat).sample_size(20);
 
-        group.bench_function("parse", |bencher| {
-            bencher.iter(|| read(&folder, || None::<Responses>))
-        });
+        group.bench_function("parse", |bencher| bencher.iter(|| read(&folder, || ())));
         group.bench_function("tool-cost", |bencher| bencher.iter(|| confusion::score([&folder])));
         group.bench_function("active-time", |bencher| {
             bencher.iter(|| {

@@ -76,7 +76,14 @@ impl LogFlags {
             _ => anyhow::Ok(project.trim_end_matches('/').to_owned()),
         });
         let Self { since, until, host, .. } = *self;
-        Ok(Filter { since, until, host, model: self.model.clone(), project: project.transpose()? })
+        Ok(Filter {
+            since,
+            until,
+            host,
+            model: self.model.clone(),
+            project: project.transpose()?,
+            ..Filter::default()
+        })
     }
 
     /// The default rules, with those of `--rules`.
@@ -173,6 +180,13 @@ pub fn warn_of_skipped(corpus: &Corpus, verbose: bool) {
     if unnamed > 0 {
         let hint = if verbose { "" } else { "; -v names them" };
         tracing::warn!("and skipped {unnamed} more{hint}");
+    }
+    for file in corpus.files.iter().filter(|file| !file.unknown_entries.is_empty()) {
+        tracing::info!(
+            "{} is from a newer version than any tested, and has entries that were passed over: {}",
+            file.path.display(),
+            file.unknown_entries.join(", "),
+        );
     }
     for file in harmless {
         tracing::info!("skipped {file}");

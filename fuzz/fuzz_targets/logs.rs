@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|log: &[u8]| {
     let file = read_events(log, &Roles::new(), |event| folds.observe(event));
     let ((calls, _), (times, ledger)) = folds.finish();
     let Ok(file) = file else { return };
-    let corpus = Corpus { files: vec![file], skipped: Vec::new() };
+    let corpus = Corpus::new(vec![file], Vec::new());
 
     ToolUse::new(&corpus, vec![calls], &rules, &filter).summary();
     Ledger::new(&corpus, vec![ledger], &filter, None);

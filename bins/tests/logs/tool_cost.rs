@@ -129,3 +129,38 @@ fn a_path_that_starts_with_a_dash_can_follow_two() {
     failing_session().save(user.path("-work-app")).unwrap();
     assert!(text(&mut user.tool_cost(&["--", "-work-app"])).contains("1 call in 1 log"));
 }
+
+#[test]
+fn a_filter_narrows_every_table_and_the_count_of_logs() {
+    let user = User::new();
+    let found = json(&mut user.tool_cost(&[&samples(), "--host", "pi", "--tool", "read, GREP"]));
+    for rows in [&found["sessions"]["tools"], &found["ledger"]] {
+        let names = rows.as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap());
+        assert_eq!(names.collect::<Vec<_>>(), ["read", "grep"]);
+    }
+    assert_eq!(found["sessions"]["files"], 2);
+    assert_eq!(json(&mut user.active_time(&[&samples(), "--host", "pi"]))["files"], 2);
+}
+
+#[test]
+fn two_hosts_piped_together_stay_apart_in_the_ledger() {
+    let logs = [Host::Pi, Host::Claude].map(|host| {
+        let mut session = Session::new(host, host.id());
+        session.tools(&["read"]).prompt("Go").call(Call::read("a")).text().to_owned()
+    });
+    let found = json(User::new().tool_cost(&["-"]).write_stdin(logs.concat()));
+    let rows = found["ledger"].as_array().unwrap().iter();
+    let mut rows: Vec<_> =
+        rows.map(|row| format!("{} {} {}", row["host"], row["name"], row["calls"])).collect();
+    rows.sort();
+    assert_eq!(rows, [r#""claude" "Read" 1"#, r#""pi" "read" 1"#]);
+}
+
+#[test]
+fn it_tells_of_unknown_entries_and_of_totals_that_disagree() {
+    let total = r#"{"type":"cost-state","modelUsage":{"m":{"inputTokens":1}}}"#;
+    let log =
+        failing_session().text().replace("2.1.358", "3.0.0") + total + "\n{\"type\":\"daydream\"}";
+    let run = User::new().tool_cost(&["-", "-v"]).write_stdin(log).assert().success();
+    run.stdout(contains("own totals are")).stderr(contains("passed over: daydream"));
+}

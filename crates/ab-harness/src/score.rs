@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use active_time::{Analysis, Clock, Scope, Settings};
 use confusion::{Rules, Scorer, ToolRow, ToolUse};
 use session_model::{Filter, Logs};
 
@@ -11,10 +12,12 @@ use crate::stored::Score;
 /// session files beside it count once.
 pub fn score_trace(trace: &Path, rules: &Rules) -> Option<Score> {
     let logs = Logs::find([trace]).ok()?.with_roles(rules.roles().clone());
-    let (corpus, calls) = logs.read(|| Scorer::new(rules)).ok()?;
-    let summary = ToolUse::new(&corpus, calls, rules, &Filter::default()).summary();
-
-    let times = active_time::measure([trace]).ok().map(|measured| measured.times);
+    let (settings, filter) = (Settings::default(), Filter::default());
+    let (corpus, records) = logs.read(|| (Scorer::new(rules), Clock::new(&settings))).ok()?;
+    let (scores, times) = records.into_iter().unzip();
+    let summary = ToolUse::new(&corpus, scores, rules, &filter).summary();
+    let times = Analysis::new(&corpus, times, &settings, Scope::default());
+    let times = times.ok().map(|analysis| analysis.total().times);
 
     let tools = || summary.tools.iter();
     let total = |figure: fn(&ToolRow) -> Option<u64>| tools().filter_map(figure).sum();
@@ -30,7 +33,7 @@ pub fn score_trace(trace: &Path, rules: &Rules) -> Option<Score> {
         total_ms: times.map(|times| times.total()),
         active_ms: times.map(|times| times.active()),
         calls_by_tool: tools()
-            .map(|tool| (tool.name.clone(), tool.calls + tool.nested_calls))
+            .map(|tool| (tool.name.clone(), tool.calls + tool.nested_calls.unwrap_or(0)))
             .collect(),
     })
 }

@@ -39,6 +39,9 @@ pub use error::Error;
 pub use fit::{Declined, Estimate, Fit, Sample, fit};
 pub use record::FileTimes;
 use session_model::Logs;
+pub use session_model::{
+    Host, Location, Metered, Millis, OutputKind, Percentiles, Timestamp, Tokens,
+};
 pub use settings::{Phase, PhaseError, Settings};
 
 /// The total over every log under `paths`, with the default settings.

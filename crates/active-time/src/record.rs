@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use compact_str::CompactString;
 use session_model::{
-    Identity, Metered, Millis, Origin, OutputKind, Provenance, Record, Timestamp, ToolId,
+    CallId, Identity, Millis, Origin, OutputKind, Provenance, Record, RequestId, Timestamp, ToolId,
 };
 
 use crate::timeline::{Span, Timeline};
@@ -40,16 +40,17 @@ pub(crate) struct PromptMark {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CallTime {
-    pub(crate) tool: ToolId,
+    pub(crate) id: CallId,
     pub(crate) at: Timestamp,
-    /// How long the tool ran, where the log can tell.
-    pub(crate) duration: Option<Millis>,
+    /// Whether its duration in the history is the tool's own, with no wait for a person in it.
+    pub(crate) is_timed: bool,
 }
 
 /// One answer with its calls, and all the time since the step before. A conversation's steps
 /// cover it without overlap, so dropping the copied ones counts each moment once.
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
+    /// Its request's, if it has an answer.
     pub(crate) identity: Identity,
     /// Of the answer's first output.
     pub(crate) origin: Origin,
@@ -65,6 +66,7 @@ pub(crate) struct Step {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Answer {
+    pub(crate) request: RequestId,
     /// The prompt or result that the wait began with.
     pub(crate) after: Cue,
     pub(crate) sent: Option<Timestamp>,
@@ -73,8 +75,7 @@ pub(crate) struct Answer {
     pub(crate) first_token_known: bool,
     pub(crate) first_block: Option<OutputKind>,
     pub(crate) end: Timestamp,
-    pub(crate) usage: Metered,
-    /// Whether it had no retry or stall, and a believable count of output.
+    /// Whether it had no retry or stall.
     pub(crate) is_regular: bool,
 }
 

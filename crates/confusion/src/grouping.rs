@@ -77,20 +77,24 @@ impl<'a> ToolUse<'a> {
         let mut grouper = Grouper { grouping, week: None };
         let mut tallies = BTreeMap::new();
         let new = || Tally::new(self.rules);
-        for (file, call) in self.calls() {
-            tallies.entry(grouper.key(file, &call.origin)).or_insert_with(new).add_call(file, call);
-        }
-        for (file, response) in self.responses() {
+        for (call, score) in self.calls() {
             tallies
-                .entry(grouper.key(file, &response.origin))
+                .entry(grouper.key(call.file, &call.origin))
                 .or_insert_with(new)
-                .add_response(response);
+                .add_call(call, score);
         }
-        for copy in &self.copies {
-            if let Some(tally) =
-                tallies.get_mut(&grouper.key(&self.corpus.files[copy.file], &copy.origin))
-            {
-                tally.copied_calls += 1;
+        for request in self.history().requests() {
+            let key = grouper.key(request.file, &request.origin);
+            tallies.entry(key).or_insert_with(new).add_request(&request);
+        }
+        for copy in self.history().copied_calls() {
+            if let Some(tally) = tallies.get_mut(&grouper.key(copy.file, &copy.origin)) {
+                tally.add_copy(&copy);
+            }
+        }
+        for script in self.history().hiding_scripts() {
+            if let Some(tally) = tallies.get_mut(&grouper.key(script.file, &script.origin)) {
+                tally.add_hiding_script(script.conversation().host);
             }
         }
         let group = |(key, tally): (Key<'_>, Tally<'_>)| Group {

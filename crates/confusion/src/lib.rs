@@ -13,7 +13,7 @@
 //! ```
 //!
 //! The long way runs the [`Scorer`] fold itself, perhaps beside other folds and with [`Rules`] for
-//! an extension's tools. [`ToolUse`] then holds one [`CallRecord`] for each call, copies dropped,
+//! an extension's tools. [`ToolUse`] then sets a [`CallScore`] beside each call of the history,
 //! to be summed, [grouped](ToolUse::grouped) or [listed](ToolUse::list).
 //!
 //! ```
@@ -35,14 +35,14 @@ mod excerpt;
 mod grouping;
 mod list;
 mod picks;
-mod record;
 mod repeats;
 mod rules;
+mod score;
 mod scorer;
-mod shell;
 mod summary;
 mod tool_use;
 mod touch;
+pub mod trace;
 
 use std::path::Path;
 
@@ -51,17 +51,17 @@ use session_model::{Filter, Logs};
 pub use excerpt::{Excerpt, Excerpts};
 pub use grouping::{Group, Grouping};
 pub use list::{ListedCall, Signal};
-pub use record::{CallRecord, FirstTouch, Pick, TargetId};
 pub use rules::{Rules, RulesError};
-pub use scorer::{FileRecords, Scorer};
+pub use score::{CallScore, FirstTouch, Pick, TargetId};
+pub use scorer::{FileScores, Scorer};
+pub use session_model::{
+    Bytes, Error, Host, Location, Metered, Outcome, Percentiles, Role, Timestamp, Tokens,
+};
 pub use summary::{Sizes, Summary, ToolRow, TouchFigures, Touches};
 pub use tool_use::ToolUse;
-pub use touch::FileNames;
 
 /// Scores every log under `paths` by the default rules.
-pub fn score(
-    paths: impl IntoIterator<Item = impl AsRef<Path>>,
-) -> Result<Summary, session_model::Error> {
+pub fn score(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Summary, Error> {
     let rules = Rules::default();
     let (corpus, records) = Logs::find(paths)?.read(|| Scorer::new(&rules))?;
     Ok(ToolUse::new(&corpus, records, &rules, &Filter::default()).summary())

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use session_model::{Bytes, Host, Location, Outcome, Timestamp};
+use session_model::{Bytes, CallRow, Host, Location, Outcome, Timestamp};
 
-use crate::{CallRecord, Excerpt, Pick, ToolUse};
+use crate::{CallScore, Excerpt, Pick, ToolUse};
 
 /// Which calls to list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,17 +29,17 @@ pub enum Signal {
 }
 
 impl Signal {
-    fn holds_for(self, call: &CallRecord) -> bool {
+    fn holds_for(self, call: &CallRow, score: CallScore) -> bool {
         match self {
-            Self::Nested => call.nested,
-            _ if call.nested => false,
-            Self::Errors => call.outcome.is_some_and(Outcome::is_error),
-            Self::Rejected => call.outcome == Some(Outcome::Rejected),
-            Self::Denied => call.outcome == Some(Outcome::Denied),
-            Self::Redundant => call.redundant,
-            Self::WrongTool => call.pick.is_some(),
-            Self::Unanswered => call.outcome.is_none(),
-            Self::Largest => call.outcome.is_some(),
+            Self::Nested => call.is_nested(),
+            Self::Redundant => score.redundant,
+            _ if call.is_nested() => false,
+            Self::Errors => call.outcome().is_some_and(Outcome::is_error),
+            Self::Rejected => call.outcome() == Some(Outcome::Rejected),
+            Self::Denied => call.outcome() == Some(Outcome::Denied),
+            Self::WrongTool => score.pick.is_some(),
+            Self::Unanswered => call.result.is_none(),
+            Self::Largest => call.result.is_some(),
         }
     }
 }
@@ -80,27 +80,25 @@ impl ToolUse<'_> {
         limit: usize,
         excerpts: &[Vec<Excerpt>],
     ) -> (usize, Vec<ListedCall>) {
-        let files = self.records.iter().enumerate();
-        let calls =
-            files.flat_map(|(file, records)| records.calls.iter().map(move |call| (file, call)));
-        let mut found: Vec<_> = calls.filter(|(_, call)| signal.holds_for(call)).collect();
+        let mut found: Vec<_> =
+            self.calls().filter(|(call, score)| signal.holds_for(call, *score)).collect();
         if signal == Signal::Largest {
-            found.sort_by_cached_key(|(_, call)| Reverse(call.size()));
+            found.sort_by_cached_key(|(call, _)| Reverse(call.size()));
         }
-        let listed = found.iter().take(limit).map(|&(index, call)| {
-            let file = &self.corpus.files[index];
-            let excerpt = excerpts.get(index).and_then(|of_file| of_file.get(call.id.index()));
+        let listed = found.iter().take(limit).map(|(call, score)| {
+            let excerpt =
+                excerpts.get(call.file_index).and_then(|of_file| of_file.get(call.id.index()));
             let target =
-                call.pick.map(|(Pick::Recorded(id) | Pick::Inferred(id))| self.rules.target(id));
+                score.pick.map(|(Pick::Recorded(id) | Pick::Inferred(id))| self.rules.target(id));
             ListedCall {
-                location: file.location(call.origin.line),
+                location: call.file.location(call.origin.line),
                 time: call.origin.at,
-                host: file.conversation(&call.origin).host,
-                tool: file.tool(call.tool).to_owned(),
-                outcome: call.outcome,
+                host: call.conversation().host,
+                tool: call.tool_name().to_owned(),
+                outcome: call.outcome(),
                 bytes: call.size(),
                 instead_of: target.map(str::to_owned),
-                inferred: matches!(call.pick, Some(Pick::Inferred(_))),
+                inferred: matches!(score.pick, Some(Pick::Inferred(_))),
                 call: excerpt.map(|excerpt| excerpt.call.to_string()),
                 error: excerpt.and_then(|excerpt| excerpt.error.as_deref()).map(str::to_owned),
             }

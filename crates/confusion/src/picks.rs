@@ -11,8 +11,8 @@
 use session_model::Toolset;
 
 use crate::rules::Targets;
-use crate::shell::Script;
 use crate::{Pick, Rules};
+use session_model::shell::Script;
 
 /// What is known of the tools that one conversation has.
 #[derive(Clone, Copy, Debug, Default)]

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use session_model::Roles;
 
 use crate::TargetId;
-use crate::shell::Command;
+use session_model::shell::Command;
 
 const SEARCH_COMMANDS: [&str; 6] = ["grep", "rg", "find", "fd", "ls", "tree"];
 

@@ -1,42 +1,37 @@
-//! The fold that turns a file's events into one record for each call.
+//! The fold that scores each call of a file.
 
 use session_model::{
-    Call, ConversationId, Event, EventKind, Fold, Identity, Outcome, OutputKind, PromptKind,
-    ResponseRecord, Responses, Role, ToolResult,
+    Call, ConversationId, Event, EventKind, Fold, Identity, Outcome, OutputKind, PromptKind, Role,
+    ToolResult,
 };
 
 use crate::picks::ActiveTools;
 use crate::repeats::{Searches, Trail};
 use crate::rules::Targets;
-use crate::shell::Script;
 use crate::touch::Tasks;
-use crate::{CallRecord, Rules};
+use crate::{CallScore, Rules};
 
-/// Scores each call of a file. [`ToolUse`](crate::ToolUse) merges the files' records.
+/// Scores each call of a file. [`ToolUse`](crate::ToolUse) sets the scores beside the history.
 #[derive(Debug)]
 pub struct Scorer<'r> {
     rules: &'r Rules,
-    calls: Vec<CallRecord>,
-    responses: Responses,
-    threads: Vec<Thread>,
-    /// The wrong-tool targets that each tool of the file meets.
-    targets: Vec<Targets>,
+    scores: Vec<CallScore>,
+    /// The wrong-tool targets that each call's tool meets, if the model made the call.
+    call_targets: Vec<Targets>,
+    tool_targets: Vec<Targets>,
+    conversations: Vec<ConversationState>,
     searches: Searches,
-    script: Script,
     tasks: Tasks,
     /// The conversation that `tasks` follows.
     main: Option<ConversationId>,
 }
 
-/// What a [`Scorer`] keeps of one file.
+/// What a [`Scorer`] keeps of one file: a score for each call.
 #[derive(Clone, Debug)]
-pub struct FileRecords {
-    pub(crate) calls: Vec<CallRecord>,
-    pub(crate) responses: Vec<ResponseRecord>,
-}
+pub struct FileScores(pub(crate) Vec<CallScore>);
 
 #[derive(Debug, Default)]
-struct Thread {
+struct ConversationState {
     tools: ActiveTools,
     trail: Trail,
     /// Whether the model's last output was a call.
@@ -48,12 +43,11 @@ impl<'r> Scorer<'r> {
     pub fn new(rules: &'r Rules) -> Self {
         Self {
             rules,
-            calls: Vec::new(),
-            responses: Responses::default(),
-            threads: Vec::new(),
-            targets: Vec::new(),
+            scores: Vec::new(),
+            call_targets: Vec::new(),
+            tool_targets: Vec::new(),
+            conversations: Vec::new(),
             searches: Searches::default(),
-            script: Script::default(),
             tasks: Tasks::default(),
             main: None,
         }
@@ -71,87 +65,61 @@ impl<'r> Scorer<'r> {
     }
 
     fn call(&mut self, event: &Event<'_>, call: &Call<'_>) {
-        let in_task = self.follows(event);
-        let (rules, line) = (self.rules, event.origin.line);
-        let thread = &mut self.threads[event.origin.conversation.index()];
-        if self.targets.len() == call.tool.index() {
-            self.targets.push(rules.met_by(call.name, call.duty));
-        }
-        let nested = call.parent.is_some();
-        let (mut is_search, mut pick) = (call.role == Role::Search, None);
-        if let Some(command) = call.command {
-            let script = self.script.parse(command);
-            for head in script.heads() {
-                is_search |= rules.is_search(&head);
-                if let Some(file) = head.file_shown().filter(|_| in_task) {
-                    self.tasks.opened(event, call, file);
-                }
-            }
-            pick = thread.tools.pick(script, rules).filter(|_| !nested);
-        }
-        if matches!(call.role, Role::Edit | Role::Write) {
-            thread.trail.clear(line);
-        } else if is_search {
-            let query = Identity::of(call.name).join(call.arguments.fingerprint());
-            self.searches.add(&mut thread.trail, line, call.id, query);
-        }
-        if in_task {
+        if self.follows(event) {
             self.tasks.call(event, call);
         }
-        self.calls.push(CallRecord {
-            identity: call.identity,
-            origin: event.origin,
-            id: call.id,
-            tool: call.tool,
-            role: call.role,
-            nested,
-            outcome: None,
-            redundant: false,
-            scored: thread.tools.is_recorded(),
-            pick,
-            first_touch: None,
-            result_size: 0,
-        });
+        let (rules, line) = (self.rules, event.origin.line);
+        let state = &mut self.conversations[event.origin.conversation.index()];
+        let is_search = call.role == Role::Search
+            || call.script.is_some_and(|script| script.heads().any(|head| rules.is_search(&head)));
+        if matches!(call.role, Role::Edit | Role::Write) {
+            state.trail.clear(line);
+        } else if is_search {
+            let query = Identity::of(call.name).join(call.arguments.fingerprint());
+            self.searches.add(&mut state.trail, line, call.id, query);
+        }
+
+        if self.tool_targets.len() == call.tool.index() {
+            self.tool_targets.push(rules.met_by(call.name, call.duty));
+        }
+        let is_direct = call.parent.is_none();
+        let targets = self.tool_targets.get(call.tool.index()).filter(|_| is_direct);
+        self.call_targets.push(targets.copied().unwrap_or_default());
+        let pick =
+            call.script.filter(|_| is_direct).and_then(|script| state.tools.pick(script, rules));
+        self.scores.push(CallScore { pick, ..CallScore::default() });
     }
 
     fn result(&mut self, event: &Event<'_>, result: &ToolResult<'_>) {
-        let Some(call) = self.calls.get_mut(result.call.index()) else { return };
-        call.outcome = Some(result.outcome);
-        call.result_size = u32::try_from(result.text.len()).unwrap_or(u32::MAX);
-        if !call.nested && !matches!(result.outcome, Outcome::Rejected | Outcome::Denied) {
-            let tools = &mut self.threads[event.origin.conversation.index()].tools;
-            tools.saw_run(self.targets.get(call.tool.index()).copied().unwrap_or_default());
+        if let Some(&targets) = self.call_targets.get(result.call.index())
+            && !matches!(result.outcome, Outcome::Rejected | Outcome::Denied)
+        {
+            self.conversations[event.origin.conversation.index()].tools.saw_run(targets);
         }
         self.tasks.result(result);
     }
 }
 
 impl Fold for Scorer<'_> {
-    type Records = FileRecords;
+    type Records = FileScores;
 
     fn observe(&mut self, event: &Event<'_>) {
         let index = event.origin.conversation.index();
-        if self.threads.len() <= index {
-            self.threads.resize_with(index + 1, Thread::default);
+        if self.conversations.len() <= index {
+            self.conversations.resize_with(index + 1, ConversationState::default);
         }
-        let thread = &mut self.threads[index];
+        let state = &mut self.conversations[index];
         match &event.kind {
             EventKind::Call(call) => self.call(event, call),
             EventKind::Result(result) => self.result(event, result),
-            EventKind::LateEnd { call, outcome } => {
-                if let Some(call) = self.calls.get_mut(call.index()) {
-                    call.outcome = Some(*outcome);
-                }
-            }
-            EventKind::Response(_) => self.responses.observe(event),
-            EventKind::Output(output) => thread.mid_turn = output.kind == OutputKind::Call,
-            EventKind::TurnEnd { .. } => thread.mid_turn = false,
-            EventKind::Toolset(toolset) => thread.tools.record(*toolset, self.rules),
-            EventKind::Branch { from_line } => thread.trail.rewind(*from_line, event.origin.line),
+            EventKind::Output(output) => state.mid_turn = output.kind == OutputKind::Call,
+            EventKind::TurnEnd { .. } => state.mid_turn = false,
+            EventKind::Toolset(toolset) => state.tools.record(*toolset, self.rules),
+            EventKind::Branch { from_line } => state.trail.rewind(*from_line, event.origin.line),
             EventKind::Prompt(prompt) => {
                 // A command given mid-turn, such as `/model`, does not change what is being done.
                 let is_new_work = prompt.kind == PromptKind::Typed
-                    || (prompt.kind == PromptKind::Command && !thread.mid_turn);
+                    || (prompt.kind == PromptKind::Command && !state.mid_turn);
                 if is_new_work && self.follows(event) {
                     self.tasks.begin_task();
                 }
@@ -160,16 +128,18 @@ impl Fold for Scorer<'_> {
         }
     }
 
-    fn finish(&mut self) -> FileRecords {
+    fn finish(&mut self) -> FileScores {
         for call in self.searches.take_redundant() {
-            self.calls[call.index()].redundant = true;
+            self.scores[call.index()].redundant = true;
         }
         for (edit, touch) in self.tasks.finish() {
-            self.calls[edit.index()].first_touch = Some(touch);
+            self.scores[edit.index()].first_touch = Some(touch);
         }
-        self.threads.clear();
-        self.targets.clear();
+        self.conversations.clear();
+        self.call_targets.clear();
+        self.tool_targets.clear();
         self.main = None;
-        FileRecords { calls: self.calls.drain(..).collect(), responses: self.responses.finish() }
+        // Draining gives records of exact size and keeps the buffer.
+        FileScores(self.scores.drain(..).collect())
     }
 }

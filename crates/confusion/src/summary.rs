@@ -1,13 +1,16 @@
 //! Adding calls up.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use serde::Serialize;
-use session_model::{Bytes, Host, LogFile, Metered, Outcome, Percentiles, ResponseRecord, Role};
+use session_model::{
+    Bytes, CallRow, Host, LocatedCall, Metered, Outcome, Percentiles, RequestKind, RequestRow,
+    Role, Tokens,
+};
 
-use crate::{CallRecord, FirstTouch, Pick, Rules};
+use crate::{CallScore, FirstTouch, Pick, Rules};
 
 /// The figures of a set of calls. What the logs cannot tell is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -21,10 +24,12 @@ pub struct Summary {
     pub unscored_calls: u64,
     /// Responses of the model.
     pub responses: u64,
-    /// Those whose input or output tokens are not recorded.
+    /// Those whose input or output tokens are not recorded, or only as a placeholder.
     pub unmetered_responses: u64,
     /// The tokens that are recorded.
     pub tokens: Metered,
+    /// Those of them that only the hosts' own totals show.
+    pub tokens_from_totals: Tokens,
     /// Each tool, the most called first.
     pub tools: Vec<ToolRow>,
     /// How soon tasks reached the file they edited.
@@ -64,10 +69,13 @@ pub struct ToolRow {
     pub wrong_tool_inferred_by_target: BTreeMap<String, u64>,
     /// Calls for which the log does not record the active tools.
     pub unscored_calls: u64,
-    /// Calls that scripts made.
-    pub nested_calls: u64,
-    /// Those that failed.
-    pub nested_errors: u64,
+    /// Calls that scripts made. Unknown if none is logged, and some script hides its calls.
+    pub nested_calls: Option<u64>,
+    /// Those that failed, likewise.
+    pub nested_errors: Option<u64>,
+    /// Whether the logs show every call that this host's scripts made. If not, those two figures
+    /// are lower bounds.
+    pub nested_calls_complete: bool,
     /// The sizes of its results.
     pub bytes: Sizes,
 }
@@ -131,47 +139,64 @@ fn count(counts: &mut BTreeMap<String, u64>, name: &str) {
 
 /// A [`Summary`] in the making.
 pub(crate) struct Tally<'a> {
-    pub(crate) copied_calls: u64,
     rules: &'a Rules,
     summary: Summary,
     rows: HashMap<(Host, &'a str), ToolRow>,
     touches: Vec<(FirstTouch, &'a str)>,
+    hosts_hiding_calls: BTreeSet<Host>,
 }
 
 impl<'a> Tally<'a> {
     pub(crate) fn new(rules: &'a Rules) -> Self {
         Self {
-            copied_calls: 0,
             rules,
             summary: Summary::default(),
             rows: HashMap::default(),
             touches: Vec::new(),
+            hosts_hiding_calls: BTreeSet::new(),
         }
     }
 
-    pub(crate) fn add_call(&mut self, file: &'a LogFile, call: &CallRecord) {
-        let (host, name) = (file.conversation(&call.origin).host, file.tool(call.tool));
+    pub(crate) fn add_call(&mut self, call: LocatedCall<'a>, score: CallScore) {
+        let (host, name) = (call.conversation().host, call.tool_name());
         let row =
             self.rows.entry((host, name)).or_insert_with(|| ToolRow::new(host, name, call.role));
-        row.add(call, self.rules);
-        self.touches.extend(call.first_touch.map(|touch| (touch, file.tool(touch.tool))));
+        row.add(&call, score, self.rules);
+        self.touches.extend(score.first_touch.map(|touch| (touch, call.file.tool(touch.tool))));
     }
 
-    pub(crate) fn add_response(&mut self, response: &ResponseRecord) {
-        let usage = response.usage;
-        self.summary.responses += 1;
-        self.summary.unmetered_responses += u64::from(usage.input().and(usage.output()).is_none());
-        self.summary.tokens += usage;
+    /// Notes that a script of `host` hides its calls.
+    pub(crate) fn add_hiding_script(&mut self, host: Host) {
+        self.hosts_hiding_calls.insert(host);
+    }
+
+    pub(crate) fn add_copy(&mut self, call: &CallRow) {
+        self.summary.copied_calls += u64::from(!call.is_nested());
+    }
+
+    pub(crate) fn add_request(&mut self, request: &RequestRow) {
+        self.summary.responses += u64::from(request.is_response());
+        self.summary.unmetered_responses += u64::from(!request.is_metered());
+        self.summary.tokens += request.usage;
+        if request.kind == RequestKind::Remainder {
+            self.summary.tokens_from_totals += request.usage.at_least().total();
+        }
     }
 
     pub(crate) fn finish(self) -> Summary {
-        let mut tools: Vec<_> = self.rows.into_values().map(ToolRow::finish).collect();
+        let mut tools: Vec<_> = self
+            .rows
+            .into_values()
+            .map(|row| {
+                let nested_calls_complete = !self.hosts_hiding_calls.contains(&row.host);
+                ToolRow { nested_calls_complete, ..row }.finish()
+            })
+            .collect();
         tools.sort_by(|a, b| {
             (Reverse(a.calls), a.host, &a.name).cmp(&(Reverse(b.calls), b.host, &b.name))
         });
         Summary {
             calls: tools.iter().map(|tool| tool.calls).sum(),
-            copied_calls: self.copied_calls,
             unscored_calls: tools.iter().map(|tool| tool.unscored_calls).sum(),
             first_touch: Touches {
                 all: TouchFigures::of(self.touches.iter()),
@@ -200,13 +225,14 @@ impl ToolRow {
             wrong_tool_by_target: BTreeMap::new(),
             wrong_tool_inferred_by_target: BTreeMap::new(),
             unscored_calls: 0,
-            nested_calls: 0,
-            nested_errors: 0,
+            nested_calls: None,
+            nested_errors: None,
+            nested_calls_complete: true,
             bytes: Sizes::default(),
         }
     }
 
-    fn add(&mut self, call: &CallRecord, rules: &Rules) {
+    fn add(&mut self, call: &CallRow, score: CallScore, rules: &Rules) {
         // A patch is an edit or a write by what it holds, and the shell can apply one.
         if call.role != self.role
             && matches!(call.role, Role::Shell | Role::Edit)
@@ -214,22 +240,23 @@ impl ToolRow {
         {
             self.role = call.role;
         }
-        self.redundant += u64::from(call.redundant);
-        if call.nested {
-            self.nested_calls += 1;
-            self.nested_errors += u64::from(call.outcome.is_some_and(Outcome::is_error));
+        self.redundant += u64::from(score.redundant);
+        if call.is_nested() {
+            *self.nested_calls.get_or_insert(0) += 1;
+            *self.nested_errors.get_or_insert(0) +=
+                u64::from(call.outcome().is_some_and(Outcome::is_error));
             return;
         }
         self.calls += 1;
-        self.unanswered += u64::from(call.outcome.is_none());
-        self.unscored_calls += u64::from(!call.scored);
+        self.unanswered += u64::from(call.result.is_none());
+        self.unscored_calls += u64::from(!call.tools_recorded);
         self.bytes.each.extend(call.size());
-        if let Some(outcome) = call.outcome.filter(|&outcome| outcome != Outcome::Unknown) {
+        if let Some(outcome) = call.outcome().filter(|&outcome| outcome != Outcome::Unknown) {
             *self.errors.get_or_insert(0) += u64::from(outcome.is_error());
             *self.rejected.get_or_insert(0) += u64::from(outcome == Outcome::Rejected);
             *self.denied.get_or_insert(0) += u64::from(outcome == Outcome::Denied);
         }
-        match call.pick {
+        match score.pick {
             Some(Pick::Recorded(id)) => count(&mut self.wrong_tool_by_target, rules.target(id)),
             Some(Pick::Inferred(id)) => {
                 count(&mut self.wrong_tool_inferred_by_target, rules.target(id))
@@ -241,6 +268,9 @@ impl ToolRow {
     fn finish(mut self) -> Self {
         if self.errors.is_none() && self.host.habits().records_outcomes {
             (self.errors, self.rejected, self.denied) = (Some(0), Some(0), Some(0));
+        }
+        if self.nested_calls.is_none() && self.nested_calls_complete {
+            (self.nested_calls, self.nested_errors) = (Some(0), Some(0));
         }
         let unknown =
             self.role == Role::Shell && self.calls > 0 && self.unscored_calls == self.calls;

@@ -1,50 +1,29 @@
-//! Every call of a corpus, counted once.
+//! The history of a corpus, with each call's score.
 
-use session_model::{Copied, Corpus, Filter, LogFile, ResponseRecord};
+use session_model::{Corpus, Filter, History, LocatedCall};
 
 use crate::summary::Tally;
-use crate::{CallRecord, FileRecords, Rules, Summary};
+use crate::{CallScore, FileScores, Rules, Summary};
 
-/// The calls and responses of a corpus that pass a filter, with copied history dropped.
+/// The calls and requests of a [`History`], and how well each call was made.
 #[derive(Debug)]
 pub struct ToolUse<'a> {
-    pub(crate) corpus: &'a Corpus,
+    corpus: &'a Corpus,
+    filter: Filter,
     pub(crate) rules: &'a Rules,
-    pub(crate) records: Vec<FileRecords>,
-    /// The calls that were dropped as copies.
-    pub(crate) copies: Vec<Copied>,
+    scores: Vec<FileScores>,
 }
 
 impl<'a> ToolUse<'a> {
-    /// Merges what a [`Scorer`](crate::Scorer) with these `rules` kept of each file of `corpus`.
+    /// Sets what a [`Scorer`](crate::Scorer) with these `rules` kept of each file of `corpus` beside
+    /// the history that passes `filter`.
     pub fn new(
         corpus: &'a Corpus,
-        mut records: Vec<FileRecords>,
+        scores: Vec<FileScores>,
         rules: &'a Rules,
         filter: &Filter,
     ) -> Self {
-        records.truncate(corpus.files.len());
-        let (calls, responses): (Vec<_>, Vec<_>) =
-            records.iter_mut().map(|file| (&mut file.calls, &mut file.responses)).unzip();
-        let (mut copies, _) =
-            rayon::join(|| corpus.count_once(calls), || corpus.count_once(responses));
-
-        if *filter != Filter::default() {
-            copies.retain(|copy| filter.admits(&corpus.files[copy.file], &copy.origin));
-            for (file, records) in corpus.files.iter().zip(&mut records) {
-                records.calls.retain(|call| filter.admits(file, &call.origin));
-                records.responses.retain(|response| filter.admits(file, &response.origin));
-            }
-        }
-        Self { corpus, rules, records, copies }
-    }
-
-    /// Keeps only the calls of the tools named, in any letter case. Token totals stay whole.
-    pub fn keep_tools(&mut self, names: &[String]) {
-        for (file, records) in self.corpus.files.iter().zip(&mut self.records) {
-            let is_named = |tool: &str| names.iter().any(|name| name.eq_ignore_ascii_case(tool));
-            records.calls.retain(|call| is_named(file.tool(call.tool)));
-        }
+        Self { corpus, filter: filter.clone(), rules, scores }
     }
 
     /// The rules that the calls were judged by.
@@ -52,24 +31,29 @@ impl<'a> ToolUse<'a> {
         self.rules
     }
 
-    /// Each call with its file, in order of file and line.
-    pub fn calls(&self) -> impl Iterator<Item = (&'a LogFile, &CallRecord)> {
-        let files = self.corpus.files.iter().zip(&self.records);
-        files.flat_map(|(file, records)| records.calls.iter().map(move |call| (file, call)))
+    /// The history that was scored.
+    pub fn history(&self) -> History<'_> {
+        self.corpus.history(&self.filter)
     }
 
-    /// Each response with its file.
-    pub fn responses(&self) -> impl Iterator<Item = (&'a LogFile, &ResponseRecord)> {
-        let files = self.corpus.files.iter().zip(&self.records);
-        files.flat_map(|(file, records)| records.responses.iter().map(move |one| (file, one)))
+    /// Each call with its score, in order of file and line.
+    pub fn calls(&self) -> impl Iterator<Item = (LocatedCall<'_>, CallScore)> {
+        self.history().calls().map(|call| {
+            let score =
+                self.scores.get(call.file_index).and_then(|file| file.0.get(call.id.index()));
+            (call, score.copied().unwrap_or_default())
+        })
     }
 
     /// The figures of all the calls.
     pub fn summary(&self) -> Summary {
         let mut tally = Tally::new(self.rules);
-        self.calls().for_each(|(file, call)| tally.add_call(file, call));
-        self.responses().for_each(|(_, response)| tally.add_response(response));
-        tally.copied_calls = self.copies.len() as u64;
+        self.calls().for_each(|(call, score)| tally.add_call(call, score));
+        self.history().requests().for_each(|request| tally.add_request(&request));
+        self.history().copied_calls().for_each(|call| tally.add_copy(&call));
+        self.history()
+            .hiding_scripts()
+            .for_each(|script| tally.add_hiding_script(script.conversation().host));
         tally.finish()
     }
 }

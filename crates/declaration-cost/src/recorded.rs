@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use session_model::{Event, EventKind, Fold, Host, Toolset};
+use session_model::{Event, EventKind, Fold, Toolset};
 
 use crate::declaration::Declaration;
 use crate::inventory::{Texts, Tool};
@@ -42,9 +42,8 @@ impl Fold for LastRecorded {
 
     fn finish(&mut self) -> Option<Inventory> {
         let Recorded { toolset, source, .. } = self.0.take()?;
-        let is_pi = source.host == Some(Host::Pi);
-        // Pi records the sections of one text, and its tools before a provider's envelope.
-        let prompt = if is_pi {
+        let is_unsent = source.host.is_some_and(|host| host.habits().records_tools_before_sending);
+        let prompt = if is_unsent {
             vec![toolset.system_prompt.join("\n\n")]
         } else {
             toolset.system_prompt.iter().map(Arc::to_string).collect()
@@ -57,7 +56,7 @@ impl Fold for LastRecorded {
                 inventory.tools.push(Tool { texts, ..Tool::named(name, State::Deferred) });
             }
         }
-        if is_pi {
+        if is_unsent {
             inventory.tools.iter_mut().for_each(|tool| tool.wire_bytes = None);
         } else {
             inventory.caveats.push(Caveat::PartOfPrompt);

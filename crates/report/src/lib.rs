@@ -28,6 +28,8 @@ mod cell;
 pub mod chart;
 mod document;
 mod error;
+#[cfg(any(feature = "confusion", feature = "active-time"))]
+mod intake;
 pub mod render;
 mod svg;
 mod table;

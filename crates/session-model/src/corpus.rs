@@ -1,17 +1,26 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use foldhash::HashMap;
 use serde::Serialize;
 
-use crate::{Bytes, LogFile, NotASession};
+use crate::merge::Address;
+use crate::{Bytes, ConversationId, Disagreement, LogFile, NotASession, RequestId};
 
 /// The files that were read. A fold's records come beside it, one entry for each of [`Self::files`].
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Corpus {
     /// The session files, in order of path.
     pub files: Vec<LogFile>,
     /// The other files.
     pub skipped: Vec<SkippedFile>,
+    /// For each copy of a request, the row that counts.
+    pub(crate) originals: HashMap<Address, Address>,
+    /// For each converted conversation, the host's own log of it.
+    pub(crate) retold: HashMap<(usize, ConversationId), (usize, ConversationId)>,
+    /// Where a file's requests come to more than its own totals, by file.
+    pub(crate) disagreements: Vec<(usize, Disagreement)>,
 }
 
 /// A file that is no session.
@@ -31,6 +40,7 @@ impl fmt::Display for SkippedFile {
 
 /// How much was read, and how much passed over.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Intake {
     /// Session files.
     pub files: u64,
@@ -43,6 +53,8 @@ pub struct Intake {
     pub skipped_lines: u64,
     /// Where the first [`Self::LOCATED_LINES`] of those are.
     pub skipped_lines_at: Vec<Location>,
+    /// Where a log's own total is below the sum of its requests.
+    pub disagreements: Vec<Disagreement>,
 }
 
 impl Intake {
@@ -69,16 +81,33 @@ impl fmt::Display for Location {
 impl Corpus {
     /// How much was read, and how much passed over.
     pub fn intake(&self) -> Intake {
-        let lines = self
-            .files
+        self.intake_of(|_| true)
+    }
+
+    pub(crate) fn intake_of(&self, is_wanted: impl Fn(&LogFile) -> bool) -> Intake {
+        let files: Vec<_> = self.files.iter().filter(|file| is_wanted(file)).collect();
+        let lines = files
             .iter()
             .flat_map(|file| file.skipped_lines.iter().map(|skipped| file.location(skipped.line)));
+        let disagreements =
+            self.disagreements.iter().filter(|(file, _)| is_wanted(&self.files[*file]));
         Intake {
             skipped_lines_at: lines.take(Intake::LOCATED_LINES).collect(),
-            files: self.files.len() as u64,
-            size: self.files.iter().map(|file| file.size).sum(),
+            files: files.len() as u64,
+            size: files.iter().map(|file| file.size).sum(),
             skipped_files: self.skipped.len() as u64,
-            skipped_lines: self.files.iter().map(|file| file.skipped_line_count).sum(),
+            skipped_lines: files.iter().map(|file| file.skipped_line_count).sum(),
+            disagreements: disagreements.map(|(_, found)| found.clone()).collect(),
         }
+    }
+
+    /// The file and the row that count for a request: its own, unless it is a copy.
+    pub fn original(&self, file: usize, request: RequestId) -> (usize, RequestId) {
+        let at = self.original_at(Address::new(file, request.index()));
+        (at.file(), RequestId::at(at.row()))
+    }
+
+    pub(crate) fn original_at(&self, at: Address) -> Address {
+        self.originals.get(&at).copied().unwrap_or(at)
     }
 }

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+use crate::shell::Script;
 use crate::{
-    Conversation, ConversationId, Identity, Json, Metered, Millis, ModelId, ResultText, Role,
-    Timestamp, ToolId, Toolset,
+    CallId, Conversation, ConversationId, Identity, Json, Metered, Millis, ModelId, PathId,
+    RequestId, ResultText, Role, Timestamp, ToolId, Toolset, Usage,
 };
 
 /// One thing that happened in a conversation.
@@ -22,6 +23,8 @@ pub struct Event<'a> {
     pub conversation: &'a Conversation,
     /// The model in use, if the log has named it.
     pub model: Option<&'a str>,
+    /// The request that this is part of, or else the last one on this branch of the conversation.
+    pub request: Option<RequestId>,
     /// What happened.
     pub kind: EventKind<'a>,
 }
@@ -170,17 +173,6 @@ pub enum OutputKind {
     Call,
 }
 
-/// A call's place among the calls of its file, from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct CallId(pub(crate) u32);
-
-impl CallId {
-    /// The number of calls before it in the file, nested ones included.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
 /// A call of a tool.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -191,6 +183,8 @@ pub struct Call<'a> {
     pub identity: Identity,
     /// A second identity, for copies that cannot know the first.
     pub alias: Option<Identity>,
+    /// TEMP
+    pub alias2: Option<Identity>,
     /// The script call that made it, if the model did not.
     pub parent: Option<CallId>,
     /// The call whose work it polls or feeds.
@@ -207,10 +201,14 @@ pub struct Call<'a> {
     pub arguments: Json<'a>,
     /// The shell command it runs.
     pub command: Option<&'a str>,
+    /// That command, taken apart.
+    pub script: Option<&'a Script>,
     /// The file it reads or changes, or the folder it searches.
     pub path: Option<&'a str>,
     /// The other files that it reads or changes, as a patch may.
     pub more_paths: &'a [&'a str],
+    /// All the files that it reads, prints or changes, each once and in the order named, as ids for records.
+    pub paths: &'a [PathId],
     /// The folder it runs in, if it names one.
     pub workdir: Option<&'a str>,
     /// How long the host lets it run.
@@ -277,38 +275,65 @@ pub struct Response {
     pub identity: Identity,
     /// A second identity, for copies that cannot know the first.
     pub alias: Option<Identity>,
+    /// TEMP
+    pub alias2: Option<Identity>,
     /// Its final token counts.
     pub usage: Metered,
+    /// Whether the host may have logged only the count of output that the answer opened with.
+    pub may_be_opening_count: bool,
     /// Its price in US dollars, where the host logs one.
     pub cost_usd: Option<f64>,
     /// How long the request took, if the host recorded that.
     pub duration: Option<Millis>,
-    /// Whether this is only usage, with no `Request` before it: that of a compaction, a tool's own
-    /// model calls, or a corrected count for an earlier response with the same identity.
+    /// Whether this is only usage, with no `Request` before it: that of a compaction, an advisor,
+    /// a title or a tool's own model calls.
     pub aside: bool,
 }
 
 impl Response {
     pub(crate) fn new(identity: Identity, usage: Metered) -> Self {
-        Self { identity, alias: None, usage, cost_usd: None, duration: None, aside: false }
+        Self {
+            identity,
+            alias: None,
+            alias2: None,
+            usage,
+            may_be_opening_count: false,
+            cost_usd: None,
+            duration: None,
+            aside: false,
+        }
     }
 }
 
-/// A host's own count of the tokens used since its last such count in the log.
-///
-/// What the requests that it covers leave over is usage that only this count shows.
+/// A host's own count of tokens. What the requests that it covers leave over is usage that only
+/// this count shows.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Total<'a> {
-    /// The model counted, if the count is not of them all.
-    pub model: Option<&'a str>,
     /// The tokens.
     pub usage: Metered,
+    /// Each model's part of them, where the host says.
+    pub by_model: &'a [(&'a str, Usage)],
+    /// What it covers.
+    pub covers: Covers,
+}
+
+/// The requests that a [`Total`] covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Covers {
+    /// The conversation's own, since its last total.
+    Conversation,
+    /// The session's and its subagents', since this time.
+    SessionSince(Timestamp),
+    /// The same since the count stood at this.
+    SessionAbove(Usage),
+    /// The same since the session or this run of it began; the log does not say which.
+    Session,
 }
 
 impl Total<'_> {
-    /// A count of the current conversation's own requests, of any model.
     pub(crate) fn of_conversation(usage: Metered) -> Self {
-        Self { model: None, usage }
+        Self { usage, by_model: &[], covers: Covers::Conversation }
     }
 }

@@ -13,6 +13,8 @@ pub struct Filter {
     pub model: Option<String>,
     /// Text that the project's folder must contain, in any letter case.
     pub project: Option<String>,
+    /// The tools whose calls to keep, in any letter case; all if it is empty. Requests stay whole.
+    pub tools: Vec<String>,
 }
 
 impl Filter {
@@ -21,8 +23,28 @@ impl Filter {
     pub fn admits(&self, file: &LogFile, origin: &Origin) -> bool {
         self.since.is_none_or(|since| origin.at.is_some_and(|at| at >= since))
             && self.until.is_none_or(|until| origin.at.is_some_and(|at| at < until))
-            && self.admits_conversation(file.conversation(origin))
+            && self.admits_at_any_time(file, origin)
+    }
+
+    /// Whether a record passes but for its time, for measures that clip intervals to the window.
+    #[inline]
+    pub fn admits_at_any_time(&self, file: &LogFile, origin: &Origin) -> bool {
+        self.admits_conversation(file.conversation(origin))
             && (self.model.is_none() || self.admits_model(file.model(origin)))
+    }
+
+    /// Whether a tool passes.
+    pub fn admits_tool(&self, name: &str) -> bool {
+        self.tools.is_empty()
+            || self.tools.iter().any(|tool| tool.trim().eq_ignore_ascii_case(name))
+    }
+
+    /// Whether anything in a log may pass.
+    pub(crate) fn admits_log(&self, file: &LogFile) -> bool {
+        self.since.is_none_or(|since| file.span.is_some_and(|(_, last)| last >= since))
+            && self.until.is_none_or(|until| file.span.is_some_and(|(first, _)| first < until))
+            && file.conversations.iter().any(|one| self.admits_conversation(one))
+            && (self.model.is_none() || file.models.iter().any(|one| self.admits_model(Some(one))))
     }
 
     /// Whether a conversation's host and project pass.

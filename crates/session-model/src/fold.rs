@@ -3,7 +3,8 @@ use crate::Event;
 /// A measurement of one file at a time.
 ///
 /// Each thread makes one fold and reuses it from file to file, so it may keep its buffers.
-/// A pair of folds is a fold, and so is an optional one.
+/// A pair of folds is a fold, and so is an optional one. `()` keeps nothing, for when the
+/// [`History`](crate::History) is enough.
 pub trait Fold {
     /// What is kept of a file. Keep it small: every file's is held until the end.
     type Records: Send;
@@ -13,6 +14,14 @@ pub trait Fold {
 
     /// Ends the file, and forgets it: what the next one yields must not depend on this one.
     fn finish(&mut self) -> Self::Records;
+}
+
+impl Fold for () {
+    type Records = ();
+
+    fn observe(&mut self, _: &Event<'_>) {}
+
+    fn finish(&mut self) {}
 }
 
 impl<A: Fold, B: Fold> Fold for (A, B) {

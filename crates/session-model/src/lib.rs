@@ -3,8 +3,9 @@
 //! [`Logs`] finds the files under some paths and tells their format from their content. A reader
 //! for that format turns each line into [`Event`]s, which borrow from the line and use no vendor's
 //! names. A measurement is a [`Fold`]: it observes one file's events and finishes into small
-//! records. Folds in a tuple share one parse. The [`Corpus`] that comes back with the records says
-//! which files they are from, and drops history that was [copied](Corpus::count_once) into forks.
+//! records. Folds in a tuple share one parse. The [`Corpus`] that comes back with the records has
+//! the [`History`]: every request and call, with what forks and streams repeat counted once. A
+//! fold's own records can be [counted once](Corpus::count_once) in the same way.
 //!
 //! ```
 //! use session_model::{Event, EventKind, Fold, Logs};
@@ -43,18 +44,21 @@ mod error;
 mod event;
 mod filter;
 mod fold;
+mod history;
 mod host;
 mod identity;
+mod ids;
 mod input;
 mod json;
 mod log_file;
 mod logs;
 mod merge;
+pub mod path;
 mod percentiles;
 mod readers;
-mod responses;
 mod result_text;
 mod scan;
+pub mod shell;
 mod source;
 mod tool;
 mod typed_time;
@@ -65,19 +69,23 @@ pub use corpus::{Corpus, Intake, Location, SkippedFile};
 pub use discover::{default_folders, log_stem};
 pub use error::{Error, LineFault, NotASession};
 pub use event::{
-    Call, CallId, Event, EventKind, Origin, Outcome, Output, OutputKind, Prompt, PromptKind,
+    Call, Covers, Event, EventKind, Origin, Outcome, Output, OutputKind, Prompt, PromptKind,
     Provenance, Response, ToolResult, Total,
 };
 pub use filter::Filter;
 pub use fold::Fold;
+pub use history::{
+    CallRow, Counted, Disagreement, History, Located, LocatedCall, LocatedRequest, OutputCount,
+    RequestKind, RequestRow, ResultRow,
+};
 pub use host::{Habits, Host};
 pub use identity::Identity;
+pub use ids::{CallId, ConversationId, ModelId, PathId, RequestId, ToolId};
 pub use json::Json;
-pub use log_file::{Conversation, ConversationId, LogFile, ModelId, SkippedLine, ToolId};
+pub use log_file::{Conversation, LogFile, SkippedLine};
 pub use logs::Logs;
 pub use merge::{Copied, Record};
 pub use percentiles::Percentiles;
-pub use responses::{ResponseRecord, Responses};
 pub use result_text::ResultText;
 pub use scan::{read_events, read_file};
 pub use tool::{Declaration, Role, Roles, ToolKind, Toolset};

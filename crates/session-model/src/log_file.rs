@@ -1,11 +1,14 @@
 //! What is known of one file once it is read.
 
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use compact_str::CompactString;
 
-use crate::{Bytes, Host, LineFault, Location, Origin, Timestamp};
+use crate::history::Unmerged;
+use crate::{
+    Bytes, CallId, CallRow, Host, Identity, LineFault, Location, Origin, PathId, RequestRow,
+    Timestamp, ToolId,
+};
 
 /// A file that holds a session.
 #[derive(Clone, Debug, Default)]
@@ -17,10 +20,19 @@ pub struct LogFile {
     pub size: Bytes,
     /// Its conversations, in order of appearance.
     pub conversations: Vec<Conversation>,
+    /// Its requests, copies included. A [`History`](crate::History) has those that count.
+    pub requests: Vec<RequestRow>,
+    /// Its calls, likewise.
+    pub calls: Vec<CallRow>,
     /// The names behind [`ToolId`]s.
     pub tools: Vec<CompactString>,
-    /// The names behind [`ModelId`]s.
+    /// The names behind [`ModelId`](crate::ModelId)s.
     pub models: Vec<CompactString>,
+    /// The files behind [`PathId`]s, each resolved against the folder that its call ran in.
+    pub paths: Vec<Box<str>>,
+    /// The files of each call, one call after another.
+    pub(crate) call_paths: Vec<PathId>,
+    pub(crate) unmerged: Option<Box<Unmerged>>,
     /// How many lines were passed over.
     pub skipped_line_count: u64,
     /// The first [`Self::LOCATED_LINES`] of those.
@@ -51,6 +63,13 @@ impl LogFile {
     /// A line of this file.
     pub fn location(&self, line: u32) -> Location {
         Location { path: self.path.to_string_lossy().into_owned(), line }
+    }
+
+    /// The files that a call of this file reads, prints or changes.
+    pub fn paths_of(&self, call: CallId) -> &[PathId] {
+        let start = |index: usize| self.calls.get(index).map(|row| row.first_path as usize);
+        let end = self.call_paths.len();
+        &self.call_paths[start(call.index()).unwrap_or(end)..start(call.index() + 1).unwrap_or(end)]
     }
 
     /// The name of a tool called in this file.
@@ -86,41 +105,6 @@ pub struct Conversation {
     pub cwd: Option<CompactString>,
     /// Whether the host may stop to ask a person for permission.
     pub attended: bool,
-}
-
-/// A conversation's place in [`LogFile::conversations`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ConversationId(pub(crate) u32);
-
-/// A tool's place in [`LogFile::tools`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ToolId(pub(crate) u32);
-
-/// A model's place in [`LogFile::models`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ModelId(NonZeroU32);
-
-impl ConversationId {
-    /// The place, from 0.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-impl ToolId {
-    /// The place, from 0.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-impl ModelId {
-    pub(crate) fn at(index: usize) -> Self {
-        Self(NonZeroU32::MIN.saturating_add(index as u32))
-    }
-
-    /// The place, from 0.
-    pub fn index(self) -> usize {
-        self.0.get() as usize - 1
-    }
+    /// The id of its first call, if that is long enough to be no other conversation's.
+    pub(crate) first_call: Option<Identity>,
 }

@@ -77,26 +77,24 @@ impl Logs {
         let mut done: Vec<_> = (0..workers).into_par_iter().flat_map_iter(work).collect();
         done.sort_by_cached_key(|(index, ..)| *index);
 
-        let mut corpus = Corpus { files: Vec::new(), skipped: self.unreadable.clone() };
+        let (mut files, mut skipped) = (Vec::with_capacity(done.len()), self.unreadable.clone());
         let mut records = Vec::with_capacity(done.len());
         for (index, log, of_file) in done {
             match log {
                 Ok(log) => {
-                    corpus.files.push(log);
+                    files.push(log);
                     records.push(of_file);
                 }
                 Err(reason) => {
-                    corpus
-                        .skipped
-                        .push(SkippedFile { path: self.files[index].path.clone(), reason });
+                    skipped.push(SkippedFile { path: self.files[index].path.clone(), reason });
                 }
             }
         }
-        corpus.skipped.sort_by(|a, b| a.path.cmp(&b.path));
-        if corpus.files.is_empty() {
+        skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        if files.is_empty() {
             let looked_in = self.looked_in.clone();
-            return Err(Error::NoSessions { looked_in, skipped: corpus.skipped });
+            return Err(Error::NoSessions { looked_in, skipped });
         }
-        Ok((corpus, records))
+        Ok((Corpus::new(files, skipped), records))
     }
 }

@@ -1,7 +1,7 @@
 //! Token counts, as providers report them.
 
 use std::iter::Sum;
-use std::ops::{Add, AddAssign};
+use std::ops::{Add, AddAssign, Sub};
 
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
@@ -26,17 +26,39 @@ impl Usage {
     pub fn total_input(self) -> Tokens {
         self.input + self.cache_read + self.cache_write
     }
+
+    /// All input and output.
+    pub fn total(self) -> Tokens {
+        self.total_input() + self.output
+    }
+
+    /// The lesser of each figure.
+    pub(crate) fn least(self, other: Self) -> Self {
+        self - (self - other)
+    }
+
+    fn each(self, other: Self, combine: impl Fn(Tokens, Tokens) -> Tokens) -> Self {
+        Self {
+            input: combine(self.input, other.input),
+            output: combine(self.output, other.output),
+            cache_read: combine(self.cache_read, other.cache_read),
+            cache_write: combine(self.cache_write, other.cache_write),
+        }
+    }
+}
+
+/// Each figure stops at zero.
+impl Sub for Usage {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        self.each(other, Sub::sub)
+    }
 }
 
 impl Add for Usage {
     type Output = Self;
     fn add(self, other: Self) -> Self {
-        Self {
-            input: self.input + other.input,
-            output: self.output + other.output,
-            cache_read: self.cache_read + other.cache_read,
-            cache_write: self.cache_write + other.cache_write,
-        }
+        self.each(other, Add::add)
     }
 }
 
@@ -102,9 +124,18 @@ impl Metered {
 
     /// What is recorded, with zero for the rest: a lower bound.
     pub fn at_least(self) -> Usage {
-        let [input, output, cache_read, cache_write] =
-            self.figures().map(|figure| Tokens(figure.unwrap_or(0)));
-        Usage { input, output, cache_read, cache_write }
+        self.or(Usage::default())
+    }
+
+    /// What is recorded, with the rest from `other`.
+    #[inline]
+    pub(crate) fn or(self, other: Usage) -> Usage {
+        Usage {
+            input: self.input().unwrap_or(other.input),
+            output: self.output().unwrap_or(other.output),
+            cache_read: self.cache_read().unwrap_or(other.cache_read),
+            cache_write: self.cache_write().unwrap_or(other.cache_write),
+        }
     }
 }
 

@@ -99,14 +99,7 @@ impl Cli {
 
         let ledger = is_plain.then(|| {
             let records = scored.beside.into_iter().map(Option::flatten).collect();
-            let mut ledger = Ledger::new(&scored.corpus, records, &scored.filter, assumed);
-            let wanted = &self.sessions.tools;
-            if !wanted.is_empty() {
-                ledger.keep_tools(|name| {
-                    wanted.iter().any(|wanted| wanted.trim().eq_ignore_ascii_case(name))
-                });
-            }
-            ledger
+            Ledger::new(&scored.corpus, records, &scored.filter, assumed)
         });
         Ok((scored.results, ledger))
     }

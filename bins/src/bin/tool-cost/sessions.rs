@@ -160,17 +160,15 @@ impl SessionFlags {
         output: &Output,
         new_fold: impl Fn() -> F + Sync,
     ) -> anyhow::Result<Scored<F::Records>> {
-        let (filter, rules) = (flags.filter()?, flags.rules(output)?);
+        let (filter, rules) =
+            (Filter { tools: self.tools.clone(), ..flags.filter()? }, flags.rules(output)?);
         let paths: Vec<_> = self.sessions.iter().flatten().chain(&self.paths).cloned().collect();
         let export = self.export.as_deref().map(|path| Export::to(path, output)).transpose()?;
         let folds = || (Scorer::new(&rules), (self.list.map(|_| Excerpts::default()), new_fold()));
         let (corpus, records) = logs::read(&paths, &rules, output, folds)?;
         let (records, (excerpts, beside)): (Vec<_>, (Vec<_>, Vec<_>)) = records.into_iter().unzip();
 
-        let mut calls = ToolUse::new(&corpus, records, &rules, &filter);
-        if !self.tools.is_empty() {
-            calls.keep_tools(&self.tools);
-        }
+        let calls = ToolUse::new(&corpus, records, &rules, &filter);
         let excerpts: Vec<_> = excerpts.into_iter().flatten().collect();
         let write = |export: &Export| {
             export.write(|format, file| report::export::calls(&calls, format, file))
@@ -180,7 +178,8 @@ impl SessionFlags {
             || rayon::join(|| calls.summary(), || self.view(&calls, &excerpts, output.format())),
         );
         exported?;
-        let results = Results { sessions: Sessions { intake: corpus.intake(), summary }, view };
+        let results =
+            Results { sessions: Sessions { intake: calls.history().intake(), summary }, view };
         Ok(Scored { results, corpus, filter, beside })
     }
 

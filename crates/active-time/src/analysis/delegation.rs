@@ -60,8 +60,7 @@ impl Delegation {
                 };
                 let conversation = &file.conversations[own];
                 if conversation.subagent.is_none() {
-                    let in_scope = filter.admits_conversation(conversation)
-                        && filter.admits_model(file.model(&step.origin));
+                    let in_scope = filter.admits_at_any_time(file, &step.origin);
                     family.steps.push((step.span.start, in_scope.then_some((index, own))));
                     continue;
                 }

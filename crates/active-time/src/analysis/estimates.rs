@@ -3,7 +3,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Serialize;
-use session_model::Millis;
+use session_model::{Millis, OutputCount};
 
 use super::Analysis;
 use crate::{Declined, Fit, Sample, fit};
@@ -38,8 +38,10 @@ impl Analysis<'_> {
             let samples = by_model.entry(model).or_default();
             let duration = answer.end - answer.sent.unwrap_or(answer.after.at);
             let is_plausible = duration > Millis::ZERO && duration <= self.settings.away_after;
-            if answer.is_regular && is_plausible && answer.usage.input().is_some() {
-                let usage = answer.usage.at_least();
+            let request = place.request(answer);
+            let is_counted = request.is_metered() && request.output_count == OutputCount::Logged;
+            if answer.is_regular && is_plausible && is_counted {
+                let usage = request.usage.at_least();
                 let uncached = usage.input + usage.cache_write;
                 samples.push(Sample {
                     duration,

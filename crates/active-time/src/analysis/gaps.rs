@@ -124,8 +124,9 @@ impl Wait<'_> {
             },
             ended_by: answer.and_then(|answer| answer.first_block),
             model: file.model(&step.origin).map(str::to_owned),
-            output_tokens: answer.and_then(|answer| answer.usage.output()),
-            cache_read_tokens: answer.and_then(|answer| answer.usage.cache_read()),
+            output_tokens: answer.and_then(|answer| self.place.request(answer).output()),
+            cache_read_tokens: answer
+                .and_then(|answer| self.place.request(answer).usage.cache_read()),
             streaming: streamed.map(|answer| answer.end - answer.first_output),
         }
     }

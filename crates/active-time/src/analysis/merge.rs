@@ -9,8 +9,16 @@ use session_model::{Copied, Corpus, Millis, Record};
 use crate::FileTimes;
 
 /// Leaves each moment of each conversation in one step, and returns the copies that it dropped.
+///
+/// The history says which answers are copies. Time takes the best-timed copy of each, which for a
+/// run of `tool-ab` is not the one with the most in it.
 pub(super) fn count_once(corpus: &Corpus, records: &mut [FileTimes]) -> Vec<Copied> {
-    for FileTimes { tracks, steps } in records.iter_mut() {
+    for (file, FileTimes { tracks, steps }) in corpus.files.iter().zip(records.iter_mut()) {
+        for step in steps.iter_mut() {
+            if let Some(answer) = &step.answer {
+                step.identity = file.requests[answer.request.index()].identity;
+            }
+        }
         if tracks.iter().any(|track| track.untimed) {
             steps.retain(|step| !tracks[step.origin.conversation.index()].untimed);
         }

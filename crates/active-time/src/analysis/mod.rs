@@ -10,7 +10,11 @@ mod requests;
 mod rows;
 mod tools;
 
-use session_model::{Conversation, Corpus, Filter, LogFile, Timestamp};
+use std::ops::Range;
+
+use session_model::{
+    CallRow, Conversation, Corpus, Counted, Filter, History, LogFile, RequestRow, Timestamp,
+};
 
 use self::delegation::Delegation;
 pub use self::estimates::ModelEstimate;
@@ -58,9 +62,19 @@ struct Place<'p> {
 }
 
 impl<'p> Place<'p> {
-    fn calls(&self) -> &'p [CallTime] {
-        let calls = &self.step.calls;
-        self.track.calls.get(calls.start as usize..calls.end as usize).unwrap_or_default()
+    /// The step's calls that count. Where it times a request that counts in another log, its calls
+    /// stand for that log's.
+    fn calls(self) -> impl Iterator<Item = (&'p CallTime, &'p CallRow)> {
+        let Range { start, end } = self.step.calls;
+        let stands_in =
+            self.step.answer.is_some_and(|answer| self.request(&answer).counted != Counted::Here);
+        let calls = self.track.calls.get(start as usize..end as usize).unwrap_or_default();
+        let calls = calls.iter().map(move |call| (call, &self.file.calls[call.id.index()]));
+        calls.filter(move |(_, row)| stands_in || row.counted == Counted::Here)
+    }
+
+    fn request(&self, answer: &Answer) -> &'p RequestRow {
+        &self.file.requests[answer.request.index()]
     }
 
     /// How many prompts have come by `at`, and the last of them.
@@ -116,6 +130,11 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    /// The requests and calls in scope, whatever the phase.
+    pub fn history(&self) -> History<'_> {
+        self.corpus.history(&self.scope.filter)
+    }
+
     /// The files with a conversation that has no times, and so is left out.
     pub fn untimed_files(&self) -> impl Iterator<Item = &'a LogFile> {
         let files = self.corpus.files.iter().zip(&self.records);
@@ -145,10 +164,8 @@ impl<'a> Analysis<'a> {
         times.steps.iter().filter_map(move |step| {
             let (conversation, index) =
                 (file.conversation(&step.origin), step.origin.conversation.index());
-            let passes = filter.admits_conversation(conversation)
-                && (filter.model.is_none() || filter.admits_model(file.model(&step.origin)));
             let is_nested = self.delegation.parent((file_index, index)).is_some();
-            passes.then(|| Place {
+            filter.admits_at_any_time(file, &step.origin).then(|| Place {
                 file_index,
                 file,
                 conversation,

@@ -45,7 +45,7 @@ impl<'r> Request<'r> {
             start: answer.after.at,
             first_token: answer.first_token_known.then_some(answer.first_output),
             end: answer.end,
-            usage: answer.usage,
+            usage: place.request(answer).usage,
             calls: 0,
             times: Times::default(),
         }
@@ -61,9 +61,9 @@ impl Analysis<'_> {
     fn requests_in(&self, file: usize) -> Vec<Request<'_>> {
         let mut requests: Vec<Request<'_>> = Vec::new();
         // Time that no answer follows goes to the request before it, or else to the first.
-        let mut threads = vec![(None, Times::default()); self.records[file].tracks.len()];
+        let mut conversations = vec![(None, Times::default()); self.records[file].tracks.len()];
         for place in self.places_in(file) {
-            let (latest, early) = &mut threads[place.step.origin.conversation.index()];
+            let (latest, early) = &mut conversations[place.step.origin.conversation.index()];
             if let Some(answer) = self.answer(&place) {
                 *latest = Some(requests.len());
                 requests
@@ -74,7 +74,7 @@ impl Analysis<'_> {
                 *times.of_mut(cause.bucket()) += span.end - span.start
             });
             if let Some(index) = *latest {
-                let calls = place.calls().iter().filter(|call| self.holds(&place, call.at));
+                let calls = place.calls().filter(|(call, _)| self.holds(&place, call.at));
                 requests[index].calls += calls.count() as u64;
             }
         }

@@ -190,7 +190,7 @@ impl Analysis<'_> {
             let row = self.row(rows, grouping, place, answer.after.at);
             row.requests += 1;
             row.requests_split += u64::from(answer.first_token_known);
-            row.tokens += answer.usage;
+            row.tokens += place.request(answer).usage;
         }
         let in_scope = overlap(&place.step.span, &self.window)
             .filter(|span| self.in_phase(place, span.end - Millis(1)));
@@ -199,8 +199,8 @@ impl Analysis<'_> {
             row.longest_silence =
                 row.longest_silence.max(place.step.silence.min(span.end - span.start));
         }
-        for call in place.calls().iter().filter(|call| self.holds(place, call.at)) {
-            self.row(rows, grouping, place, call.at).add_calls(place.file.tool(call.tool), 1);
+        for (call, row) in place.calls().filter(|(call, _)| self.holds(place, call.at)) {
+            self.row(rows, grouping, place, call.at).add_calls(place.file.tool(row.tool), 1);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Timing one answer of the model.
 
-use session_model::{Event, Identity, Metered, Millis, Origin, OutputKind, Response, Timestamp};
+use session_model::{Event, Identity, Millis, Origin, OutputKind, RequestId, Response, Timestamp};
 
 use crate::bucket::Cause;
 use crate::record::{Answer, Cue};
@@ -8,10 +8,6 @@ use crate::timeline::Claims;
 
 /// A longer silence inside an answer is not taken as generation.
 const STALL: Millis = Millis::from_secs(120);
-
-/// No tokenizer packs more than this into a token. Some host versions log only an answer's opening
-/// count, and such answers fall short of it.
-const MAX_BYTES_PER_TOKEN: u64 = 20;
 
 #[derive(Debug)]
 pub(super) struct OpenAnswer {
@@ -25,8 +21,7 @@ pub(super) struct OpenAnswer {
     first: Option<(Timestamp, bool)>,
     end: Timestamp,
     first_block: Option<OutputKind>,
-    bytes: u64,
-    usage: Metered,
+    request: Option<RequestId>,
     is_regular: bool,
 }
 
@@ -46,8 +41,7 @@ impl OpenAnswer {
             first: None,
             end: after.at,
             first_block: None,
-            bytes: 0,
-            usage: Metered::UNKNOWN,
+            request: request.request,
             is_regular: !retried,
         }
     }
@@ -64,13 +58,8 @@ impl OpenAnswer {
         self.is_main && self.first.is_some_and(|(_, is_first_token)| is_first_token)
     }
 
-    pub(super) fn note_block(&mut self, kind: OutputKind, bytes: usize) {
+    pub(super) fn note_block(&mut self, kind: OutputKind) {
         self.first_block.get_or_insert(kind);
-        self.bytes += if kind == OutputKind::Text { bytes as u64 } else { 0 };
-    }
-
-    pub(super) fn note_arguments(&mut self, bytes: usize) {
-        self.bytes += bytes as u64;
     }
 
     /// Takes in output that ended `at`, and returns the cause of whatever leads up to it unclaimed.
@@ -107,7 +96,7 @@ impl OpenAnswer {
         away_after: Millis,
         claims: &mut Claims,
     ) {
-        (self.identity, self.usage) = (Some(response.identity), response.usage);
+        self.identity = Some(response.identity);
         // Only a silence could otherwise take this time.
         let is_unsplit = self.first.is_some_and(|(_, is_first_token)| !is_first_token);
         if let Some(took) = response.duration.filter(|&took| is_unsplit && took > away_after) {
@@ -117,17 +106,15 @@ impl OpenAnswer {
 
     pub(super) fn finished(&self) -> Option<Answer> {
         let (first_output, first_token_known) = self.first?;
-        let is_believable =
-            self.usage.output().is_some_and(|tokens| tokens.0 >= self.bytes / MAX_BYTES_PER_TOKEN);
         Some(Answer {
+            request: self.request?,
             after: self.after,
             sent: self.sent,
             first_output,
             first_token_known,
             first_block: self.first_block,
             end: self.end.max(first_output),
-            usage: self.usage,
-            is_regular: self.is_regular && is_believable,
+            is_regular: self.is_regular,
         })
     }
 }

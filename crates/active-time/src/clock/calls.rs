@@ -26,6 +26,7 @@ pub(super) struct Calls {
 #[derive(Debug)]
 struct OpenCall {
     index: usize,
+    tool: ToolId,
     at: Option<Timestamp>,
     role: Role,
     timeout: Option<Millis>,
@@ -76,10 +77,17 @@ impl Calls {
         let (index, began_alone) = (self.all.len(), self.open.is_empty());
         self.open.insert(
             call.id,
-            OpenCall { index, at, role: call.role, timeout: call.timeout, began_alone },
+            OpenCall {
+                index,
+                tool: call.tool,
+                at,
+                role: call.role,
+                timeout: call.timeout,
+                began_alone,
+            },
         );
         self.open_delegations += usize::from(call.role == Role::Agent);
-        self.all.push(CallTime { tool: call.tool, at: at.unwrap_or(now), duration: None });
+        self.all.push(CallTime { id: call.id, at: at.unwrap_or(now), is_timed: false });
     }
 
     /// Claims a call's time, none of it before `floor`, and returns its tool.
@@ -93,7 +101,7 @@ impl Calls {
     ) -> Option<ToolId> {
         let call = self.open.remove(&result.call)?;
         self.open_delegations -= usize::from(call.role == Role::Agent);
-        let tool = Some(self.all[call.index].tool);
+        let tool = Some(call.tool);
         let Some((start, end)) = call.at.zip(event.origin.at) else { return tool };
 
         // A question's recorded duration is the person's, not the tool's.
@@ -112,8 +120,8 @@ impl Calls {
         let ran_alone = call.began_alone && call.index + 1 == self.all.len();
         let measured = Some(end - start).filter(|&took| ran_alone && took <= away_after);
         // A subagent's recorded duration includes its own waits for a person.
-        let is_plausible = |took: &Millis| ran && (call.role != Role::Agent || *took <= away_after);
-        self.all[call.index].duration = recorded.or(measured).filter(is_plausible);
+        let is_plausible = |took| ran && (call.role != Role::Agent || took <= away_after);
+        self.all[call.index].is_timed = recorded.or(measured).is_some_and(is_plausible);
 
         let joins = event.conversation.host.habits().stamps_results_together
             && self.batch.as_ref().is_some_and(|batch| end - batch.span.end <= TOGETHER);
@@ -152,7 +160,7 @@ impl Calls {
         };
         claims.add(rest, cause);
         if let Some(index) = timed_call {
-            self.all[index].duration = None;
+            self.all[index].is_timed = false;
         }
     }
 

@@ -11,15 +11,15 @@
 
 mod answer;
 mod calls;
+mod conversation;
 mod steps;
-mod thread;
 mod turns;
 mod waits;
 mod watch;
 
 use session_model::{Event, Fold};
 
-use self::thread::Thread;
+use self::conversation::ConversationClock;
 use crate::record::Step;
 use crate::{FileTimes, Settings};
 
@@ -28,14 +28,14 @@ use crate::{FileTimes, Settings};
 #[derive(Debug)]
 pub struct Clock<'s> {
     settings: &'s Settings,
-    threads: Vec<Thread<'s>>,
+    conversations: Vec<ConversationClock<'s>>,
     steps: Vec<Step>,
 }
 
 impl<'s> Clock<'s> {
     /// A fold that splits time as `settings` say.
     pub fn new(settings: &'s Settings) -> Self {
-        Self { settings, threads: Vec::new(), steps: Vec::new() }
+        Self { settings, conversations: Vec::new(), steps: Vec::new() }
     }
 }
 
@@ -44,14 +44,18 @@ impl Fold for Clock<'_> {
 
     fn observe(&mut self, event: &Event<'_>) {
         let index = event.origin.conversation.index();
-        if self.threads.len() <= index {
-            self.threads.resize_with(index + 1, || Thread::new(self.settings));
+        if self.conversations.len() <= index {
+            self.conversations.resize_with(index + 1, || ConversationClock::new(self.settings));
         }
-        self.threads[index].observe(event, &mut self.steps);
+        self.conversations[index].observe(event, &mut self.steps);
     }
 
     fn finish(&mut self) -> FileTimes {
-        let tracks = self.threads.drain(..).map(|thread| thread.finish(&mut self.steps)).collect();
+        let tracks = self
+            .conversations
+            .drain(..)
+            .map(|conversation| conversation.finish(&mut self.steps))
+            .collect();
         FileTimes { tracks, steps: self.steps.drain(..).collect() }
     }
 }

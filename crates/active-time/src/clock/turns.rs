@@ -53,7 +53,7 @@ impl Turns {
                     claims.add(span.start..span.start + share, Cause::TurnExcess);
                     let called = calls.partition_point(|call| call.at <= span.start);
                     if let Some(call) = calls[..called].last_mut() {
-                        call.duration = None;
+                        call.is_timed = false;
                     }
                     moved = true;
                 }

@@ -138,3 +138,16 @@ fn a_session_resumed_after_an_interrupt_was_the_persons_in_between() {
     ];
     assert_eq!(seconds(log), [0, 0, 0, 6, 60]);
 }
+
+#[test]
+fn a_turn_that_the_host_begins_by_itself_follows_no_wait_for_a_person() {
+    let woken_by = |entry| seconds([prompt(0, "Go"), text(1, "m"), entry, text(62, "n")]);
+    let reminder = || with(prompt(61, "Carry on"), json!({"isMeta": true}));
+    assert_eq!(woken_by(prompt(61, "<task-notification>")), [0, 0, 0, 62, 0]);
+    assert_eq!(woken_by(reminder()), [0, 0, 0, 62, 0]);
+    assert_eq!(woken_by(prompt(61, "Carry on")), [0, 0, 0, 2, 60]);
+
+    let then_a_person =
+        [prompt(0, "Go"), text(1, "m"), reminder(), prompt(61, "More"), text(62, "n")];
+    assert_eq!(seconds(then_a_person), [0, 0, 0, 2, 60]);
+}

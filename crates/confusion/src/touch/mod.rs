@@ -9,22 +9,22 @@
 //! ```
 
 mod path;
-mod transcript;
+mod spool;
 
 use std::io;
 use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use session_model::{Call, CallId, Event, Identity, ResultText, Role, ToolId, ToolResult};
+use session_model::{Call, CallId, Event, PathId, ResultText, Role, ToolId, ToolResult};
 
-pub use self::path::FileNames;
-use self::transcript::Transcript;
+pub(crate) use self::path::FileNames;
+use self::spool::Spool;
 use crate::FirstTouch;
 
 /// A call of the open task.
 #[derive(Debug)]
-struct Step {
+struct TaskCall {
     call: CallId,
     tool: ToolId,
     cwd: Rc<str>,
@@ -37,7 +37,7 @@ struct Step {
     result: [Range<u64>; 2],
 }
 
-impl Step {
+impl TaskCall {
     fn result_names(&self, target: &FileNames, text: ResultText<'_>) -> bool {
         target.may_be_in(text) && self.names(target, text.to_str().as_bytes(), true)
     }
@@ -68,14 +68,13 @@ enum Phase {
 pub(crate) struct Tasks {
     phase: Phase,
     number: u32,
-    steps: Vec<Step>,
-    transcript: Transcript,
+    calls: Vec<TaskCall>,
+    spool: Spool,
     /// The task in which each file was first read or changed.
-    known_files: HashMap<Identity, u32>,
+    known_files: HashMap<PathId, u32>,
     done: Vec<(CallId, FirstTouch)>,
     cwd: Rc<str>,
     folder: Rc<str>,
-    path: String,
     buffer: Vec<u8>,
 }
 
@@ -93,11 +92,11 @@ impl Tasks {
 
     fn end_task(&mut self) {
         if let Phase::Edited { edit, first, fresh, .. } = std::mem::take(&mut self.phase) {
-            let (calls_before, tool) = (first as u32, self.steps[first].tool);
+            let (calls_before, tool) = (first as u32, self.calls[first].tool);
             self.done.push((edit, FirstTouch { calls_before, tool, fresh }));
         }
-        self.steps.clear();
-        self.transcript.clear();
+        self.calls.clear();
+        self.spool.clear();
     }
 
     /// The first touch of each task with an edit, by the call that made the edit.
@@ -106,24 +105,18 @@ impl Tasks {
         self.done.drain(..)
     }
 
-    /// Notes that a call read or changed `path`.
-    pub(crate) fn opened(&mut self, event: &Event<'_>, call: &Call<'_>, path: &str) {
-        path::resolve(&base(event, call), path, &mut self.path);
-        self.known_files.entry(Identity::of(&self.path)).or_insert(self.number);
-    }
-
     pub(crate) fn call(&mut self, event: &Event<'_>, call: &Call<'_>) {
         if matches!(self.phase, Phase::Looking) && self.look(event, call).is_err() {
             self.phase = Phase::Idle;
         }
-        if let (Role::Read | Role::Edit | Role::Write, Some(path)) = (call.role, call.path) {
-            self.opened(event, call, path);
+        for &path in call.paths {
+            self.known_files.entry(path).or_insert(self.number);
         }
     }
 
     fn look(&mut self, event: &Event<'_>, call: &Call<'_>) -> io::Result<()> {
         if call.parent.is_none() {
-            self.add_step(event, call)?;
+            self.add_call(event, call)?;
         }
         // A script's edit is made by the script's call.
         let edit = call.parent.unwrap_or(call.id);
@@ -132,14 +125,14 @@ impl Tasks {
         {
             let target = Box::new(FileNames::new(&base(event, call), path));
             let first = self.first_naming(&target, position)?;
-            let known_since = self.known_files.get(&Identity::of(target.absolute()));
+            let known_since = call.paths.first().and_then(|path| self.known_files.get(path));
             let fresh = known_since.is_none_or(|&task| task == self.number);
             self.phase = Phase::Edited { edit, target, first, fresh };
         }
         Ok(())
     }
 
-    fn add_step(&mut self, event: &Event<'_>, call: &Call<'_>) -> io::Result<()> {
+    fn add_call(&mut self, event: &Event<'_>, call: &Call<'_>) -> io::Result<()> {
         self.buffer.clear();
         // An edit ends the search, and is a touch whatever its arguments say.
         for text in
@@ -149,25 +142,23 @@ impl Tasks {
             self.buffer.push(b'\n');
         }
         let folder = call.workdir.or(call.path.filter(|_| call.role == Role::Search));
-        self.steps.push(Step {
+        self.calls.push(TaskCall {
             call: call.id,
             tool: call.tool,
             cwd: shared(&mut self.cwd, event.conversation.cwd.as_deref().unwrap_or_default()),
             folder: folder.map(|folder| shared(&mut self.folder, folder)),
             runs_in_folder: call.workdir.is_some(),
-            arguments: self.transcript.push(&self.buffer)?,
+            arguments: self.spool.push(&self.buffer)?,
             result: [0..0, 0..0],
         });
         Ok(())
     }
 
     fn first_naming(&mut self, target: &FileNames, edit: usize) -> io::Result<usize> {
-        for (position, step) in self.steps[..edit].iter().enumerate() {
-            if step.names(target, self.transcript.read(&step.arguments, &mut self.buffer)?, false)
-                || step.result_names(
-                    target,
-                    self.transcript.read_result(&step.result, &mut self.buffer)?,
-                )
+        for (position, step) in self.calls[..edit].iter().enumerate() {
+            if step.names(target, self.spool.read(&step.arguments, &mut self.buffer)?, false)
+                || step
+                    .result_names(target, self.spool.read_result(&step.result, &mut self.buffer)?)
             {
                 return Ok(position);
             }
@@ -177,9 +168,9 @@ impl Tasks {
 
     pub(crate) fn result(&mut self, result: &ToolResult<'_>) {
         let Some(position) = self.position(result.call) else { return };
-        let (step, text) = (&mut self.steps[position], result.text);
+        let (step, text) = (&mut self.calls[position], result.text);
         match &mut self.phase {
-            Phase::Looking => match self.transcript.push_result(text) {
+            Phase::Looking => match self.spool.push_result(text) {
                 Ok(kept) => step.result = kept,
                 Err(_) => self.phase = Phase::Idle,
             },
@@ -193,7 +184,7 @@ impl Tasks {
     }
 
     fn position(&self, call: CallId) -> Option<usize> {
-        self.steps.binary_search_by_key(&call, |step| step.call).ok()
+        self.calls.binary_search_by_key(&call, |step| step.call).ok()
     }
 }
 
@@ -204,7 +195,7 @@ fn base<'a>(event: &Event<'a>, call: &Call<'a>) -> std::borrow::Cow<'a, str> {
         Some(workdir) if workdir.starts_with('/') => workdir.into(),
         Some(workdir) => {
             let mut resolved = String::new();
-            path::resolve(cwd, workdir, &mut resolved);
+            session_model::path::resolve(cwd, workdir, &mut resolved);
             resolved.into()
         }
         None => cwd.into(),

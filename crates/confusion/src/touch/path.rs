@@ -2,53 +2,11 @@
 
 use memchr::memmem::Finder;
 use session_model::ResultText;
-
-/// `path` as seen from `base`, with `/` between its parts and no `.` or `..` among them.
-pub(super) fn resolve(base: &str, path: &str, resolved: &mut String) {
-    let is_absolute = path.starts_with(['/', '\\', '~']) || has_drive(path.as_bytes());
-    let base = if is_absolute { "" } else { base };
-    resolved.clear();
-    if is_absolute && is_plain(path) {
-        return resolved.push_str(path);
-    }
-    if is_plain(base) && base.starts_with('/') && is_plain(path) {
-        return resolved.extend([base, "/", path]);
-    }
-    if (if base.is_empty() { path } else { base }).starts_with(['/', '\\']) {
-        resolved.push('/');
-    }
-    for part in base.split(['/', '\\']).chain(path.split(['/', '\\'])) {
-        let last = resolved.rfind('/').map_or(0, |slash| slash + 1);
-        match part {
-            "" | "." => {}
-            ".." if !matches!(&resolved[last..], "" | "..") => {
-                resolved.truncate(if last > 1 { last - 1 } else { last });
-            }
-            _ => resolved.extend([if last == resolved.len() { "" } else { "/" }, part]),
-        }
-    }
-    if has_drive(resolved.as_bytes()) {
-        resolved[..1].make_ascii_uppercase();
-    }
-}
-
-/// Whether `path` is surely in its resolved form already, as nearly all are.
-fn is_plain(path: &str) -> bool {
-    let is_odd = |pair: &[u8]| matches!(pair, [b'/', b'/'] | [b'.', b'/'] | [_, b':' | b'\\']);
-    // Without an early exit, this compiles to vector instructions.
-    !path.as_bytes().windows(2).fold(false, |odd, pair| odd | is_odd(pair))
-        && !path.is_empty()
-        && !path.starts_with('\\')
-        && !path.ends_with(['/', '.'])
-}
-
-fn has_drive(path: &[u8]) -> bool {
-    matches!(path, [letter, b':', ..] if letter.is_ascii_alphabetic())
-}
+use session_model::path::{has_drive, resolve};
 
 /// A file, and the ways to name it.
 #[derive(Debug)]
-pub struct FileNames {
+pub(crate) struct FileNames {
     as_given: String,
     absolute: String,
     file_name: Finder<'static>,
@@ -56,7 +14,7 @@ pub struct FileNames {
 
 impl FileNames {
     /// The file at `path`, which is absolute or relative to `base`.
-    pub fn new(base: &str, path: &str) -> Self {
+    pub(crate) fn new(base: &str, path: &str) -> Self {
         let mut absolute = String::new();
         resolve(base, path, &mut absolute);
         let file_name = Finder::new(absolute.rsplit('/').next().unwrap_or_default()).into_owned();
@@ -64,7 +22,7 @@ impl FileNames {
     }
 
     /// Its whole path, with `/` between the parts.
-    pub fn absolute(&self) -> &str {
+    pub(crate) fn absolute(&self) -> &str {
         &self.absolute
     }
 
@@ -79,7 +37,7 @@ impl FileNames {
 
     /// Whether `text` has its whole path: as given, absolute, or relative to one of `folders`,
     /// each of which is a base and a path from there.
-    pub fn is_named_in(&self, text: &[u8], folders: &[(&str, &str)]) -> bool {
+    pub(crate) fn is_named_in(&self, text: &[u8], folders: &[(&str, &str)]) -> bool {
         let length = self.file_name.needle().len();
         let ends = self.file_name.find_iter(text).map(|start| start + length);
         let mut ends =

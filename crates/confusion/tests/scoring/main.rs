@@ -79,7 +79,10 @@ fn nested_calls_are_counted_apart() {
     let nested = r#""nestedCalls":{"calls":[{"name":"bash","status":"ok"},{"name":"bash","status":"error"}]},"isError""#;
     let found = summary(&[&session.text().replace(r#""isError""#, nested)]);
     let bash = &found.tools[1];
-    assert_eq!((found.calls, bash.calls, bash.nested_calls, bash.nested_errors), (1, 0, 2, 1));
+    assert_eq!(
+        (found.calls, bash.calls, bash.nested_calls, bash.nested_errors),
+        (1, 0, Some(2), Some(1))
+    );
 }
 
 #[test]

@@ -65,7 +65,8 @@ fn another_conversations_searches_do_not_count() {
         [0, 1].map(|_| task(Host::Claude, [Call::grep("x", "src")]).text().to_owned());
     let side = side
         .replace(r#""isSidechain":false"#, r#""isSidechain":true,"agentId":"a""#)
-        .replace("msg_", "side_");
+        .replace("msg_", "side_")
+        .replace("-4000-", "-5000-");
     let found = summary(&[&(main + &side)]);
     assert_eq!((found.calls, sum(&found, |tool| tool.redundant)), (2, 0));
 }

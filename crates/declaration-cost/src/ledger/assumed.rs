@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use session_model::{Corpus, Host, Tokens};
 
-use super::prices::{Price, Prices};
+use super::sizes::{Declared, DeclaredSet};
 use crate::declaration::split_mcp_name;
 use crate::{Measurement, Origin, State};
 
 pub(super) struct Assumption {
     /// The host whose logs it is for; any, if no host was measured.
     pub(super) host: Option<Host>,
-    pub(super) prices: Prices,
+    pub(super) set: DeclaredSet,
 }
 
 impl Assumption {
@@ -22,7 +22,7 @@ impl Assumption {
         let sent = measurement.tools.iter().filter(|tool| tool.state != State::OffByDefault);
         let paid =
             sent.filter(|tool| !tool.is_namespace && tool.cost.tokens_estimate > Tokens::ZERO);
-        let prices = paid.map(|tool| {
+        let set = paid.map(|tool| {
             let own = tool.server.as_deref();
             let name = match aliases.get(&own).copied().or(own) {
                 Some(server) if is_hostless && split_mcp_name(&tool.name).is_none() => {
@@ -30,13 +30,13 @@ impl Assumption {
                 }
                 _ => tool.name.clone(),
             };
-            Price {
+            Declared {
                 name,
                 tokens: tool.cost.tokens_estimate,
                 is_deferred: tool.state == State::Deferred,
             }
         });
-        Self { host: measurement.source.host, prices: prices.collect() }
+        Self { host: measurement.source.host, set: set.collect() }
     }
 }
 

@@ -18,7 +18,7 @@
 
 mod assumed;
 mod fold;
-mod prices;
+mod sizes;
 mod tally;
 
 use std::cmp::Reverse;
@@ -90,14 +90,6 @@ pub struct Coverage {
     pub assumed_requests: u64,
     /// The input tokens that the provider counted for them, cached or not.
     pub input_tokens: Option<Tokens>,
-}
-
-impl Ledger {
-    /// Keeps only the tools that `is_wanted` picks, and no server.
-    pub fn keep_tools(&mut self, is_wanted: impl Fn(&str) -> bool) {
-        self.tools.retain(|entry| is_wanted(&entry.name));
-        self.servers.clear();
-    }
 }
 
 impl Coverage {

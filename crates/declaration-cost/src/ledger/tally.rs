@@ -1,11 +1,13 @@
 //! Adding up every file's records.
 
 use std::collections::BTreeMap;
+use std::iter;
+use std::sync::Arc;
 
-use session_model::{Corpus, Filter, Host, LogFile, Tokens};
+use session_model::{Corpus, Counted, Filter, History, Host, RequestKind, Tokens};
 
 use super::assumed::Assumption;
-use super::prices::Prices;
+use super::sizes::DeclaredSet;
 use super::{Book, Coverage, Entry, Ledger, LedgerRecords, server_of};
 use crate::Measurement;
 
@@ -19,37 +21,34 @@ impl Ledger {
         filter: &Filter,
         assumed: Option<&Measurement>,
     ) -> Self {
-        if records.iter().all(Option::is_none) {
-            return Self::default();
-        }
-        let mut records: Vec<_> = records
-            .into_iter()
-            .map(|kept| kept.map_or_else(Default::default, |kept| *kept))
-            .collect();
-        corpus.count_once(records.iter_mut().map(|kept: &mut LedgerRecords| &mut kept.requests));
-        corpus.count_once(records.iter_mut().map(|kept| &mut kept.calls));
-
         let assumption = assumed.map(|measurement| Assumption::new(measurement, corpus));
         let mut tally = Tally {
-            filter,
+            history: corpus.history(filter),
             assumption: assumption.as_ref(),
             tools: Book::default(),
             servers: Book::default(),
             coverage: BTreeMap::new(),
         };
-        for (file, kept) in corpus.files.iter().zip(&records) {
-            tally.add_file(file, kept);
+        for (file, kept) in records.iter().enumerate().take(corpus.files.len()) {
+            kept.iter().for_each(|kept| tally.add_file(file, kept));
         }
+        let mut tools = tally.tools.close(&tally.coverage);
+        tools.retain(|entry| filter.admits_tool(&entry.name));
         Self {
-            tools: tally.tools.close(&tally.coverage),
-            servers: tally.servers.close(&tally.coverage),
+            tools,
+            // A server's figures would hold tools that the filter leaves out.
+            servers: if filter.tools.is_empty() {
+                tally.servers.close(&tally.coverage)
+            } else {
+                Vec::new()
+            },
             coverage: tally.coverage.into_values().collect(),
         }
     }
 }
 
 struct Tally<'a> {
-    filter: &'a Filter,
+    history: History<'a>,
     assumption: Option<&'a Assumption>,
     tools: Book<'a>,
     servers: Book<'a>,
@@ -57,52 +56,58 @@ struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    fn add_file(&mut self, file: &'a LogFile, kept: &'a LedgerRecords) {
-        // A file is one host's.
-        let Some(host) = file.conversations.first().map(|conversation| conversation.host) else {
-            return;
+    fn add_file(&mut self, index: usize, kept: &'a LedgerRecords) {
+        let (file, filter) = (&self.history.corpus().files[index], self.history.filter());
+        let assumption = self.assumption;
+        let assumed = |host| {
+            let fitting = assumption.filter(|assumed| assumed.host.is_none_or(|only| only == host));
+            fitting.map(|assumed| &assumed.set)
         };
-        let assumed =
-            self.assumption.filter(|assumed| assumed.host.is_none_or(|only| only == host));
 
-        let mut requests_by_set = BTreeMap::new();
-        let mut requests_from = vec![0u32; kept.steps.len()];
-        for request in &kept.requests {
-            if (request.set.is_some() || assumed.is_some())
-                && self.filter.admits(file, &request.origin)
-            {
-                *requests_by_set.entry(request.set).or_insert(0) += 1;
-                requests_from[request.step as usize] += 1;
-                self.cover(host, request.set.is_none(), request.input);
+        // For each request, how many covered requests carry the results of its calls.
+        let mut carriers = vec![0u32; file.requests.len()];
+        let mut is_covered = vec![false; file.requests.len()];
+        let mut runs: Vec<(Host, &DeclaredSet, bool, u64)> = Vec::new();
+        for request in self.history.requests_in(index).filter(|one| one.kind == RequestKind::Answer)
+        {
+            let host = request.conversation().host;
+            let recorded = kept.sets.get(request.id.index()).and_then(Option::as_ref);
+            let Some(set) = recorded.or(assumed(host)) else { continue };
+            is_covered[request.id.index()] = true;
+            self.cover(host, recorded.is_none(), request.usage.at_least().total_input());
+            match runs.last_mut() {
+                Some((same, last, _, count)) if *same == host && Arc::ptr_eq(last, set) => {
+                    *count += 1
+                }
+                _ => runs.push((host, set, recorded.is_none(), 1)),
             }
         }
-        for (set, requests) in requests_by_set {
-            let recorded = set.map(|set| &kept.sets[set as usize]);
-            if let Some(prices) = recorded.or(assumed.map(|assumed| &assumed.prices)) {
-                self.declare(host, prices, requests, recorded.is_none());
-            }
+        for (host, set, is_assumed, requests) in runs {
+            self.declare(host, set, requests, is_assumed);
         }
-
-        for call in &kept.calls {
-            if (call.is_recorded || assumed.is_some()) && self.filter.admits(file, &call.origin) {
-                self.post(host, file.tool(call.tool), |entry| {
-                    *if call.is_nested { &mut entry.nested_calls } else { &mut entry.calls } += 1;
-                    entry.result_tokens += Tokens(call.result_tokens.into());
-                });
+        for (place, request) in file.requests.iter().enumerate().rev() {
+            if let Some(previous) = request.previous.filter(|_| !request.follows_compaction) {
+                carriers[previous.index()] += carriers[place] + u32::from(is_covered[place]);
             }
         }
 
-        // A parent comes before its children, so one pass backward counts each step's descendants.
         // Copied results take part: a fork's own requests carry them again.
-        for (place, step) in kept.steps.iter().enumerate().rev() {
-            let requests = requests_from[place];
-            if let Some(parent) = step.parent {
-                requests_from[parent as usize] += requests;
+        for (call, &tokens) in
+            file.calls.iter().zip(kept.result_tokens.iter().chain(iter::repeat(&0)))
+        {
+            let (host, tool) = (file.conversation(&call.origin).host, file.tool(call.tool));
+            if !(call.tools_recorded || assumed(host).is_some()) {
+                continue;
             }
-            if let Some((tool, tokens)) = step.result {
-                let carried = Tokens(u64::from(tokens) * u64::from(requests));
-                self.post(host, file.tool(tool), |entry| entry.carried_result_tokens += carried);
-            }
+            let tokens = if call.is_nested() { 0 } else { u64::from(tokens) };
+            let carried = call.request.map_or(0, |request| carriers[request.index()]);
+            let counts = call.counted == Counted::Here && filter.admits(file, &call.origin);
+            self.post(host, tool, |entry| {
+                *if call.is_nested() { &mut entry.nested_calls } else { &mut entry.calls } +=
+                    u64::from(counts);
+                entry.result_tokens += Tokens(if counts { tokens } else { 0 });
+                entry.carried_result_tokens += Tokens(tokens * u64::from(carried));
+            });
         }
     }
 
@@ -117,22 +122,22 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn declare(&mut self, host: Host, prices: &'a Prices, requests: u64, is_assumed: bool) {
+    fn declare(&mut self, host: Host, set: &'a DeclaredSet, requests: u64, is_assumed: bool) {
         // A request counts once for a server: as declared, if any of its tools is.
         let mut servers = BTreeMap::new();
-        for price in prices.iter() {
-            *self.tools.entry(host, &price.name).requests(price.is_deferred) += requests;
-            self.post(host, &price.name, |entry| {
-                let tokens = if price.is_deferred {
+        for tool in set.iter() {
+            *self.tools.entry(host, &tool.name).requests(tool.is_deferred) += requests;
+            self.post(host, &tool.name, |entry| {
+                let tokens = if tool.is_deferred {
                     &mut entry.deferred_tokens
                 } else {
                     &mut entry.declaration_tokens
                 };
-                *tokens += Tokens(price.tokens.0.saturating_mul(requests));
+                *tokens += Tokens(tool.tokens.0.saturating_mul(requests));
                 entry.assumed |= is_assumed;
             });
-            if let Some(server) = server_of(&price.name) {
-                *servers.entry(server).or_insert(true) &= price.is_deferred;
+            if let Some(server) = server_of(&tool.name) {
+                *servers.entry(server).or_insert(true) &= tool.is_deferred;
             }
         }
         for (server, is_deferred) in servers {

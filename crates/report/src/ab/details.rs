@@ -1,6 +1,6 @@
 //! Errors by tool and edits by source.
 
-use ab_harness::analysis::{Analysis, ToolErrors};
+use ab_harness::analysis::{Analysis, InArm, ToolErrors};
 
 use super::names::Names;
 use crate::text::listed;
@@ -17,7 +17,7 @@ pub(super) fn add_errors(document: &mut Document, analysis: &Analysis, names: &N
     }
 }
 
-fn errors(tools: &[ToolErrors]) -> Table {
+fn errors(tools: &[InArm<ToolErrors>]) -> Table {
     let mut table = Table::new([
         Column::new("arm").essential(),
         Column::new("tool")

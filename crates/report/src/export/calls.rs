@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use confusion::{Pick, ToolUse};
-use session_model::{Outcome, Record};
+use session_model::Outcome;
 
 use super::{Error, Field, Format, Kind, Value, source};
 
@@ -23,29 +23,29 @@ const FIELDS: [Field; 13] = [
 
 /// Writes one row for each tool call.
 pub fn calls(calls: &ToolUse<'_>, format: Format, out: impl Write + Send) -> Result<(), Error> {
-    let rows = calls.calls().map(|(file, call)| {
-        let (recorded, inferred) = match call.pick {
+    let rows = calls.calls().map(|(call, score)| {
+        let (recorded, inferred) = match score.pick {
             Some(Pick::Recorded(target)) => (Some(calls.rules().target(target)), None),
             Some(Pick::Inferred(target)) => (None, Some(calls.rules().target(target))),
             None => (None, None),
         };
-        let touch = call.first_touch;
+        let touch = score.first_touch;
         let own = [
             Value::or_unknown(Value::Time, call.origin.at),
-            Value::Text(file.tool(call.tool)),
+            Value::Text(call.tool_name()),
             Value::Text(call.role.id()),
-            Value::Flag(call.nested),
-            Value::or_unknown(Value::Text, call.outcome.map(Outcome::id)),
+            Value::Flag(call.is_nested()),
+            Value::or_unknown(Value::Text, call.outcome().map(Outcome::id)),
             Value::or_unknown(Value::Count, call.size().map(|size| size.0)),
-            Value::Flag(call.redundant),
-            Value::Flag(call.scored),
+            Value::Flag(score.redundant),
+            Value::Flag(call.tools_recorded),
             Value::or_unknown(Value::Text, recorded),
             Value::or_unknown(Value::Text, inferred),
             Value::or_unknown(Value::Count, touch.map(|touch| touch.calls_before.into())),
-            Value::or_unknown(Value::Text, touch.map(|touch| file.tool(touch.tool))),
+            Value::or_unknown(Value::Text, touch.map(|touch| call.file.tool(touch.tool))),
             Value::or_unknown(Value::Flag, touch.map(|touch| touch.fresh)),
         ];
-        (source(call.identity, call.standing(), file, &call.origin), own)
+        (source(call.identity, call.standing(), call.file, &call.origin), own)
     });
     format.write(FIELDS, rows, out)
 }

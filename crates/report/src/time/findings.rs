@@ -1,5 +1,5 @@
 use active_time::{Figures, Guesses};
-use session_model::Millis;
+use session_model::{Host, Millis};
 
 use super::Breakdown;
 use crate::text::{counted, listed};
@@ -26,7 +26,7 @@ pub(super) fn add(breakdown: &Breakdown, document: &mut Document) {
         document.finding(format!(
             "{} is unsplit: {}",
             part(times.unsplit),
-            unsplit(total, breakdown.is_pi)
+            unsplit(total, breakdown.whole_answer_host)
         ));
     }
     if times.human > Millis::ZERO {
@@ -52,22 +52,19 @@ pub(super) fn add(breakdown: &Breakdown, document: &mut Document) {
             listed(&breakdown.unopened_phases)
         ));
     }
-    if breakdown.intake.skipped_lines > 0 {
-        let lines = counted(breakdown.intake.skipped_lines, "line");
-        document.warning(format!("{lines} could not be read; the rest of each file counts."));
-    }
+    crate::intake::warn(&breakdown.intake, document);
 }
 
-fn unsplit(total: &Figures, is_pi: bool) -> String {
+fn unsplit(total: &Figures, whole_answer_host: Option<Host>) -> String {
     let times = total.times;
     let bounds = format!(
         "True active time is between {} and {}.",
         Cell::from(times.active()),
         Cell::from(times.active() + times.unsplit),
     );
-    if is_pi && times.generation == Millis::ZERO {
+    if let Some(host) = whole_answer_host.filter(|_| times.generation == Millis::ZERO) {
         return format!(
-            "Pi's logs stamp only the end of each answer, so active time \
+            "{host}'s logs stamp only the end of each answer, so active time \
              is tool time alone and all the model's time is here. {bounds}"
         );
     }

@@ -31,9 +31,9 @@ pub struct Breakdown {
     tools: Vec<ToolTimes>,
     gaps: Vec<Gap>,
     estimates: Vec<ModelEstimate>,
-    /// Whether all the logs are Pi's.
+    /// The host of all the logs, if it stamps only the end of each answer.
     #[serde(skip)]
-    is_pi: bool,
+    whole_answer_host: Option<Host>,
     /// For a single session.
     #[serde(skip)]
     lanes: Vec<Lane>,
@@ -46,22 +46,23 @@ impl Breakdown {
             || analysis.rows(grouping),
             || rayon::join(|| analysis.estimates(), || (analysis.tools(), analysis.gaps(gaps))),
         );
-        let mut sessions =
-            corpus.files.iter().flat_map(|file| &file.conversations).map(|one| &one.session);
+        let conversations = || {
+            let all = corpus.files.iter().flat_map(|file| &file.conversations);
+            all.filter(|one| analysis.history().filter().admits_conversation(one))
+        };
+        let mut sessions = conversations().map(|one| &one.session);
         let first = sessions.next();
         let is_one_session = sessions.all(|session| Some(session) == first);
         Self {
-            intake: corpus.intake(),
+            intake: analysis.history().intake(),
             untimed_files: analysis
                 .untimed_files()
                 .map(|file| file.path.display().to_string())
                 .collect(),
             unopened_phases: analysis.unopened_phases().map(str::to_owned).collect(),
-            is_pi: corpus
-                .files
-                .iter()
-                .flat_map(|file| &file.conversations)
-                .all(|one| one.host == Host::Pi),
+            whole_answer_host: (conversations().next().map(|one| one.host)).filter(|&host| {
+                host.habits().stamps_whole_answers && conversations().all(|one| one.host == host)
+            }),
             total: Figures::total_of(&rows),
             by: grouping.id(),
             rows,

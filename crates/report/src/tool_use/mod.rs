@@ -6,7 +6,7 @@ mod list;
 mod tables;
 
 use confusion::{Group, Summary};
-use session_model::Intake;
+use session_model::{Intake, Tokens};
 
 pub use self::list::list;
 use crate::text::{counted, listed};
@@ -26,6 +26,13 @@ pub fn document(intake: &Intake, summary: &Summary, weeks: &[Group]) -> Document
         let responses = counted(summary.unmetered_responses, "response");
         document.note(format!(
             "The logs lack a full count for {responses}, so these are lower bounds."
+        ));
+    }
+    if summary.tokens_from_totals > Tokens::ZERO {
+        document.note(format!(
+            "{} of these are known only from the hosts' own totals, which count requests that the \
+             logs do not show.",
+            Cell::from(summary.tokens_from_totals),
         ));
     }
     document
@@ -65,10 +72,7 @@ fn opening(intake: &Intake, summary: &Summary) -> Document {
     for finding in findings::of(summary) {
         document.finding(finding);
     }
-    if intake.skipped_lines > 0 {
-        let lines = counted(intake.skipped_lines, "line");
-        document.warning(format!("{lines} could not be read; the rest of each file counts."));
-    }
+    crate::intake::warn(intake, &mut document);
     document
 }
 
@@ -79,6 +83,11 @@ fn notes(summary: &Summary, document: &mut Document) {
              are inferred, from tools seen to run earlier in the conversation.",
             Cell::share(summary.unscored_calls, summary.calls),
         ));
+    }
+    if summary.tools.iter().any(|tool| !tool.nested_calls_complete) {
+        document.note(
+            "The logs do not show every call that scripts made, so there may be more nested calls.",
+        );
     }
     if summary.copied_calls > 0 {
         let copies = counted(summary.copied_calls, "copied call");

@@ -44,7 +44,9 @@ fn tool_columns(summary: &Summary) -> Vec<Column> {
             .define("Errors from before the tool ran: bad arguments, or an unknown name.")
             .priority(if_any(|tool| tool.rejected.unwrap_or(0), Normal)),
         Column::new("denied")
-            .define("Errors where a person or a permission rule refused or cancelled the call.")
+            .define(
+                "Errors where a person, a permission rule or a hook refused or cancelled the call.",
+            )
             .priority(if_any(|tool| tool.denied.unwrap_or(0), Normal)),
         Column::new("redundant").define(REDUNDANT).priority(if_any(|tool| tool.redundant, Normal)),
         Column::new("wrong tool")
@@ -57,10 +59,10 @@ fn tool_columns(summary: &Summary) -> Vec<Column> {
         Column::new("nested")
             .key("nested_calls")
             .define("Calls that a script made, not the model.")
-            .priority(if_any(|tool| tool.nested_calls, Normal)),
+            .priority(if_any(|tool| tool.nested_calls.unwrap_or(0), Normal)),
         Column::new("nested errors")
             .define("Nested calls that failed.")
-            .priority(if_any(|tool| tool.nested_errors, Low)),
+            .priority(if_any(|tool| tool.nested_errors.unwrap_or(0), Low)),
         size("p50", "Half", Low),
         size("p90", "90%", Low),
         size("p99", "99%", High),

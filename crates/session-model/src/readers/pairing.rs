@@ -25,7 +25,7 @@ pub(super) struct OpenCalls(HashMap<Identity, SmallVec<[OpenCall; 1]>>);
 impl OpenCalls {
     #[inline]
     fn key(conversation: ConversationId, id: &str) -> Identity {
-        Identity::of(id).and_number(conversation.0.into())
+        Identity::of(id).and_number(conversation.index() as u64)
     }
 
     #[inline]

@@ -8,6 +8,8 @@ use foldhash::HashMap;
 use super::Format;
 use super::line_map::LineMap;
 use super::pairing::{OpenCall, OpenCalls};
+use crate::history::{PathFinder, RowBuilder};
+use crate::shell::Script;
 use crate::{
     Call, CallId, Conversation, ConversationId, Declaration, Event, EventKind, Host, Identity,
     Json, LineFault, LogFile, Millis, ModelId, Origin, Outcome, Output, OutputKind, Prompt,
@@ -16,12 +18,16 @@ use crate::{
 
 const UNKNOWN_ENTRIES_NAMED: usize = 32;
 
+/// A provider's call ids are longer than this, and a counter's shorter.
+const UNIQUE_ID_LENGTH: usize = 20;
+
 /// A call as a reader finds it. What is left `None` comes from the tool's kind and arguments.
 #[derive(Clone, Copy, Default)]
 pub(super) struct NewCall<'a> {
     pub(super) id: &'a str,
     pub(super) identity: Identity,
     pub(super) alias: Option<Identity>,
+    pub(super) alias2: Option<Identity>,
     pub(super) parent: Option<CallId>,
     pub(super) continues: Option<CallId>,
     pub(super) name: &'a str,
@@ -64,7 +70,9 @@ pub(crate) struct Sink<'s> {
     tool_ids: HashMap<CompactString, ToolId>,
     kinds: Vec<ToolKind>,
     open_calls: OpenCalls,
-    calls: u32,
+    rows: RowBuilder,
+    paths: PathFinder,
+    script: Script,
     pub(super) line_map: LineMap,
     has_messages: bool,
 }
@@ -83,7 +91,9 @@ impl<'s> Sink<'s> {
             tool_ids: HashMap::default(),
             kinds: Vec::new(),
             open_calls: OpenCalls::default(),
-            calls: 0,
+            rows: RowBuilder::default(),
+            paths: PathFinder::default(),
+            script: Script::default(),
             line_map: LineMap::default(),
             has_messages: false,
         }
@@ -115,12 +125,16 @@ impl<'s> Sink<'s> {
     /// The file, and whether anything was said in it.
     pub(super) fn finish(mut self) -> (LogFile, bool) {
         self.log.conversations.shrink_to_fit();
+        self.log.requests.shrink_to_fit();
+        self.log.calls.shrink_to_fit();
+        self.log.paths.shrink_to_fit();
+        self.log.call_paths.shrink_to_fit();
         (self.log, self.has_messages)
     }
 
     /// Starts a conversation and enters it.
     pub(super) fn open(&mut self, session: &str, subagent: Option<&str>) -> ConversationId {
-        let id = ConversationId(self.models.len() as u32);
+        let id = ConversationId::at(self.models.len());
         self.models.push(None);
         self.log.conversations.push(Conversation {
             host: self.format.host,
@@ -130,6 +144,7 @@ impl<'s> Sink<'s> {
             project: None,
             cwd: None,
             attended: true,
+            first_call: None,
         });
         self.enter(id);
         id
@@ -211,8 +226,7 @@ impl<'s> Sink<'s> {
     #[inline]
     pub(super) fn emit_from(&mut self, origin: Origin, kind: EventKind<'_>) {
         self.has_messages |= matches!(kind, EventKind::Prompt(_) | EventKind::Response(_));
-        let (conversation, model) = (self.log.conversation(&origin), self.log.model(&origin));
-        (self.observe)(&Event { origin, conversation, model, kind });
+        deliver(origin, kind, &mut self.rows, &mut self.log, self.observe);
     }
 
     /// Emits a prompt. What looks typed in a subagent's conversation is its parent's brief.
@@ -242,7 +256,7 @@ impl<'s> Sink<'s> {
 
     fn tool_id(&mut self, name: &str) -> ToolId {
         self.tool_ids.get(name).copied().unwrap_or_else(|| {
-            let id = ToolId(self.kinds.len() as u32);
+            let id = ToolId::at(self.kinds.len());
             self.kinds.push(self.kind_of(name));
             self.log.tools.push(name.into());
             self.tool_ids.insert(name.into(), id);
@@ -252,8 +266,10 @@ impl<'s> Sink<'s> {
 
     /// Emits a call, which then waits for its result.
     pub(super) fn call(&mut self, new: &NewCall<'_>) -> OpenCall {
-        let (id, tool) = (CallId(self.calls), self.tool_id(new.name));
-        self.calls = self.calls.saturating_add(1);
+        let (id, tool) = (CallId::at(self.log.calls.len()), self.tool_id(new.name));
+        if new.id.len() >= UNIQUE_ID_LENGTH {
+            self.conversation().first_call.get_or_insert_with(|| Identity::of(new.id));
+        }
         let kind = &self.kinds[tool.index()];
         let role = new.role.unwrap_or(kind.role);
         let argument = |own: &Option<_>, usual: &[&str]| {
@@ -265,10 +281,12 @@ impl<'s> Sink<'s> {
             Role::Ask | Role::Agent | Role::Other => (None, None),
             _ => (None, argument(&kind.path_argument, self.format.path_arguments)),
         };
-        let call = Call {
+        let command = new.command.or(command);
+        let mut call = Call {
             id,
             identity: new.identity,
             alias: new.alias,
+            alias2: new.alias2,
             parent: new.parent,
             continues: new.continues,
             tool,
@@ -276,15 +294,18 @@ impl<'s> Sink<'s> {
             role,
             duty: kind.duty.as_deref(),
             arguments: new.arguments,
-            command: new.command.or(command),
+            command,
+            script: command.map(|command| self.script.parse(command)),
             path: new.path.or(path),
             more_paths: new.more_paths,
+            paths: &[],
             workdir: new.workdir,
             timeout: new.timeout,
         };
         let origin = self.origin;
-        let (conversation, model) = (self.log.conversation(&origin), self.log.model(&origin));
-        (self.observe)(&Event { origin, conversation, model, kind: EventKind::Call(call) });
+        let cwd = self.log.conversations[origin.conversation.index()].cwd.as_deref();
+        call.paths = self.paths.find(&call, cwd.unwrap_or_default(), &mut self.log.paths);
+        deliver(origin, EventKind::Call(call), &mut self.rows, &mut self.log, self.observe);
 
         let NewCall { identity, alias, .. } = *new;
         let open = OpenCall {
@@ -342,4 +363,18 @@ impl<'s> Sink<'s> {
             hides_calls: ending.hides_calls,
         }));
     }
+}
+
+/// Adds an event to the log's rows, and then passes it on.
+#[inline]
+fn deliver(
+    origin: Origin,
+    kind: EventKind<'_>,
+    rows: &mut RowBuilder,
+    log: &mut LogFile,
+    observe: &mut dyn FnMut(&Event<'_>),
+) {
+    let request = rows.observe(origin, &kind, log);
+    let (conversation, model) = (log.conversation(&origin), log.model(&origin));
+    observe(&Event { origin, conversation, model, request, kind });
 }

@@ -3,14 +3,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use log_builder::{Answer, Session, folder};
-use session_model::{Corpus, Error, Host, Logs, NotASession, Responses, default_folders};
+use session_model::{Corpus, Error, Host, Logs, NotASession, default_folders};
 
 fn session(id: &str) -> String {
     Session::new(Host::Pi, id).prompt("Go").answer(Answer::saying("Done")).text().to_owned()
 }
 
 fn read(paths: &[&Path]) -> Result<Corpus, Error> {
-    Ok(Logs::find(paths)?.read(Responses::default)?.0)
+    Ok(Logs::find(paths)?.read(|| ())?.0)
 }
 
 #[test]

@@ -7,12 +7,13 @@ mod claude;
 mod codex;
 mod discovery;
 mod gemini;
+mod history;
 mod pi;
 mod pi_forks;
 mod pi_toolset;
 mod skipping;
 
-use session_model::{Event, EventKind, Logs, Metered, Responses, Roles, read_events};
+use session_model::{Corpus, Event, EventKind, Filter, Logs, Metered, Roles, read_events};
 
 /// What `describe` makes of each event of `log`.
 fn described<T>(log: impl AsRef<[u8]>, describe: impl Fn(&Event<'_>) -> Option<T>) -> Vec<T> {
@@ -81,13 +82,24 @@ fn prompts(log: impl AsRef<[u8]>) -> Vec<String> {
     })
 }
 
+fn corpus(logs: &[&str]) -> Corpus {
+    let folder = log_builder::folder(logs).unwrap();
+    Logs::find([&folder]).unwrap().read(|| ()).unwrap().0
+}
+
+/// The responses, calls and uncached input tokens of some logs.
+fn counts(logs: &[&str]) -> (usize, usize, u64) {
+    let (corpus, filter) = (corpus(logs), Filter::default());
+    let history = corpus.history(&filter);
+    let responses = history.requests().filter(|request| request.is_response()).count();
+    (responses, history.calls().count(), tokens(logs)[0].unwrap_or(0))
+}
+
 /// The input, output, cache reads and cache writes of some logs, each response counted once.
 fn tokens(logs: &[&str]) -> [Option<u64>; 4] {
-    let folder = log_builder::folder(logs).unwrap();
-    let (corpus, mut records) = Logs::find([&folder]).unwrap().read(Responses::default).unwrap();
-    corpus.count_once(&mut records);
+    let corpus = corpus(logs);
     let mut total = Metered::UNKNOWN;
-    records.iter().flatten().for_each(|response| total += response.usage);
+    corpus.history(&Filter::default()).requests().for_each(|request| total += request.usage);
     [total.input(), total.output(), total.cache_read(), total.cache_write()]
         .map(|tokens| tokens.map(|n| n.0))
 }

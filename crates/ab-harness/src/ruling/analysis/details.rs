@@ -1,11 +1,11 @@
 //! What takes a second reading of the traces.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
+use confusion::trace::ErrorTally;
 use rayon::prelude::*;
 use serde::Serialize;
-
-use super::errors::ErrorTally;
 
 use super::{Caveat, EditSources, Results, Run, ToolErrors};
 use crate::score::score_trace;
@@ -14,11 +14,38 @@ use crate::score::score_trace;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Details {
     /// Every tool that was called.
-    pub errors_by_tool: Vec<ToolErrors>,
+    pub errors_by_tool: Vec<InArm<ToolErrors>>,
     /// What edits were based on.
-    pub edits_by_source: Vec<EditSources>,
+    pub edits_by_source: Vec<InArm<EditSources>>,
     /// Runs whose trace is gone or unreadable. They keep their recorded figures, and are not here.
     pub runs_without_trace: usize,
+}
+
+/// Figures of one model in one arm.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct InArm<T> {
+    /// The model.
+    pub model: String,
+    /// The arm.
+    pub arm: String,
+    /// The figures.
+    #[serde(flatten)]
+    pub figures: T,
+}
+
+impl<T> InArm<T> {
+    fn new(model: &str, arm: &str, figures: T) -> Self {
+        Self { model: model.into(), arm: arm.into(), figures }
+    }
+}
+
+impl<T> Deref for InArm<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.figures
+    }
 }
 
 impl Details {
@@ -42,8 +69,7 @@ impl Details {
 
     fn of_group(results: &Results, model: &str, arm: &str, runs: &[&Run]) -> Self {
         let mut errors = ErrorTally::default();
-        let mut edits =
-            EditSources { model: model.into(), arm: arm.into(), ..EditSources::default() };
+        let mut edits = EditSources::default();
         let mut read = 0;
         for trace in runs.iter().filter_map(|run| results.trace(run)) {
             errors.add(&trace);
@@ -51,8 +77,15 @@ impl Details {
             read += 1;
         }
         Self {
-            errors_by_tool: errors.finish(model, arm),
-            edits_by_source: (read > 0).then_some(edits).into_iter().collect(),
+            errors_by_tool: errors
+                .finish()
+                .into_iter()
+                .map(|tool| InArm::new(model, arm, tool))
+                .collect(),
+            edits_by_source: (read > 0)
+                .then(|| InArm::new(model, arm, edits))
+                .into_iter()
+                .collect(),
             runs_without_trace: runs.len() - read,
         }
     }

@@ -22,15 +22,12 @@
 mod caveat;
 mod compare;
 mod details;
-mod edits;
 mod error;
-mod errors;
 mod folders;
 mod metric;
 mod results;
 mod summary;
 mod table;
-pub(crate) mod trace;
 
 use std::collections::BTreeMap;
 
@@ -39,14 +36,13 @@ use serde::Serialize;
 
 pub use self::caveat::{Caveat, ThinSet, too_few_tasks};
 pub use self::compare::{Judgement, Margins, Verdicts};
-pub use self::details::Details;
-pub use self::edits::EditSources;
+pub use self::details::{Details, InArm};
 pub use self::error::Error;
-pub use self::errors::{Message, ToolErrors};
 pub use self::metric::{Figures, Metric};
 pub use self::results::{Arm, Results, Run};
 pub use self::summary::{ArmSummary, NotedRun, TaskSummary};
 use crate::stored::{Comparison, HostInfo};
+pub use confusion::trace::{EditSources, Message, ToolErrors};
 
 /// What to rule on.
 #[derive(Clone, Debug, Default, PartialEq)]

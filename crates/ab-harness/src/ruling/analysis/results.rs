@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use confusion::Rules;
+use confusion::trace::Trace;
 use serde::Serialize;
 
-use super::trace::Trace;
 use super::{Caveat, Error, Figures, folders};
 use crate::stored::{Comparison, HostInfo, Layout, RunKey, RunRecord};
 
@@ -143,7 +143,7 @@ impl Results {
 
     /// The trace of `run`; none if it is gone or unreadable.
     pub(crate) fn trace(&self, run: &Run) -> Option<Trace> {
-        Trace::read(&run.trace_folder()?, &self.rules)
+        Trace::read(&run.trace_folder()?, &self.rules).ok()
     }
 
     fn has_arm(&self, name: &str) -> bool {

@@ -13,6 +13,7 @@ mod mask;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
+use confusion::trace::{Dialogue, Entry};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -20,7 +21,6 @@ use session_model::OutputKind;
 
 pub use self::key::{Key, KeyEntry, Revealed, RevealedNote};
 use self::mask::Mask;
-use crate::analysis::trace::{Step, Thread};
 use crate::analysis::{Results, Run};
 use crate::stored::RunOutcome;
 
@@ -132,10 +132,10 @@ pub fn draw(results: &Results, sample: usize, seed: u64) -> Result<Review, Error
             task: run.key.task.clone(),
             model: run.key.model.clone(),
             outcome: record.outcome,
-            turns: trace.threads.iter().flat_map(|thread| turns(thread, &mask)).collect(),
+            turns: trace.dialogues.iter().flat_map(|dialogue| turns(dialogue, &mask)).collect(),
             diff: mask.apply(
                 &String::from_utf8_lossy(&diff),
-                trace.threads.first().map_or("", |main| &main.cwd),
+                trace.dialogues.first().map_or("", |main| &main.cwd),
             ),
         });
         entries.push(KeyEntry {
@@ -148,23 +148,23 @@ pub fn draw(results: &Results, sample: usize, seed: u64) -> Result<Review, Error
     Ok(Review { transcripts, key: Key::new(seed, results.is_rehearsal(), entries) })
 }
 
-fn turns(thread: &Thread, mask: &Mask) -> impl Iterator<Item = Turn> {
-    let masked = move |text: &str| mask.apply(text, &thread.cwd);
-    let turns = thread.steps.iter().map(move |step| match step {
-        Step::Prompt(text) => Turn::Prompt(masked(text)),
-        Step::Output(OutputKind::Thinking, text) => Turn::Thinking(masked(text)),
-        Step::Output(_, text) => Turn::Text(masked(text)),
-        Step::Call(call) if call.is_nested => {
+fn turns(dialogue: &Dialogue, mask: &Mask) -> impl Iterator<Item = Turn> {
+    let masked = move |text: &str| mask.apply(text, &dialogue.cwd);
+    let turns = dialogue.entries.iter().map(move |entry| match entry {
+        Entry::Prompt(text) => Turn::Prompt(masked(text)),
+        Entry::Output(OutputKind::Thinking, text) => Turn::Thinking(masked(text)),
+        Entry::Output(_, text) => Turn::Text(masked(text)),
+        Entry::Call(call) if call.is_nested => {
             Turn::NestedCall { tool: masked(&call.tool), failed: call.has_failed() }
         }
-        Step::Call(call) => Turn::Call {
+        Entry::Call(call) => Turn::Call {
             tool: masked(&call.tool),
             input: masked(call.command.as_ref().unwrap_or(&call.arguments)),
             result: call.outcome.map(|_| masked(&call.result)),
             failed: call.has_failed(),
         },
     });
-    thread.is_subagent.then_some(Turn::Subagent).into_iter().chain(turns)
+    dialogue.is_subagent.then_some(Turn::Subagent).into_iter().chain(turns)
 }
 
 impl Review {

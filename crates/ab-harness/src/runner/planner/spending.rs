@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use agent_host::ModelTotal;
-use session_model::{Logs, ResponseRecord, Responses, Usage};
+use session_model::{Filter, Logs, Usage};
 
 use crate::stored::CostBasis;
 use crate::{Price, Usd};
@@ -39,20 +39,14 @@ impl Tariff<'_> {
         if self.rehearsal || self.price(None).is_some_and(|price| price.is_free()) {
             spending.basis = Some(CostBasis::Prices);
         }
-        let Ok((corpus, mut responses)) =
-            Logs::find([trace]).and_then(|logs| logs.read(Responses::default))
-        else {
+        let Ok((corpus, _)) = Logs::find([trace]).and_then(|logs| logs.read(|| ())) else {
             return spending;
         };
-        corpus.count_once(&mut responses);
-        drop_announcements(&mut responses);
-        for (file, response) in
-            corpus.files.iter().zip(&responses).flat_map(|(f, all)| all.iter().map(move |r| (f, r)))
-        {
-            let (usage, model) = (response.usage.at_least(), file.model(&response.origin));
+        for request in corpus.history(&Filter::default()).requests() {
+            let (usage, model) = (request.usage.at_least(), request.model());
             spending.has_answers |= usage != Usage::default();
             let reported =
-                response.cost_usd.and_then(Usd::from_dollars).filter(|&cost| cost > Usd::ZERO);
+                request.cost_usd().and_then(Usd::from_dollars).filter(|&cost| cost > Usd::ZERO);
             let (cost, basis) = match (self.price(model), reported) {
                 (_, None) if usage == Usage::default() => continue,
                 (Some(price), _) => (price.of(usage), CostBasis::Prices),
@@ -92,21 +86,6 @@ impl Tariff<'_> {
             .iter()
             .filter(|(name, _)| is_alias(name, logged) || (!is_own && id(name) == id(logged)));
         exact.or(others.max_by_key(|(name, _)| name.len())).map(|(_, price)| price)
-    }
-}
-
-/// A stream that was cut may end with an answer that it only announced, and that the session file
-/// has whole. Through a gateway the two share no identity, only their input.
-fn drop_announcements(files: &mut [Vec<ResponseRecord>]) {
-    let input = |response: &ResponseRecord| response.usage.at_least().total_input();
-    for index in 0..files.len() {
-        let Some(last) = files[index].last().filter(|last| last.usage.output().is_none()) else {
-            continue;
-        };
-        let others = files[..index].iter().chain(&files[index + 1..]);
-        if others.flatten().any(|other| input(other) == input(last)) {
-            files[index].pop();
-        }
     }
 }
 

@@ -1,51 +1,88 @@
 //! Gathering the entries of one answer.
 
+use compact_str::CompactString;
+
+use super::conversations::ConversationState;
 use super::entry::Entry;
+use super::identities::{self, Identities};
+use super::results::Results;
 use super::shapes::Shapes;
-use super::threads::Thread;
-use super::tools;
-use super::user::Results;
+use super::{tools, usage};
 use crate::readers::Sink;
 use crate::readers::sink::NewCall;
-use crate::{EventKind, Identity, Json, Metered, Origin, OutputKind, Response, Timestamp};
+use crate::{EventKind, Identity, Json, Metered, Origin, OutputKind, Response, Timestamp, Tokens};
 
 /// An answer of which more entries may follow.
 pub(super) struct Answer {
     message: Identity,
-    /// Set by the first entry; an answer that a stream only announced has none.
-    identity: Option<Identity>,
-    pub(super) usage: Metered,
+    /// The id of its request, if Anthropic's API gave one.
+    request: Option<Identity>,
+    identities: Identities,
+    /// An answer that a stream only announced has no entries.
+    has_entries: bool,
+    has_calls: bool,
+    pub(super) has_results: bool,
+    /// Whether an entry said why it stopped, and so has its final count.
+    has_stopped: bool,
+    usage: Metered,
+    side_steps: Vec<(Option<CompactString>, Metered)>,
     /// Where its last block stands.
     pub(super) end: Origin,
-    has_calls: bool,
 }
 
-impl Thread {
-    /// The answer with this message id, begun now if it is not the open one.
+impl ConversationState {
+    /// Begins the answer that a stream announces.
+    pub(super) fn announce(&mut self, entry: &Entry<'_>, message: Json<'_>, sink: &mut Sink<'_>) {
+        let (id, usage) = (Identity::of(message.get("id").text()), message.get("usage"));
+        let by_input = identities::by_input(entry, id, input_of(usage));
+        let first = by_input.or(entry.identity()).unwrap_or(id);
+        self.close_answer(sink);
+        self.begin(message, Identities { first, by_entry: None, by_input }, sink)
+            .note_usage(usage, false);
+    }
+
     #[inline]
-    pub(super) fn answer(&mut self, message: Json<'_>, sink: &mut Sink<'_>) -> &mut Answer {
-        let id = Identity::of(message.get("id").text());
-        if self.answer.as_ref().is_none_or(|answer| answer.message != id) {
-            self.close_answer(sink);
-            sink.set_model(message.get("model").str());
-            sink.emit(EventKind::Request { sent: self.sent.take() });
-        }
-        let (usage, end) = (Metered::UNKNOWN, sink.origin);
-        self.answer.get_or_insert(Answer {
-            message: id,
-            identity: None,
-            usage,
-            end,
+    fn begin(
+        &mut self,
+        message: Json<'_>,
+        identities: Identities,
+        sink: &mut Sink<'_>,
+    ) -> &mut Answer {
+        sink.set_model(message.get("model").str());
+        sink.emit(EventKind::Request { sent: self.sent.take() });
+        self.last_request_line = sink.origin.line;
+        self.answer.insert(Answer {
+            message: Identity::of(message.get("id").text()),
+            request: None,
+            identities,
+            has_entries: false,
             has_calls: false,
+            has_results: false,
+            has_stopped: false,
+            usage: Metered::UNKNOWN,
+            side_steps: Vec::new(),
+            end: sink.origin,
         })
     }
 
     pub(super) fn close_answer(&mut self, sink: &mut Sink<'_>) {
-        if let Some(answer) = self.answer.take() {
-            let response = Response::new(answer.identity.unwrap_or(answer.message), answer.usage);
-            self.output += answer.usage.at_least().output;
-            self.last_response = Some(response);
-            sink.emit_from(answer.end, EventKind::Response(response));
+        let Some(answer) = self.answer.take() else { return };
+        let Identities { first, by_entry, by_input } = answer.identities;
+        let response = Response {
+            alias: by_entry,
+            alias2: by_input,
+            may_be_opening_count: !answer.has_stopped,
+            ..Response::new(first, answer.usage)
+        };
+        sink.emit_from(answer.end, EventKind::Response(response));
+        for (step, (model, usage)) in (0..).zip(answer.side_steps) {
+            let model = model.map(|name| sink.model_id(&name)).or(answer.end.model);
+            let response = Response {
+                alias: by_entry.map(|entry| entry.and_number(step)),
+                aside: true,
+                ..Response::new(first.and_number(step), usage)
+            };
+            sink.emit_from(Origin { model, ..answer.end }, EventKind::Response(response));
         }
     }
 
@@ -59,7 +96,7 @@ impl Thread {
 
 pub(super) fn read(
     entry: &Entry<'_>,
-    thread: &mut Thread,
+    state: &mut ConversationState,
     shapes: &mut Shapes,
     results: &mut Results,
     sink: &mut Sink<'_>,
@@ -68,32 +105,37 @@ pub(super) fn read(
         entry.message.pick(["id", "model", "content", "stop_reason", "usage"]);
     // The host writes these itself.
     if model.text() == "<synthetic>" {
-        thread.close_answer(sink);
+        state.close_answer(sink);
         if entry.record.get("isApiErrorMessage").is_true() || entry.record.get("error").exists() {
             sink.emit(EventKind::Failure { retry_in: None });
         }
         return;
     }
     let message = Identity::of(id.text());
-    if !id.exists() || thread.answer.as_ref().is_none_or(|answer| answer.message != message) {
-        thread.close_answer(sink);
-        shapes.apply(entry.request_ref, thread, sink);
+    if !state.answer.as_ref().is_some_and(|answer| answer.goes_on_in(entry, message)) {
+        state.close_answer(sink);
+        shapes.apply(entry.request_ref, state, sink);
+        state.begin(
+            entry.message,
+            Identities { first: message, by_entry: None, by_input: None },
+            sink,
+        );
     }
-    let answer = thread.answer(entry.message, sink);
+    let Some(answer) = &mut state.answer else { return };
+    if !std::mem::replace(&mut answer.has_entries, true) {
+        answer.identities = state.answered.identify(entry, message, input_of(usage));
+        answer.request = identities::anthropic_request(entry);
+    }
     answer.end = sink.origin;
+    answer.has_stopped |= stop.exists();
     // A stream's entries have only the opening count of output.
     answer.note_usage(usage, stop.exists() || !entry.is_stream);
-
-    // Without a request id the answer came through a gateway, whose message ids may repeat.
-    let at = entry.request_id.is_none().then(|| entry.own_time()).flatten();
-    let identity = if at.is_some() { message.and_time(at) } else { message };
-    answer.identity.get_or_insert(identity);
 
     let started = sink.origin.at.zip(entry.block_duration.millis()).map(|(end, took)| end - took);
     for block in content.items() {
         if block.get("type").text() == "tool_use" {
             answer.has_calls = true;
-            call(block, identity, started, results, sink);
+            call(block, entry, answer.identities, started, results, sink);
         } else if let Some(text) = block.get("text").str() {
             sink.output(OutputKind::Text, started, text);
         } else {
@@ -107,17 +149,22 @@ pub(super) fn read(
 
 fn call(
     block: Json<'_>,
-    answer: Identity,
+    entry: &Entry<'_>,
+    answer: Identities,
     started: Option<Timestamp>,
     results: &mut Results,
     sink: &mut Sink<'_>,
 ) {
     let [id, name, arguments] = block.pick(["id", "name", "input"]);
     let (id, name) = (id.text(), name.text());
+    let Identities { first, by_entry, by_input } = answer.of_call(entry, id, name);
     sink.output(OutputKind::Call, started, "");
     let call = sink.call(&NewCall {
         id,
-        identity: answer.and(id).and(name),
+        identity: first,
+        alias: by_entry,
+        alias2: by_input,
+        continues: tools::task_polled(name, arguments).and_then(|task| results.launcher(task)),
         name,
         arguments,
         role: tools::role(name, arguments),
@@ -127,26 +174,54 @@ fn call(
     results.called(id, call.role, sink);
 }
 
+#[inline]
+fn input_of(usage: Json<'_>) -> Tokens {
+    usage::metered(usage).at_least().total_input()
+}
+
 impl Answer {
+    /// Whether `entry`, with the id `message`, is more of this answer. Results can land between an
+    /// answer's calls, so where a gateway gives every answer one id, the input tells them apart.
+    #[inline]
+    fn goes_on_in(&self, entry: &Entry<'_>, message: Identity) -> bool {
+        if self.message != message || !self.has_entries {
+            return self.message == message;
+        }
+        if let Some((ours, theirs)) = self.request.zip(identities::anthropic_request(entry)) {
+            return ours == theirs;
+        }
+        if let Some(index) = entry.block_index.u64() {
+            return index > 0;
+        }
+        let [id, content, usage] = entry.message.pick(["id", "content", "usage"]);
+        let (ours, theirs) = (self.usage.at_least().total_input(), input_of(usage));
+        if !self.has_results {
+            // Some gateways count only at the end.
+            return id.exists() && !self.has_stopped || ours == theirs || ours == Tokens::ZERO;
+        }
+        let is_call = content.items().all(|block| block.get("type").text() == "tool_use");
+        id.exists() && is_call && ours == theirs && (ours > Tokens::ZERO || !self.has_stopped)
+    }
+
     /// Takes in the usage so far. Output only grows, so a smaller count is an older one.
     #[inline]
     pub(super) fn note_usage(&mut self, usage: Json<'_>, output_is_final: bool) {
-        let [input, output, cache_read, cache_write] = usage
-            .pick([
-                "input_tokens",
-                "output_tokens",
-                "cache_read_input_tokens",
-                "cache_creation_input_tokens",
-            ])
-            .map(Json::u64);
-        let output = output.filter(|_| output_is_final).map(crate::Tokens);
+        let counts = usage::metered(usage);
+        let output = counts.output().filter(|_| output_is_final);
         if output < self.usage.output() {
             return;
         }
-        if input.is_some() {
-            self.usage =
-                Metered::new([input, None, cache_read.or(Some(0)), cache_write.or(Some(0))]);
+        let inputs = if counts.input().is_some() { counts } else { self.usage };
+        self.usage = inputs.with_output(output);
+        let side_steps: Vec<_> = usage::side_steps(usage).collect();
+        if !side_steps.is_empty() {
+            self.side_steps = side_steps;
         }
-        self.usage = self.usage.with_output(output);
+    }
+
+    /// Takes in the usage that a stream gives at the answer's end.
+    pub(super) fn stop(&mut self, usage: Json<'_>) {
+        self.has_stopped = true;
+        self.note_usage(usage, true);
     }
 }

@@ -1,4 +1,4 @@
-use crate::{Json, Timestamp};
+use crate::{Identity, Json, Timestamp};
 
 /// The fields of an entry that the reader uses, gathered in one pass. A stream's names for them
 /// differ from a transcript's.
@@ -17,6 +17,11 @@ pub(super) struct Entry<'a> {
     pub(super) permission_mode: Option<&'a str>,
     pub(super) request_id: Option<&'a str>,
     pub(super) request_ref: Option<&'a str>,
+    pub(super) version: Option<&'a str>,
+    /// The block's place in its answer.
+    pub(super) block_index: Json<'a>,
+    /// Whether a fork copied it.
+    pub(super) is_forked: bool,
     /// In a fork, the session that made the request.
     pub(super) request_session: Option<&'a str>,
     /// How long the block took to stream.
@@ -48,6 +53,9 @@ impl<'a> Entry<'a> {
                 "entrypoint" => entry.entrypoint = value.str(),
                 "permissionMode" => entry.permission_mode = value.str(),
                 "requestId" | "request_id" => entry.request_id = value.str(),
+                "version" | "claude_code_version" => entry.version = value.str(),
+                "apiBlockIndex" => entry.block_index = value,
+                "forkedFrom" => entry.is_forked = value.exists(),
                 "requestRef" => entry.request_ref = value.str(),
                 "requestSessionId" => entry.request_session = value.str(),
                 "thinkingDurationMs" | "toolInputStreamMs" => entry.block_duration = value,
@@ -72,5 +80,17 @@ impl<'a> Entry<'a> {
     /// The time that the host wrote, which every copy of the entry shares.
     pub(super) fn own_time(&self) -> Option<Timestamp> {
         self.stamp.timestamp()
+    }
+
+    /// What a transcript's entry shares with its line in a stream.
+    #[inline]
+    pub(super) fn identity(&self) -> Option<Identity> {
+        Some(Identity::of(self.session.unwrap_or_default()).and(self.uuid.str()?))
+    }
+
+    /// Tells it from another entry with the same uuid, which a careless converter may write.
+    #[inline]
+    pub(super) fn stamp_and_kind(&self) -> Identity {
+        Identity::of(self.stamp.text()).and_number(self.kind.len() as u64)
     }
 }

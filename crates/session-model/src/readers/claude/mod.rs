@@ -5,19 +5,26 @@
 //! inside the parent's `progress` entries, and often in two of these places.
 
 mod answer;
+mod conversations;
 mod entry;
+mod identities;
+mod results;
 mod shapes;
 mod stream;
-mod threads;
 mod tools;
+mod tree;
 mod unread;
+mod unused;
+mod usage;
 mod user;
 
+use self::conversations::{ConversationState, Conversations};
 use self::entry::Entry;
+use self::results::Results;
 use self::shapes::Shapes;
 use self::stream::Stream;
-use self::threads::{Thread, Threads};
-use self::user::Results;
+use self::tree::Tree;
+use self::usage::OwnRequests;
 use super::{Format, Reader, Sink, Sniff};
 use crate::{EventKind, Habits, Host, Json, Millis, PromptKind, Provenance};
 
@@ -66,60 +73,78 @@ fn sniff(record: Json<'_>) -> Sniff {
 
 #[derive(Default)]
 struct Claude {
-    threads: Threads,
+    conversations: Conversations,
     shapes: Shapes,
     results: Results,
     stream: Stream,
+    tree: Tree,
+    own_requests: OwnRequests,
 }
 
 impl Reader for Claude {
     fn read(&mut self, record: Json<'_>, sink: &mut Sink<'_>) -> bool {
         let entry = Entry::of(record);
         match entry.kind {
+            "assistant" | "user" | "system" | "attachment" | "progress"
+                if !self.tree.insert(&entry, sink.origin.line) => {}
+            "assistant" | "user" | "attachment" if entry.agent == Some(usage::RECORDER) => {
+                self.conversations.enter(&entry, sink);
+                self.own_requests.read(record, sink);
+            }
             "assistant" | "user" | "system" | "attachment" | "stream_event" | "result" => {
-                self.threads.enter(&entry, sink);
-                self.in_thread(&entry, sink);
+                self.conversations.enter(&entry, sink);
+                self.in_conversation(&entry, sink);
             }
             "progress" => self.progress(&entry, sink),
             "api-request-shape" => self.shapes.define(record, sink),
             "api-request" => self.shapes.request(record),
-            _ => return false,
+            "cost-state" => {
+                if self.conversations.return_to_main(sink) {
+                    usage::cost_state(record, sink);
+                }
+            }
+            kind if unused::is_known(kind) => {}
+            kind => {
+                sink.note_unknown(kind);
+                return false;
+            }
         }
         true
     }
 
     fn finish(&mut self, sink: &mut Sink<'_>) {
-        self.threads.close_all(sink);
+        self.conversations.close_all(sink);
     }
 }
 
 impl Claude {
-    fn in_thread(&mut self, entry: &Entry<'_>, sink: &mut Sink<'_>) {
+    fn in_conversation(&mut self, entry: &Entry<'_>, sink: &mut Sink<'_>) {
         if entry.kind == "result" {
-            return self.stream.result(entry.record, &mut self.threads, sink);
+            return self.stream.result(entry.record, &mut self.conversations, sink);
         }
-        let Some(thread) = self.threads.current(sink) else { return };
+        let Some(state) = self.conversations.current(sink) else { return };
         match entry.kind {
-            "assistant" => answer::read(entry, thread, &mut self.shapes, &mut self.results, sink),
-            "user" => user::read(entry, thread, &mut self.results, sink),
-            "attachment" => attachment(entry.record.get("attachment"), thread, &self.results, sink),
-            "stream_event" => stream::event(entry, thread, sink),
-            _ => system(entry.record, thread, &mut self.stream, sink),
+            "assistant" => answer::read(entry, state, &mut self.shapes, &mut self.results, sink),
+            "user" => user::read(entry, state, &mut self.results, &self.tree, sink),
+            "attachment" => attachment(entry.record.get("attachment"), state, &self.results, sink),
+            "stream_event" => stream::event(entry, state, sink),
+            _ => system(entry.record, state, &mut self.stream, &self.results, sink),
         }
     }
 
     fn progress(&mut self, entry: &Entry<'_>, sink: &mut Sink<'_>) {
         let data = entry.record.get("data");
         let call = entry.record.get("parentToolUseID").text();
-        self.threads.enter(entry, sink);
+        self.conversations.enter(entry, sink);
         match data.get("type").text() {
             "agent_progress" => {
                 let echoed = Entry::of(data.get("message"));
                 if matches!(echoed.kind, "assistant" | "user") {
-                    self.threads.enter_subagent(data.get("agentId").str().unwrap_or(call), sink);
+                    self.conversations
+                        .enter_subagent(data.get("agentId").str().unwrap_or(call), sink);
                     sink.origin.provenance = Provenance::Echo;
                     sink.set_time(echoed.at().or(sink.origin.at));
-                    self.in_thread(&echoed, sink);
+                    self.in_conversation(&echoed, sink);
                 }
             }
             // This tells when the command really began, after any wait for permission.
@@ -135,14 +160,15 @@ impl Claude {
     }
 }
 
-fn attachment(attachment: Json<'_>, thread: &mut Thread, results: &Results, sink: &mut Sink<'_>) {
+fn attachment(
+    attachment: Json<'_>,
+    state: &mut ConversationState,
+    results: &Results,
+    sink: &mut Sink<'_>,
+) {
     match attachment.get("type").text() {
-        "deferred_tools_delta" => shapes::defer(attachment, thread),
-        "queued_command" => {
-            let (kind, text) = user::classify(attachment.get("prompt"), results);
-            let typed = attachment.get("commandMode").str().is_none_or(|mode| mode == "prompt");
-            sink.prompt(if typed { kind } else { PromptKind::Injected }, &text);
-        }
+        "deferred_tools_delta" => shapes::defer(attachment, state),
+        "queued_command" => user::read_queued(attachment, results, sink),
         // Stop hooks have a summary of their own, which follows.
         kind if kind.starts_with("hook_") && attachment.get("hookEvent").text() != "Stop" => {
             if let duration @ Some(_) = attachment.get("durationMs").millis() {
@@ -153,7 +179,13 @@ fn attachment(attachment: Json<'_>, thread: &mut Thread, results: &Results, sink
     }
 }
 
-fn system(entry: Json<'_>, thread: &mut Thread, stream: &mut Stream, sink: &mut Sink<'_>) {
+fn system(
+    entry: Json<'_>,
+    state: &mut ConversationState,
+    stream: &mut Stream,
+    results: &Results,
+    sink: &mut Sink<'_>,
+) {
     let kind = match entry.get("subtype").text() {
         "turn_duration" => EventKind::TurnEnd { worked: entry.get("durationMs").millis() },
         "stop_hook_summary" => {
@@ -167,15 +199,15 @@ fn system(entry: Json<'_>, thread: &mut Thread, stream: &mut Stream, sink: &mut 
         },
         "compact_boundary" => EventKind::Compaction,
         "local_command" => {
-            thread.close_if_final(sink);
-            let (kind, text) = user::classify(entry.get("content"), &Results::default());
+            state.close_if_final(sink);
+            let (kind, text) = user::classify(entry.get("content"), results);
             return sink.prompt(
                 if kind == PromptKind::Command { kind } else { PromptKind::Injected },
                 &text,
             );
         }
-        subtype => return stream.system(subtype, entry, thread, sink),
+        subtype => return stream.system(subtype, entry, state, results, sink),
     };
-    thread.close_answer(sink);
+    state.close_answer(sink);
     sink.emit(kind);
 }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::threads::Thread;
+use super::conversations::ConversationState;
 use crate::readers::Sink;
 use crate::{EventKind, Identity, Json, Timestamp, Toolset};
 
@@ -32,21 +32,21 @@ impl Shapes {
         self.latest_request = Some(id);
     }
 
-    /// Brings `thread` up to date with the request that an answer refers to.
+    /// Brings `state` up to date with the request that an answer refers to.
     #[inline]
     pub(super) fn apply(
         &mut self,
         request: Option<&str>,
-        thread: &mut Thread,
+        state: &mut ConversationState,
         sink: &mut Sink<'_>,
     ) {
         let request = request.map(Identity::of).or(self.latest_request.take());
         let Some((shape, sent)) = request.and_then(|id| self.requests.remove(&id)) else { return };
-        thread.sent = sent;
-        if thread.shape.replace(shape) != Some(shape) {
+        state.sent = sent;
+        if state.shape.replace(shape) != Some(shape) {
             let mut toolset = self.toolsets.get_mut(&shape);
             if let Some(toolset) = &mut toolset {
-                toolset.deferred.clone_from(&thread.deferred);
+                toolset.deferred.clone_from(&state.deferred);
             }
             sink.emit(EventKind::Toolset(toolset.as_deref()));
         }
@@ -54,10 +54,10 @@ impl Shapes {
 }
 
 /// Applies a `deferred_tools_delta`, which takes effect with the next request.
-pub(super) fn defer(delta: Json<'_>, thread: &mut Thread) {
+pub(super) fn defer(delta: Json<'_>, state: &mut ConversationState) {
     let [added, removed] = delta.pick(["addedNames", "removedNames"]);
     let changed: HashSet<_> = added.items().chain(removed.items()).map(Json::text).collect();
-    thread.deferred.retain(|name| !changed.contains(name.as_str()));
-    thread.deferred.extend(added.items().map(|name| name.text().into()));
-    thread.shape = None;
+    state.deferred.retain(|name| !changed.contains(name.as_str()));
+    state.deferred.extend(added.items().map(|name| name.text().into()));
+    state.shape = None;
 }

@@ -1,14 +1,16 @@
 //! The lines that only `stream-json` has.
 
+use super::conversations::{ConversationState, Conversations};
 use super::entry::Entry;
-use super::threads::{Thread, Threads};
+use super::results::Results;
+use super::usage;
 use crate::readers::Sink;
-use crate::{EventKind, Json, PromptKind, Response, Tokens};
+use crate::{EventKind, Json, PromptKind};
 
 #[derive(Default)]
 pub(super) struct Stream {
-    /// Whether a subagent has reported since the last turn began.
-    notified: bool,
+    /// Why the host would begin another turn by itself.
+    waking: Option<PromptKind>,
 }
 
 impl Stream {
@@ -16,63 +18,52 @@ impl Stream {
         &mut self,
         subtype: &str,
         line: Json<'_>,
-        thread: &mut Thread,
+        state: &mut ConversationState,
+        results: &Results,
         sink: &mut Sink<'_>,
     ) {
         match subtype {
             // A stream does not repeat the prompt, but each turn opens with this.
             "init" => {
-                thread.close_answer(sink);
+                state.close_answer(sink);
                 sink.set_model(line.get("model").str());
-                let notified = std::mem::take(&mut self.notified);
-                sink.prompt(
-                    if notified { PromptKind::SubagentReport } else { PromptKind::Typed },
-                    "",
-                );
+                sink.prompt(self.waking.take().unwrap_or(PromptKind::Typed), "");
             }
-            "task_notification" => self.notified = true,
-            "status" if line.get("status").text() == "requesting" => thread.sent = sink.origin.at,
+            "task_notification" => {
+                let [task, status, call] = line.pick(["task_id", "status", "tool_use_id"]);
+                results.task_ended(task.text(), status.text(), sink);
+                let is_subagent = call.str().is_none_or(|call| results.is_delegation(call));
+                self.waking =
+                    Some(if is_subagent { PromptKind::SubagentReport } else { PromptKind::WakeUp });
+            }
+            "status" if line.get("status").text() == "requesting" => state.sent = sink.origin.at,
             _ => {}
         }
     }
 
-    /// Without partial messages, only this line tells how much was output. What is missing goes to
-    /// the last response, so that the transcript's figures replace it when both are read.
-    pub(super) fn result(&mut self, line: Json<'_>, threads: &mut Threads, sink: &mut Sink<'_>) {
-        self.notified = false;
-        threads.close_all(sink);
-        let Some(main) = threads.current(sink) else { return };
-        let (last, main_output) = (main.last_response.take(), main.output);
-        let all_output =
-            threads.all().iter_mut().map(|thread| std::mem::take(&mut thread.output)).sum();
-
-        let output = |usage: Json<'_>, key| Tokens(usage.get(key).u64().unwrap_or(0));
-        let by_model = line.get("model_usage_since_last_result");
-        let missing = if by_model.exists() {
-            by_model.members().map(|(_, usage)| output(usage, "outputTokens")).sum::<Tokens>()
-                - all_output
-        } else {
-            output(line.get("usage"), "output_tokens") - main_output
-        };
-        if let Some(last) = last.filter(|_| missing > Tokens::ZERO) {
-            let usage = last.usage.with_output(Some(last.usage.at_least().output + missing));
-            sink.emit(EventKind::Response(Response { usage, aside: true, ..last }));
-        }
+    pub(super) fn result(
+        &mut self,
+        line: Json<'_>,
+        conversations: &mut Conversations,
+        sink: &mut Sink<'_>,
+    ) {
+        self.waking = None;
+        conversations.close_all(sink);
+        usage::result(line, sink);
         sink.end_turn();
     }
 }
 
 /// A line of `--include-partial-messages`.
-pub(super) fn event(entry: &Entry<'_>, thread: &mut Thread, sink: &mut Sink<'_>) {
+pub(super) fn event(entry: &Entry<'_>, state: &mut ConversationState, sink: &mut Sink<'_>) {
     let event = entry.record.get("event");
     let kind = event.get("type").text();
     if kind == "message_start" {
-        let message = event.get("message");
-        return thread.answer(message, sink).note_usage(message.get("usage"), false);
+        return state.announce(entry, event.get("message"), sink);
     }
-    let Some(answer) = &mut thread.answer else { return };
+    let Some(answer) = &mut state.answer else { return };
     if kind == "message_delta" {
-        answer.note_usage(event.get("usage"), true);
+        answer.stop(event.get("usage"));
     }
     if entry.arrived.exists() && kind != "ping" {
         answer.end = sink.origin;

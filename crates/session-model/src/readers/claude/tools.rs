@@ -23,6 +23,9 @@ const DENIED: &[&str] = &[
     "Cancelled: parallel tool call",
     "[Request interrupted by user",
     "User rejected tool use",
+    "Execution stopped by PreToolUse hook",
+    "Hook PreToolUse:",
+    "PreToolUse:",
 ];
 
 pub(super) fn kind(name: &str) -> Option<ToolKind> {
@@ -46,6 +49,24 @@ pub(super) fn kind(name: &str) -> Option<ToolKind> {
 pub(super) fn role(name: &str, arguments: Json<'_>) -> Option<Role> {
     (name == "TaskOutput" && arguments.get("task_id").text().starts_with('a'))
         .then_some(Role::Agent)
+}
+
+/// The task in the background that a call asks after.
+#[inline]
+pub(super) fn task_polled<'a>(name: &str, arguments: Json<'a>) -> Option<&'a str> {
+    match name {
+        "TaskOutput" => arguments.get("task_id").str(),
+        "BashOutput" => arguments.get("bash_id").str(),
+        _ => None,
+    }
+}
+
+/// The task that a result says goes on in the background.
+#[inline]
+pub(super) fn task_launched<'a>(entry: &Entry<'a>) -> Option<&'a str> {
+    let [command, agent, status] =
+        entry.host_result.pick(["backgroundTaskId", "agentId", "status"]);
+    command.str().or(agent.str().filter(|_| status.text() == "async_launched"))
 }
 
 #[inline]
@@ -78,7 +99,15 @@ fn failure(call: &str, text: &str, entry: &Entry<'_>) -> Outcome {
 
     let ended = field("toolCallEnded", "call_ended").text();
     if field("toolDenialKind", "non_execution_kind").exists()
-        || matches!(ended, "user_interrupted" | "stopped_before_run")
+        || matches!(
+            ended,
+            "user_interrupted"
+                | "not_started"
+                | "refused"
+                | "stopped_before_run"
+                | "stopped_during_run"
+                | "task_stopped"
+        )
     {
         return Outcome::Denied;
     }
@@ -91,6 +120,7 @@ fn failure(call: &str, text: &str, entry: &Entry<'_>) -> Outcome {
         Outcome::Rejected
     } else if starts_with_any(text, DENIED)
         || first_line.contains(" was blocked. For security, Claude Code")
+        || first_line.contains(" operation blocked by hook")
         || (first_line.starts_with("Exit code") && text.contains("[Request interrupted by user"))
         || field("permissionDecision", "permission_decision").get("decision").text() == "reject"
     {

@@ -1,90 +1,59 @@
 //! Entries in the user's name: results, prompts, and what the host says itself.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
 
-use foldhash::HashSet;
-
+use super::conversations::ConversationState;
 use super::entry::Entry;
-use super::threads::Thread;
-use super::tools;
+use super::results::Results;
+use super::tree::Tree;
 use crate::readers::Sink;
-use crate::readers::content::{element, starts_with_any, text_of};
-use crate::readers::sink::CallEnd;
-use crate::{Identity, Json, Origin, PromptKind, Role};
+use crate::readers::content::{element, starts_with_any};
+use crate::{EventKind, Json, PromptKind};
 
 /// How the host's own messages begin.
 const HOST_WRITTEN: &[&str] = &[
     "<local-command-",
     "<bash-",
     "<system-reminder>",
+    "<system_reminder>",
     "<ide_",
     "<user-memory-input>",
     "<user-prompt-submit-hook>",
+    "<session-start-hook>",
+    "<fetched-web-content",
+    "<untrusted-widget-state",
+    "<artifact-",
+    "<cowritten-artifact-",
     "Caveat: The messages below",
     "This session is being continued from",
+    "Continue from where you left off.",
     "Stop hook feedback:",
+    "Unknown skill: ",
+    "Unknown slash command: ",
 ];
+
+/// How those begin with which a timer, another agent or a connected service starts a turn.
+const WAKING: &[&str] = &[
+    "<task-notification>",
+    "<agent-notification>",
+    "<tick>",
+    "<teammate-message",
+    "<agent-message",
+    "<cross-session-message",
+    "<coordinator-relay",
+    "<channel source=",
+    "<remote-review",
+    "<slack-ping",
+    "<slack-tag-message",
+];
+
 const INTERRUPT: &str = "[Request interrupted";
-
-/// A result comes at most a few entries before its call; older ones are orphans.
-const EARLY_RESULTS_HELD: usize = 256;
-
-#[derive(Default)]
-pub(super) struct Results {
-    early: VecDeque<EarlyResult>,
-    /// The calls that started a subagent.
-    delegations: HashSet<Identity>,
-}
-
-struct EarlyResult {
-    call: Identity,
-    origin: Origin,
-    ending: CallEnd,
-    text: String,
-}
-
-impl Results {
-    /// Notes a call, and delivers its result if that came first.
-    #[inline]
-    pub(super) fn called(&mut self, id: &str, role: Role, sink: &mut Sink<'_>) {
-        if role == Role::Agent {
-            self.delegations.insert(Identity::of(id));
-        }
-        if self.early.is_empty() {
-            return;
-        }
-        let key = (Identity::of(id), sink.origin.conversation);
-        let found =
-            self.early.iter().rposition(|held| (held.call, held.origin.conversation) == key);
-        if let Some(held) = found.and_then(|index| self.early.remove(index))
-            && let Some(call) = sink.close_call(id)
-        {
-            let here = std::mem::replace(&mut sink.origin, held.origin);
-            sink.result(&call, held.ending, &held.text);
-            sink.origin = here;
-        }
-    }
-
-    fn read(&mut self, block: Json<'_>, entry: &Entry<'_>, sink: &mut Sink<'_>) {
-        let [id, content, is_error] = block.pick(["tool_use_id", "content", "is_error"]);
-        let (id, text) = (id.text(), text_of(content));
-        let ending = tools::ending(id, is_error.is_true(), &text, entry);
-        if let Some(call) = sink.close_call(id) {
-            return sink.result(&call, ending, &text);
-        }
-        if self.early.len() == EARLY_RESULTS_HELD {
-            self.early.pop_front();
-        }
-        let (call, origin) = (Identity::of(id), sink.origin);
-        self.early.push_back(EarlyResult { call, origin, ending, text: text.into_owned() });
-    }
-}
 
 pub(super) fn read(
     entry: &Entry<'_>,
-    thread: &mut Thread,
+    state: &mut ConversationState,
     results: &mut Results,
+    tree: &Tree,
     sink: &mut Sink<'_>,
 ) {
     let content = entry.message.get("content");
@@ -94,26 +63,54 @@ pub(super) fn read(
         results.read(block, entry, sink);
     }
     if has_results {
-        return;
+        return state.answer.iter_mut().for_each(|answer| answer.has_results = true);
     }
-    let (mut kind, text) = classify(content, results);
+    let (kind, text) = classify(content, results);
     if text.starts_with(INTERRUPT) {
-        thread.close_answer(sink);
+        state.close_answer(sink);
         return sink.end_turn();
     }
-    let [meta, summary, synthetic, origin] =
-        entry.record.pick(["isMeta", "isCompactSummary", "isSynthetic", "origin"]);
-    let by_host = origin.get("kind").str().is_some_and(|source| source != "human");
-    if kind != PromptKind::SubagentReport
-        && (by_host || [meta, summary, synthetic].iter().any(|flag| flag.is_true()))
-    {
-        kind = PromptKind::Injected;
-    }
+    let kind = by_fields(entry.record, kind);
     match kind {
-        PromptKind::Injected => thread.close_if_final(sink),
-        _ => thread.close_answer(sink),
+        PromptKind::Injected => state.close_if_final(sink),
+        _ => state.close_answer(sink),
     }
-    sink.prompt(kind, &text);
+    // Parallel calls fork the tree too, so only a prompt shows that a person went back.
+    let parent = tree.parent_line(entry).filter(|_| kind == PromptKind::Typed);
+    if let Some(from_line) = parent.filter(|&line| line < state.last_request_line) {
+        sink.emit(EventKind::Branch { from_line });
+    }
+    prompt(kind, &text, results, sink);
+}
+
+/// A prompt that was queued while the model worked, and is given to it mid-turn.
+pub(super) fn read_queued(attachment: Json<'_>, results: &Results, sink: &mut Sink<'_>) {
+    let (kind, text) = classify(attachment.get("prompt"), results);
+    let is_typed = attachment.get("commandMode").str().is_none_or(|mode| mode == "prompt");
+    let kind = match by_fields(attachment, kind) {
+        kind @ (PromptKind::Typed | PromptKind::Command) if is_typed => kind,
+        _ => PromptKind::Injected,
+    };
+    prompt(kind, &text, results, sink);
+}
+
+fn prompt(kind: PromptKind, text: &str, results: &Results, sink: &mut Sink<'_>) {
+    if text.starts_with("<task-notification>") {
+        results.read_notification(text, sink);
+    }
+    sink.prompt(kind, text);
+}
+
+/// Newer versions say who wrote an entry, which outweighs the `kind` that its text suggests.
+fn by_fields(record: Json<'_>, kind: PromptKind) -> PromptKind {
+    let [origin, source, flags @ ..] =
+        record.pick(["origin", "promptSource", "isMeta", "isCompactSummary", "isSynthetic"]);
+    match (kind, origin.get("kind").text()) {
+        (PromptKind::SubagentReport | PromptKind::WakeUp, _) => kind,
+        _ if flags.iter().any(|flag| flag.is_true()) => PromptKind::Injected,
+        (_, "" | "human") if source.text() != "system" => kind,
+        _ => PromptKind::WakeUp,
+    }
 }
 
 /// Tells who wrote a message. The host's notes may share it with a real prompt.
@@ -130,11 +127,11 @@ pub(super) fn classify<'a>(content: Json<'a>, results: &Results) -> (PromptKind,
         let command = format!("{} {}", name.unwrap_or_default(), arguments.unwrap_or_default());
         return (PromptKind::Command, command.trim().to_owned().into());
     }
-    let kind = if text.starts_with("<task-notification>") {
-        let call = element(text, "tool-use-id").map(Identity::of);
-        let from_subagent = call.is_some_and(|call| results.delegations.contains(&call))
+    let kind = if starts_with_any(text, WAKING) {
+        let from_subagent = element(text, "tool-use-id")
+            .is_some_and(|call| results.is_delegation(call))
             || element(text, "summary").is_some_and(|summary| summary.starts_with("Agent "));
-        if from_subagent { PromptKind::SubagentReport } else { PromptKind::Injected }
+        if from_subagent { PromptKind::SubagentReport } else { PromptKind::WakeUp }
     } else if text.starts_with("Implement the following plan") {
         PromptKind::Command
     } else {

@@ -6,22 +6,19 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use session_model::Outcome;
 
-use super::trace::{Call, Trace};
+use super::{Trace, TracedCall};
 
 const COMMONEST: usize = 3;
 const MESSAGE_CHARS: usize = 120;
 const COMMAND_CHARS: usize = 50;
 
-/// How one tool fared with one model in one arm.
+/// How one tool fared.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct ToolErrors {
-    /// The model.
-    pub model: String,
-    /// The arm.
-    pub arm: String,
     /// The tool.
     pub tool: String,
-    /// Whether these calls were made by a script. The `errors` metric counts only the model's own.
+    /// Whether these calls were made by a script.
     pub nested: bool,
     /// Its calls.
     pub calls: u64,
@@ -44,7 +41,7 @@ pub struct Message {
 
 /// Counts by tool name and whether nested.
 #[derive(Debug, Default)]
-pub(super) struct ErrorTally(BTreeMap<(String, bool), Counts>);
+pub struct ErrorTally(BTreeMap<(String, bool), Counts>);
 
 #[derive(Debug, Default)]
 struct Counts {
@@ -54,37 +51,29 @@ struct Counts {
 }
 
 impl ErrorTally {
-    pub(super) fn add(&mut self, trace: &Trace) {
-        for thread in &trace.threads {
-            for call in thread.calls() {
+    /// Adds the calls of `trace`.
+    pub fn add(&mut self, trace: &Trace) {
+        for dialogue in &trace.dialogues {
+            for call in dialogue.calls() {
                 let counts = self.0.entry((call.tool.clone(), call.is_nested)).or_default();
                 counts.calls += 1;
                 counts.rejected += u64::from(call.outcome == Some(Outcome::Rejected));
                 if call.has_failed() {
-                    *counts.messages.entry(message(call, &thread.cwd)).or_default() += 1;
+                    *counts.messages.entry(message(call, &dialogue.cwd)).or_default() += 1;
                 }
             }
         }
     }
 
     /// One row per tool, those with the most errors first.
-    pub(super) fn finish(self, model: &str, arm: &str) -> Vec<ToolErrors> {
+    pub fn finish(self) -> Vec<ToolErrors> {
         let row = |((tool, nested), Counts { calls, rejected, messages })| {
             let errors = messages.values().sum();
             let mut messages: Vec<_> =
                 messages.into_iter().map(|(message, count)| Message { message, count }).collect();
             messages.sort_by_key(|message| Reverse(message.count));
             messages.truncate(COMMONEST);
-            ToolErrors {
-                model: model.into(),
-                arm: arm.into(),
-                tool,
-                nested,
-                calls,
-                errors,
-                rejected,
-                messages,
-            }
+            ToolErrors { tool, nested, calls, errors, rejected, messages }
         };
         let mut rows: Vec<_> = self.0.into_iter().map(row).collect();
         rows.sort_by_key(|row| Reverse(row.errors));
@@ -92,7 +81,7 @@ impl ErrorTally {
     }
 }
 
-fn message(call: &Call, cwd: &str) -> String {
+fn message(call: &TracedCall, cwd: &str) -> String {
     let local = |text: &str| {
         if cwd.len() > 1 {
             text.replace(&format!("{cwd}/"), "").replace(cwd, ".")
@@ -117,9 +106,9 @@ fn message(call: &Call, cwd: &str) -> String {
         }
         _ => {
             let path = call
-                .path
-                .as_deref()
-                .map(local)
+                .paths
+                .first()
+                .map(|path| local(path))
                 .filter(|path| path.contains(['/', '.']) && path.len() > 2);
             let text = local(&call.result);
             start_of(&path.map(|path| text.replace(&path, "PATH")).unwrap_or(text), MESSAGE_CHARS)

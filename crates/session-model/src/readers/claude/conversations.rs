@@ -5,47 +5,49 @@ use foldhash::HashMap;
 
 use super::answer::Answer;
 use super::entry::Entry;
+use super::identities::Answered;
 use crate::readers::Sink;
-use crate::{ConversationId, Identity, Provenance, Response, Timestamp, Tokens};
+use crate::{ConversationId, Identity, Provenance, Timestamp};
 
 /// The reader's state for one conversation.
 #[derive(Default)]
-pub(super) struct Thread {
+pub(super) struct ConversationState {
     pub(super) answer: Option<Answer>,
     /// The request shape in force, and the tools that are only named.
     pub(super) shape: Option<Identity>,
     pub(super) deferred: Vec<CompactString>,
     /// When a stream said that the next request left.
     pub(super) sent: Option<Timestamp>,
-    /// The last response, and the output tokens known since a stream's last `result`.
-    pub(super) last_response: Option<Response>,
-    pub(super) output: Tokens,
+    pub(super) answered: Answered,
+    pub(super) last_request_line: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Threads {
+pub(super) struct Conversations {
     /// The first conversation of this reader, and the state of each from there on.
     first: usize,
-    threads: Vec<Thread>,
+    states: Vec<ConversationState>,
     main: Option<ConversationId>,
     subagents: HashMap<CompactString, ConversationId>,
     /// Old versions give inline subagents no id, so their entries are chained by uuid.
     sidechain_entries: HashMap<Identity, ConversationId>,
 }
 
-impl Threads {
+impl Conversations {
     #[inline]
-    pub(super) fn current(&mut self, sink: &Sink<'_>) -> Option<&mut Thread> {
-        self.threads.get_mut(sink.origin.conversation.index().checked_sub(self.first)?)
+    pub(super) fn current(&mut self, sink: &Sink<'_>) -> Option<&mut ConversationState> {
+        self.states.get_mut(sink.origin.conversation.index().checked_sub(self.first)?)
     }
 
-    pub(super) fn all(&mut self) -> &mut [Thread] {
-        &mut self.threads
+    /// Closes every answer, and enters the main conversation if there is one.
+    pub(super) fn return_to_main(&mut self, sink: &mut Sink<'_>) -> bool {
+        self.close_all(sink);
+        self.main.inspect(|&main| sink.enter(main)).is_some()
     }
 
     pub(super) fn close_all(&mut self, sink: &mut Sink<'_>) {
-        for thread in &mut self.threads {
-            thread.close_answer(sink);
+        for state in &mut self.states {
+            state.close_answer(sink);
         }
     }
 
@@ -67,6 +69,7 @@ impl Threads {
         }
 
         sink.set_cwd(entry.cwd);
+        sink.set_version(entry.version);
         sink.set_time(entry.at());
         let headless = entry.is_stream || entry.entrypoint.is_some_and(|name| name == "sdk-cli");
         if headless || entry.permission_mode.is_some() {
@@ -76,6 +79,7 @@ impl Threads {
         sink.origin.provenance = match (entry.is_stream, entry.arrived.exists()) {
             (true, true) => Provenance::Recording,
             (true, false) => Provenance::Stream,
+            _ if entry.is_forked => Provenance::Fork,
             _ if entry.request_session.is_some_and(|made_in| made_in != session) => {
                 Provenance::Fork
             }
@@ -132,10 +136,10 @@ impl Threads {
 
     fn open(&mut self, session: &str, agent: Option<&str>, sink: &mut Sink<'_>) -> ConversationId {
         let id = sink.open(session, agent);
-        if self.threads.is_empty() {
+        if self.states.is_empty() {
             self.first = id.index();
         }
-        self.threads.push(Thread::default());
+        self.states.push(ConversationState::default());
         id
     }
 }

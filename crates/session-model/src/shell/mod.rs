@@ -13,7 +13,7 @@ const TEXT_FILTERS: &[&str] = &[
 
 /// The simple commands of a script, outside command substitutions. Reused from call to call.
 #[derive(Debug, Default)]
-pub(crate) struct Script {
+pub struct Script {
     /// The words, unquoted, one after another.
     text: String,
     words: Vec<Range<usize>>,
@@ -30,7 +30,8 @@ struct Simple {
 }
 
 impl Script {
-    pub(crate) fn parse(&mut self, source: &str) -> &Self {
+    /// Reads `source` in place of what this held. Any text is some script.
+    pub fn parse(&mut self, source: &str) -> &Self {
         self.text.clear();
         self.words.clear();
         self.commands.clear();
@@ -44,7 +45,8 @@ impl Script {
         self
     }
 
-    pub(crate) fn heads(&self) -> impl Iterator<Item = Command<'_>> {
+    /// The commands into which nothing is piped or fed.
+    pub fn heads(&self) -> impl Iterator<Item = Command<'_>> {
         let heads = self.commands.iter().enumerate().filter(|(_, simple)| simple.is_head);
         heads.map(|(index, simple)| self.command(&simple.words, index < simple.diverted_from))
     }
@@ -58,7 +60,8 @@ impl Script {
 }
 
 /// One program with its arguments.
-pub(crate) struct Command<'a> {
+#[derive(Debug)]
+pub struct Command<'a> {
     text: &'a str,
     program: &'a str,
     arguments: &'a [Range<usize>],
@@ -67,26 +70,28 @@ pub(crate) struct Command<'a> {
 
 impl<'a> Command<'a> {
     /// The program's name, without its folder.
-    pub(crate) fn program(&self) -> &'a str {
+    pub fn program(&self) -> &'a str {
         self.program
     }
 
     /// Whether its output goes to no file, and through nothing but text filters.
-    pub(crate) fn reaches_model(&self) -> bool {
+    pub fn reaches_model(&self) -> bool {
         self.reaches_model
     }
 
-    pub(crate) fn arguments(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+    /// Its arguments, unquoted.
+    pub fn arguments(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
         let text = self.text;
         self.arguments.iter().map(move |word| &text[word.clone()])
     }
 
-    pub(crate) fn operands(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+    /// The arguments that are no options.
+    pub fn operands(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         self.arguments().filter(|word| !word.starts_with('-'))
     }
 
     /// The arguments from the subcommand on, past options such as git's `-C DIR`.
-    pub(crate) fn subcommand(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+    pub fn subcommand(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let mut is_value = false;
         self.arguments().skip_while(move |word| {
             std::mem::replace(&mut is_value, matches!(*word, "-C" | "-c")) || word.starts_with('-')

@@ -9,18 +9,18 @@ const HELD_IN_MEMORY: usize = 16 << 20;
 
 /// The arguments and results of a task, kept until its edit says which file to look for.
 #[derive(Debug)]
-pub(super) struct Transcript {
+pub(super) struct Spool {
     store: SpooledTempFile,
     length: u64,
 }
 
-impl Default for Transcript {
+impl Default for Spool {
     fn default() -> Self {
         Self { store: SpooledTempFile::new(HELD_IN_MEMORY), length: 0 }
     }
 }
 
-impl Transcript {
+impl Spool {
     pub(super) fn clear(&mut self) {
         self.length = 0;
         if self.store.is_rolled() || self.store.rewind().is_err() {

@@ -21,7 +21,7 @@ const QUOTED_BYTES: usize = 80;
 const LONGEST_COMPACTION: Millis = Millis::from_secs(300);
 
 #[derive(Debug)]
-pub(super) struct Thread<'s> {
+pub(super) struct ConversationClock<'s> {
     settings: &'s Settings,
     watch: Watch,
     cutter: Cutter,
@@ -36,12 +36,14 @@ pub(super) struct Thread<'s> {
     announced: bool,
     /// The last prompt, output, result or end of a turn. The host may log other things after it.
     last_work: Option<Timestamp>,
+    /// When the last turn's work ended, if the host has stirred since and no person has.
+    unprompted_since: Option<Timestamp>,
     origin: Origin,
     has_answers: bool,
     has_timed_answers: bool,
 }
 
-impl<'s> Thread<'s> {
+impl<'s> ConversationClock<'s> {
     pub(super) fn new(settings: &'s Settings) -> Self {
         Self {
             settings,
@@ -55,6 +57,7 @@ impl<'s> Thread<'s> {
             working: false,
             announced: false,
             last_work: None,
+            unprompted_since: None,
             origin: Origin::default(),
             has_answers: false,
             has_timed_answers: false,
@@ -75,16 +78,13 @@ impl<'s> Thread<'s> {
             (EventKind::Output(output), at) => {
                 self.output(at, output.started);
                 if let Some(answer) = &mut self.answer {
-                    answer.note_block(output.kind, output.text.len());
+                    answer.note_block(output.kind);
                 }
             }
             (EventKind::Delta, at) => self.output(at, at.filter(|_| !has_output)),
             (EventKind::Call(call), at) if call.parent.is_none() => {
                 self.working = true;
                 self.calls.open(call, at, self.watch.now);
-                if let Some(answer) = &mut self.answer {
-                    answer.note_arguments(call.arguments.strings().map(str::len).sum());
-                }
             }
             (EventKind::Result(result), _) if self.calls.is_open(result.call) => {
                 self.result(event, result)
@@ -94,6 +94,7 @@ impl<'s> Thread<'s> {
             (EventKind::TurnStart, Some(at)) => {
                 self.announced = true;
                 if self.watch.start.is_some() {
+                    self.unprompted_since = self.unprompted_since.or(self.last_work);
                     self.end_step(steps);
                     self.advance(at, Cause::BetweenTurns);
                     self.rest();
@@ -135,6 +136,7 @@ impl<'s> Thread<'s> {
         if self.answer.is_some() {
             self.end_step(steps);
         }
+        self.claim_unprompted(Cause::Unknown);
         let retried = self.watch.back_off_until.is_some();
         let cue =
             if retried { self.waits.cue } else { Cue { at: self.watch.now, ..self.waits.cue } };
@@ -143,6 +145,15 @@ impl<'s> Thread<'s> {
         }
         self.answer = Some(OpenAnswer::new(event, cue, sent, retried));
         (self.working, self.has_answers) = (false, true);
+    }
+
+    /// The model is at work again though no person asked, so the host was not waiting for one.
+    fn claim_unprompted(&mut self, cause: Cause) {
+        if let Some(since) = self.unprompted_since.take() {
+            let is_away =
+                !cause.is_delegated() && self.watch.now - since > self.settings.away_after;
+            self.watch.claims.add(since..self.watch.now, if is_away { Cause::Away } else { cause });
+        }
     }
 
     #[inline]
@@ -197,7 +208,7 @@ impl<'s> Thread<'s> {
         }
         self.end_step(steps);
         self.turns.end(at, worked);
-        self.announced = false;
+        (self.announced, self.unprompted_since) = (false, None);
         self.rest();
     }
 
@@ -209,8 +220,16 @@ impl<'s> Thread<'s> {
     }
 
     fn prompt(&mut self, prompt: &Prompt<'_>, at: Timestamp, steps: &mut Vec<Step>) {
-        if prompt.kind == PromptKind::Injected {
-            return self.advance(at, self.filler());
+        match prompt.kind {
+            PromptKind::Injected => {
+                if self.filler() == Cause::BetweenTurns {
+                    self.unprompted_since = self.unprompted_since.or(self.last_work);
+                }
+                return self.advance(at, self.filler());
+            }
+            PromptKind::SubagentReport => self.claim_unprompted(Cause::Delegated),
+            PromptKind::WakeUp => self.claim_unprompted(Cause::Unknown),
+            _ => self.unprompted_since = None,
         }
         // A prompt typed mid-turn can be logged before the answer's usage is.
         if self.answer.as_ref().is_none_or(|answer| answer.identity.is_some()) {

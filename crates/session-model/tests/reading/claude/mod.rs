@@ -1,8 +1,11 @@
+mod copies;
+mod totals;
+
 use log_builder::{Call, Session, at, lines};
 use serde_json::{Value, json};
-use session_model::{EventKind, Host};
+use session_model::{EventKind, Host, Outcome};
 
-use crate::{calls, described, outcomes, prompts, results, tokens};
+use crate::{calls, corpus, described, outcomes, prompts, results, tokens};
 
 fn with(mut entry: Value, fields: Value) -> Value {
     entry.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
@@ -99,9 +102,11 @@ fn a_resumed_file_repeats_entries_under_a_new_session_id() {
 
 #[test]
 fn without_a_request_id_a_reused_message_id_is_told_apart_by_its_time() {
-    let answer =
-        |time| lines([with(call("m", "a"), json!({"requestId": null, "timestamp": at(time)}))]);
-    assert_eq!(tokens(&[&answer(0), &answer(0), &answer(5)])[0], Some(20));
+    let answer = |session, time| {
+        let fields = json!({"requestId": null, "sessionId": session, "timestamp": at(time)});
+        lines([with(call("m", "a"), fields)])
+    };
+    assert_eq!(tokens(&[&answer("s", 0), &answer("fork", 0), &answer("other", 5)])[0], Some(20));
 }
 
 #[test]
@@ -113,6 +118,8 @@ fn errors_are_classed_by_their_wording_with_or_without_the_wrapper() {
         ("Permission to use Write has been denied", "denied"),
         ("Sibling tool call errored", "denied"),
         ("Cancelled: parallel tool call Bash errored", "denied"),
+        ("PreToolUse:Bash hook error: [lint]: run the tests first", "denied"),
+        ("Hook PreToolUse:Bash denied this tool", "denied"),
         ("File has not been read yet.", "failed"),
         ("Exit code 1\nInputValidationError in the program's own output", "failed"),
     ];
@@ -221,4 +228,69 @@ fn a_streams_subagent_lines_name_their_parent_call() {
         conversations(&lines([line("t", Value::Null), line("x", "t".into())])),
         ["main", "t"]
     );
+}
+
+#[test]
+fn what_starts_a_turn_with_no_person_is_a_wake_up() {
+    let queued = json!({"type": "queued_command", "prompt": "Status?", "origin": {"kind": "peer"}});
+    let log = lines([
+        user("<task-notification><summary>Background command done</summary>".into()),
+        user("<task-notification><summary>Agent finished</summary>".into()),
+        user("<teammate-message from=x>Ready".into()),
+        with(user("Check the build".into()), json!({"origin": {"kind": "task-notification"}})),
+        with(user("Go on".into()), json!({"promptSource": "system"})),
+        json!({"type": "attachment", "sessionId": "s", "attachment": queued}),
+        with(user("Mine".into()), json!({"origin": {"kind": "human"}})),
+    ]);
+    let kinds: Vec<_> =
+        prompts(log).iter().map(|one| one.split(' ').next().unwrap().to_owned()).collect();
+    assert_eq!(
+        kinds,
+        ["WakeUp", "SubagentReport", "WakeUp", "WakeUp", "WakeUp", "Injected", "Typed"]
+    );
+}
+
+#[test]
+fn a_command_that_fails_in_the_background_is_its_own_calls_failure() {
+    let poll =
+        json!({"type": "tool_use", "id": "p", "name": "TaskOutput", "input": {"task_id": "b1"}});
+    let log = lines([
+        call("m", "a"),
+        with(result("a", "Running".into()), json!({"toolUseResult": {"backgroundTaskId": "b1"}})),
+        block("n", 5, poll),
+        result("p", "Still running".into()),
+        user("<task-notification><task-id>b1</task-id><status>failed</status>".into()),
+    ]);
+    let rows = corpus(&[&log]).files.remove(0).calls;
+    let found: Vec<_> =
+        rows.iter().map(|row| (row.outcome(), row.continues.map(|id| id.index()))).collect();
+    assert_eq!(found, [(Some(Outcome::Failed), None), (Some(Outcome::Success), Some(0))]);
+}
+
+#[test]
+fn a_count_far_too_small_for_an_unfinished_answer_is_a_placeholder() {
+    let answer = |id, output, stop: Value| {
+        let mut entry = block(id, output, json!({"type": "text", "text": "word ".repeat(80)}));
+        entry["message"]["stop_reason"] = stop;
+        entry
+    };
+    let log = lines([
+        answer("a", 2, Value::Null),
+        answer("b", 90, Value::Null),
+        answer("c", 2, "end_turn".into()),
+    ]);
+    let rows = corpus(&[&log]).files.remove(0).requests;
+    assert!(rows.iter().map(|row| row.is_metered()).eq([false, true, true]));
+    assert_eq!(tokens(&[&log])[1], Some(94));
+}
+
+#[test]
+fn only_a_newer_versions_unknown_entries_are_named() {
+    let named = |version| {
+        let odd = ["daydream", "last-prompt", "daydream"].map(|kind| json!({"type": kind}));
+        let log = lines([with(call("m", "a"), json!({"version": version}))]) + &lines(odd);
+        corpus(&[&log]).files.remove(0).unknown_entries
+    };
+    assert_eq!(named("2.10.0"), ["daydream"]);
+    assert!(named("2.1.99").is_empty());
 }

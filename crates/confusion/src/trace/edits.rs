@@ -3,27 +3,25 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use confusion::FileNames;
 use regex::Regex;
 use serde::Serialize;
 use session_model::Role;
 
-use super::trace::{Call, Trace};
+use super::{Trace, TracedCall};
+use crate::touch::FileNames;
 
 /// An argument that is a `LINE:HASH` anchor, perhaps with the rest of its line.
 static ANCHOR: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#""([0-9]+:[0-9A-Za-z]{2,16})["|]"#).ok());
 
-/// One model's edits in one arm, by the best look that it had had at the file.
+/// Edits, by the best look that the model had had at the file.
 ///
 /// A result counts once the model could have read it: from the next request on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct EditSources {
-    /// The model.
-    pub model: String,
-    /// The arm.
-    pub arm: String,
-    /// Edits that name their file, failed ones included. The next four add up to this.
+    /// Edits that name their file, failed ones included; a patch makes one for each file.
+    /// The next four add up to this.
     pub edits: u64,
     /// Those after a read of the file.
     pub after_read: u64,
@@ -38,22 +36,26 @@ pub struct EditSources {
 }
 
 impl EditSources {
-    pub(super) fn add(&mut self, trace: &Trace) {
-        for thread in &trace.threads {
-            let calls: Vec<_> = thread.calls().collect();
+    /// Adds the calls of `trace`.
+    pub fn add(&mut self, trace: &Trace) {
+        for dialogue in &trace.dialogues {
+            let calls: Vec<_> = dialogue.calls().collect();
             for edit in calls.iter().filter(|call| call.role == Role::Edit) {
-                let Some(path) = &edit.path else { continue };
-                let base = FileNames::new(&thread.cwd, edit.workdir.as_deref().unwrap_or_default());
-                let file = FileNames::new(base.absolute(), path);
-                let earlier = calls.iter().copied().take_while(|call| call.request < edit.request);
-                let looks: Vec<_> =
-                    earlier.filter(|call| shows(call, &file, &thread.cwd)).collect();
-                self.add_edit(edit, &looks);
+                let base =
+                    FileNames::new(&dialogue.cwd, edit.workdir.as_deref().unwrap_or_default());
+                for path in &edit.paths {
+                    let file = FileNames::new(base.absolute(), path);
+                    let earlier =
+                        calls.iter().copied().take_while(|call| call.request < edit.request);
+                    let looks: Vec<_> =
+                        earlier.filter(|call| shows(call, &file, &dialogue.cwd)).collect();
+                    self.add_edit(edit, &looks);
+                }
             }
         }
     }
 
-    fn add_edit(&mut self, edit: &Call, looks: &[&Call]) {
+    fn add_edit(&mut self, edit: &TracedCall, looks: &[&TracedCall]) {
         let seen_by = |role| looks.iter().any(|call| call.role == role);
         self.edits += 1;
         *if seen_by(Role::Read) {
@@ -76,13 +78,16 @@ impl EditSources {
 }
 
 /// Whether `call` showed the model anything of `file`.
-fn shows(call: &Call, file: &FileNames, cwd: &str) -> bool {
+fn shows(call: &TracedCall, file: &FileNames, cwd: &str) -> bool {
     let names = |text: Option<&str>, folder: Option<&str>| {
         let folders = [(cwd, ""), (cwd, folder.unwrap_or_default())];
         text.is_some_and(|text| file.is_named_in(text.as_bytes(), &folders))
     };
-    let (path, workdir, result) =
-        (call.path.as_deref(), call.workdir.as_deref(), Some(call.result.as_str()));
+    let (path, workdir, result) = (
+        call.paths.first().map(String::as_str),
+        call.workdir.as_deref(),
+        Some(call.result.as_str()),
+    );
     match call.role {
         _ if call.outcome.is_none() => false,
         Role::Read => !call.has_failed() && names(path, workdir),

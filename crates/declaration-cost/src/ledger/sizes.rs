@@ -9,25 +9,25 @@ use crate::{cost, prompt, recorded};
 
 /// What one tool adds to one request.
 #[derive(Debug)]
-pub(super) struct Price {
+pub(super) struct Declared {
     pub(super) name: String,
     pub(super) tokens: Tokens,
     /// The request only names it.
     pub(super) is_deferred: bool,
 }
 
-pub(super) type Prices = Arc<[Price]>;
+pub(super) type DeclaredSet = Arc<[Declared]>;
 
-/// Prices sets of tools. Most sessions declare what the last one did, so it remembers.
+/// DeclaredSet sets of tools. Most sessions declare what the last one did, so it remembers.
 #[derive(Debug, Default)]
-pub(super) struct Pricer {
-    sets: HashMap<Identity, Prices>,
+pub(super) struct Sizer {
+    sets: HashMap<Identity, DeclaredSet>,
     /// The characters of each declaration seen, or none if it is not in the context.
     declarations: HashMap<Identity, Option<u64>>,
 }
 
-impl Pricer {
-    pub(super) fn price(&mut self, toolset: &Toolset) -> Prices {
+impl Sizer {
+    pub(super) fn size(&mut self, toolset: &Toolset) -> DeclaredSet {
         // Of the hosts that record their tools, only Pi gives them a line in the prompt.
         let listing = toolset.system_prompt.iter().find(|part| part.starts_with("<tools>"));
         let listing = listing.map_or("", |part| part);
@@ -35,15 +35,15 @@ impl Pricer {
         let deferred = toolset.deferred.iter().map(|name| Identity::of(name));
         let identity = declared.chain(deferred).fold(Identity::of(listing), Identity::join);
 
-        if let Some(prices) = self.sets.get(&identity) {
-            return Arc::clone(prices);
+        if let Some(set) = self.sets.get(&identity) {
+            return Arc::clone(set);
         }
-        let prices = self.price_anew(toolset, listing);
-        self.sets.insert(identity, Arc::clone(&prices));
-        prices
+        let set = self.size_anew(toolset, listing);
+        self.sets.insert(identity, Arc::clone(&set));
+        set
     }
 
-    fn price_anew(&mut self, toolset: &Toolset, listing: &str) -> Prices {
+    fn size_anew(&mut self, toolset: &Toolset, listing: &str) -> DeclaredSet {
         let snippets = prompt::take_listings(&mut listing.into(), |_| true);
         let snippets: HashMap<_, _> =
             snippets.iter().map(|snippet| (&*snippet.name, &*snippet.line)).collect();
@@ -54,12 +54,12 @@ impl Pricer {
             });
             let snippet = snippets.get(&*tool.name).map_or(0, |line| cost::characters(line));
             let tokens = cost::estimate(declaration? + snippet);
-            Some(Price { name: tool.name.to_string(), tokens, is_deferred: false })
+            Some(Declared { name: tool.name.to_string(), tokens, is_deferred: false })
         });
         let loaded: HashSet<_> = toolset.tools.iter().map(|tool| &tool.name).collect();
         let deferred = toolset.deferred.iter().filter(|name| !loaded.contains(name)).map(|name| {
             let tokens = cost::estimate(cost::characters(name) + 1);
-            Price { name: name.to_string(), tokens, is_deferred: true }
+            Declared { name: name.to_string(), tokens, is_deferred: true }
         });
         declared.chain(deferred).collect()
     }

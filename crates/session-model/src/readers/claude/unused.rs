@@ -1,0 +1,57 @@
+//! The types of entry that are known to hold nothing that we measure.
+
+const UNUSED: &[&str] = &[
+    // In transcripts.
+    "agent-color",
+    "agent-name",
+    "agent-setting",
+    "ai-title",
+    "api-request-blob",
+    "api-request-route",
+    "atis-latch",
+    "attribution-snapshot",
+    "bridge-session",
+    "call-started",
+    "content-replacement",
+    "curious-sprout",
+    "custom-title",
+    "data-flow-incomplete",
+    "data-flow-records",
+    "derived-from",
+    "ended-by-model",
+    "file-history-snapshot",
+    "history-suppression",
+    "hybrid-organization",
+    "isolation-latch",
+    "last-prompt",
+    "marble-origami-commit",
+    "marble-origami-snapshot",
+    "memory-mode",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "queue-operation",
+    "relocated",
+    "session-owner",
+    "speculation-accept",
+    "summary",
+    "tag",
+    "tools-used",
+    "worktree-state",
+    // In streams.
+    "active_goal",
+    "auth_status",
+    "control_cancel_request",
+    "control_request",
+    "control_response",
+    "conversation_reset",
+    "keep_alive",
+    "prompt_suggestion",
+    "rate_limit_event",
+    "tool_progress",
+    "tool_use_summary",
+];
+
+pub(super) fn is_known(kind: &str) -> bool {
+    UNUSED.contains(&kind)
+}

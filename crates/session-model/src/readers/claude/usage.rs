@@ -1,0 +1,96 @@
+//! Token counts: an answer's, those of requests that leave no answer, and the host's totals.
+
+use compact_str::CompactString;
+use foldhash::HashMap;
+
+use crate::readers::Sink;
+use crate::{Covers, EventKind, Identity, Json, Metered, Response, Tokens, Total, Usage};
+
+/// The subagent under whose name the host records its own requests, in `calls.jsonl.record`.
+pub(super) const RECORDER: &str = "model-calls";
+
+/// The API's `usage`. A count of input with no cache figures means that none was cached.
+#[inline]
+pub(super) fn metered(usage: Json<'_>) -> Metered {
+    let keys =
+        ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+    let [input, output, read, written] = usage.pick(keys).map(Json::u64);
+    let none = input.and(Some(0));
+    Metered::new([input, output, read.or(none), written.or(none)])
+}
+
+/// The steps of an answer that its own counts leave out: an advisor's, and a compaction on the
+/// provider's side.
+#[inline]
+pub(super) fn side_steps(
+    usage: Json<'_>,
+) -> impl Iterator<Item = (Option<CompactString>, Metered)> {
+    let is_side =
+        |step: &Json<'_>| matches!(step.get("type").text(), "advisor_message" | "compaction");
+    let steps = usage.get("iterations").items().filter(is_side);
+    steps.map(|step| (step.get("model").str().map(Into::into), metered(step)))
+}
+
+/// The host's requests for its own ends. Each is recorded as sent, and again as answered.
+#[derive(Default)]
+pub(super) struct OwnRequests {
+    /// The model last asked for each purpose.
+    models: HashMap<Identity, CompactString>,
+}
+
+impl OwnRequests {
+    pub(super) fn read(&mut self, record: Json<'_>, sink: &mut Sink<'_>) {
+        let [purpose, sent, came] = record.get("attachment").pick(["source", "sent", "came"]);
+        let purpose = Identity::of(purpose.text());
+        if let Some(model) = sent.get("model").str() {
+            self.models.insert(purpose, model.into());
+        }
+        if came.get("usage").exists() {
+            let identity = Identity::of(record.get("uuid").text()).and_time(sink.origin.at);
+            let response = Response::new(identity, metered(came.get("usage")));
+            sink.set_model(self.models.get(&purpose).map(|model| &**model));
+            sink.emit(EventKind::Response(Response { aside: true, ..response }));
+        }
+    }
+}
+
+/// A transcript's `cost-state`, which is written as the host leaves.
+pub(super) fn cost_state(record: Json<'_>, sink: &mut Sink<'_>) {
+    let since = record.get("startTime").timestamp();
+    total(record.get("modelUsage"), |_| since.map_or(Covers::Session, Covers::SessionSince), sink);
+}
+
+/// A stream's `result`. Early versions count only the main conversation, and only this turn.
+pub(super) fn result(line: Json<'_>, sink: &mut Sink<'_>) {
+    let [models, this_turn, usage] =
+        line.pick(["modelUsage", "model_usage_since_last_result", "usage"]);
+    if models.members().next().is_none() {
+        let usage = metered(usage);
+        if usage.at_least() != Usage::default() {
+            sink.emit(EventKind::Total(Total::of_conversation(usage)));
+        }
+    } else if this_turn.exists() {
+        let this_turn: Usage = this_turn.members().map(|(_, usage)| of_model(usage)).sum();
+        total(models, |all| Covers::SessionAbove(all - this_turn), sink);
+    } else {
+        total(models, |_| Covers::Session, sink);
+    }
+}
+
+fn total(models: Json<'_>, covers: impl FnOnce(Usage) -> Covers, sink: &mut Sink<'_>) {
+    let by_model: Vec<_> =
+        models.members().map(|(model, usage)| (model, of_model(usage))).collect();
+    let all: Usage = by_model.iter().map(|(_, usage)| *usage).sum();
+    // A run that crashed may give zeros.
+    if all != Usage::default() {
+        let total = Total { usage: all.into(), by_model: &by_model, covers: covers(all) };
+        sink.emit(EventKind::Total(total));
+    }
+}
+
+fn of_model(usage: Json<'_>) -> Usage {
+    let keys = ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"];
+    let [input, output, cache_read, cache_write] =
+        usage.pick(keys).map(|count| Tokens(count.u64().unwrap_or(0)));
+    Usage { input, output, cache_read, cache_write }
+}
