@@ -23,8 +23,6 @@ pub(super) const ITEMS: &[&str] = &[
 ];
 
 pub(super) const EVENTS: &[&str] = &[
-    "agent_message",
-    "agent_reasoning",
     "thread_settings_applied",
     "agent_reasoning_raw_content",
     "collab_agent_interaction_end",

@@ -6,6 +6,7 @@
 
 mod calls;
 mod completion;
+mod held;
 mod known;
 mod output;
 mod processes;
@@ -25,7 +26,7 @@ use self::turn::Turn;
 use self::usage::Meter;
 use super::content::text_of;
 use super::{Format, Reader, Sink, Sniff};
-use crate::{EventKind, Habits, Host, Json, NotASession, OutputKind, Timestamp};
+use crate::{EventKind, Habits, Host, Json, NotASession, OutputKind};
 
 pub(crate) static FORMAT: Format = Format {
     host: Host::Codex,
@@ -74,8 +75,6 @@ struct Codex {
     calls: Calls,
     /// Whether a reviewer's events are being passed on. Its own rollout has its work.
     reviewing: bool,
-    /// When the next item began, as the event before it says.
-    item_started: Option<Timestamp>,
 }
 
 impl Reader for Codex {
@@ -85,6 +84,9 @@ impl Reader for Codex {
             return false;
         }
         let (kind, before) = (kind.text(), sink.origin.at);
+        if !self.turn.held.is_empty() && !held::may_precede_compaction(kind, payload) {
+            self.turn.held.release(sink);
+        }
         sink.set_time(stamp.timestamp());
         if kind == "session_meta" {
             if !self.thread.takes_header(payload, before, sink) {
@@ -111,8 +113,7 @@ impl Reader for Codex {
             }
             "compacted" => {
                 self.prompts.note_work(sink);
-                self.turn.close_answer(sink);
-                sink.emit(EventKind::Compaction);
+                self.turn.compact(sink);
             }
             "inter_agent_communication" => self.prompts.mail(payload, &mut self.turn, sink),
             _ if known::ENTRIES.contains(&kind) => {}
@@ -173,8 +174,7 @@ impl Codex {
 
     fn output(&mut self, kind: OutputKind, text: &str, sink: &mut Sink<'_>) {
         self.prompts.note_work(sink);
-        self.turn.note_output(sink);
-        sink.output(kind, self.item_started.take(), text);
+        self.turn.output(kind, text, sink);
     }
 
     fn event(&mut self, event: Json<'_>, sink: &mut Sink<'_>) {
@@ -192,6 +192,7 @@ impl Codex {
             }
             "task_complete" | "turn_complete" | "turn_aborted" => self.end_turn(event, sink),
             _ if self.thread.is_borrowed() => {}
+            "agent_message" | "agent_reasoning" => self.turn.announce_output(None),
             "user_message" => self.prompts.event(event.get("message").text(), &mut self.turn, sink),
             "item_completed" => self.completed_item(event, sink),
             "raw_response_completed" => self.meter.guardian_response(event, sink),
@@ -211,7 +212,7 @@ impl Codex {
                 self.prompts.event(&text_of(item.get("content")), &mut self.turn, sink);
             }
             "Reasoning" | "AgentMessage" => {
-                self.item_started = event.get("started_at_ms").timestamp();
+                self.turn.announce_output(event.get("started_at_ms").timestamp());
             }
             "EnteredReviewMode" => self.reviewing = true,
             "ExitedReviewMode" => self.reviewing = false,
@@ -235,7 +236,7 @@ impl Codex {
         }
         self.prompts.announce_turn(sink);
         self.turn.close_answer(sink);
-        (self.reviewing, self.item_started) = (false, None);
+        self.reviewing = false;
         if event.get("error").exists() {
             sink.emit(EventKind::Failure { retry_in: None });
         }

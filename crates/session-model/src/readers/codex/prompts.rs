@@ -148,6 +148,7 @@ impl Prompts {
             }
             PromptKind::WakeUp | PromptKind::SubagentReport => {
                 turn.note_input();
+                turn.held.release(sink);
                 sink.prompt(kind, "");
             }
             _ => {

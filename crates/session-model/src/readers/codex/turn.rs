@@ -1,7 +1,8 @@
 //! Where answers begin and end, and the place in a turn by which a record meets its copies.
 
+use super::held::Held;
 use crate::readers::Sink;
-use crate::{EventKind, Identity, Metered, Origin, Response};
+use crate::{EventKind, Identity, Metered, Origin, OutputKind, Response, Timestamp};
 
 /// A turn id of this length is a UUID. Shorter ones recur in other sessions.
 const UNIQUE_ID: usize = 32;
@@ -18,6 +19,8 @@ pub(super) struct Turn {
     /// Where the open answer's last item stands, and whether the model has been told more since.
     answer: Option<Origin>,
     answered: bool,
+    announced: Option<Option<Timestamp>>,
+    pub(super) held: Held,
 }
 
 impl Turn {
@@ -50,6 +53,7 @@ impl Turn {
     fn move_to(&mut self, key: Identity) {
         if self.key != key {
             (self.key, self.answers, self.calls) = (key, 0, 0);
+            self.announced = None;
         }
     }
 
@@ -70,15 +74,32 @@ impl Turn {
         (self.key, self.calls)
     }
 
+    /// Notes that an event has told of the next block, and when that began if it says.
     #[inline]
-    pub(super) fn note_output(&mut self, sink: &mut Sink<'_>) {
+    pub(super) fn announce_output(&mut self, started: Option<Timestamp>) {
+        self.announced = Some(started.or(self.announced.flatten()));
+    }
+
+    /// Emits a block, and before an answer's first its request.
+    #[inline]
+    pub(super) fn output(&mut self, kind: OutputKind, text: &str, sink: &mut Sink<'_>) {
         if std::mem::take(&mut self.answered) {
             self.close_answer(sink);
         }
-        if self.answer.replace(sink.origin).is_none() {
+        let (is_first, announced) =
+            (self.answer.replace(sink.origin).is_none(), self.announced.take());
+        if is_first {
+            self.held.release(sink);
             self.answers += 1;
+        }
+        if kind != OutputKind::Call && announced.is_none() && (is_first || !self.held.is_empty()) {
+            return self.held.add(sink.origin, kind, text);
+        }
+        self.held.release(sink);
+        if is_first {
             sink.emit(EventKind::Request { sent: None });
         }
+        sink.output(kind, announced.flatten(), text);
     }
 
     /// Notes a result or a message, after which any output is a new answer.
@@ -98,11 +119,22 @@ impl Turn {
         self.answer.take()
     }
 
-    /// Ends an answer for which no usage came.
+    /// Ends the open answer, for which no usage came, and emits what is held of it.
     pub(super) fn close_answer(&mut self, sink: &mut Sink<'_>) {
+        self.respond_unmetered(sink);
+        self.held.release(sink);
+    }
+
+    pub(super) fn compact(&mut self, sink: &mut Sink<'_>) {
+        self.respond_unmetered(sink);
+        self.held.release_as_summary(sink);
+        sink.emit(EventKind::Compaction);
+    }
+
+    fn respond_unmetered(&mut self, sink: &mut Sink<'_>) {
         if let Some(end) = self.answer.take() {
             let identity = self.key.and("answer").and_number(self.answers);
-            sink.emit_from(end, EventKind::Response(Response::new(identity, Metered::UNKNOWN)));
+            self.held.respond(end, Response::new(identity, Metered::UNKNOWN), sink);
         }
     }
 }

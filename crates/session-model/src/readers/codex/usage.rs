@@ -58,7 +58,7 @@ impl Meter {
         let aside = turn.take_answer().is_none();
         let origin = if aside { by_model(model, sink) } else { sink.origin };
         let response = Response { aside, ..Response::new(identity, metered(used)) };
-        sink.emit_from(origin, EventKind::Response(response));
+        turn.held.respond(origin, response, sink);
     }
 
     /// A `token_count` comes once the tools are done, and again whenever rate limits change.
@@ -88,7 +88,7 @@ impl Meter {
         self.add(used, before.filter(|_| !self.has_records).zip(Some(total)));
         let (identity, end) = (narrowed(turn.key_of(None), total), turn.take_answer());
         let response = Response { aside: end.is_none(), ..Response::new(identity, metered(used)) };
-        sink.emit_from(end.unwrap_or(sink.origin), EventKind::Response(response));
+        turn.held.respond(end.unwrap_or(sink.origin), response, sink);
     }
 
     /// A thread notes what its guardian used. The guardian's own rollout, if kept, has it too.

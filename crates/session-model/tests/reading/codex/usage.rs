@@ -109,3 +109,22 @@ fn what_a_reviewer_did_is_not_its_parents_work() {
     assert_eq!(inputs(log.clone()), [Some(10)]);
     assert_eq!(calls(lines(log)), [""; 0]);
 }
+
+#[test]
+fn a_local_compactions_summary_is_usage_on_the_side() {
+    let steps = |records: Vec<Value>| {
+        described(lines(records), |event| match event.kind {
+            EventKind::Request { .. } => Some("request"),
+            EventKind::Response(response) => Some(if response.aside { "aside" } else { "answer" }),
+            _ => None,
+        })
+    };
+    let compacted = || line("compacted", json!({}));
+    let announced = event(json!({"type": "agent_message", "message": ""}));
+    assert_eq!(steps(vec![said(), record("a", 9, 9), count(9, 9), compacted()]), ["aside"]);
+    assert_eq!(steps(vec![announced, said(), count(9, 9), compacted()]), ["request", "answer"]);
+    assert_eq!(
+        steps(vec![said(), record("a", 9, 9), record("b", 10, 1), compacted()]),
+        ["request", "answer", "aside"]
+    );
+}
