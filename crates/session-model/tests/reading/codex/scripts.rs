@@ -54,7 +54,7 @@ fn a_call_without_an_event_is_read_from_the_source() {
     let expected =
         ["exec", "update_plan in 0", "1 success", "exec_command in 0", "2 failed", "0 success"];
     assert_eq!(found(&[r#"{"chunk_id":"a","exit_code":2,"output":""}"#]), expected);
-    assert_eq!(found(&["only its output"])[4], "2 unknown");
+    assert_eq!(found(&["only its output"])[4..], ["2 unknown", "0 success, hiding calls"]);
 }
 
 #[test]

@@ -68,7 +68,9 @@ impl Scripts {
             } else if site.is_reported {
                 hides_calls |= site.runs == Runs::AnyNumber && outline.catches;
             } else if index < reached && site.runs == Runs::Once {
-                self.emit_returned(script, index, printed, processes, sink);
+                let outcome = self.emit_returned(script, index, printed, processes, sink);
+                // With no event to come, the script may hide a failure.
+                hides_calls |= outcome == Outcome::Unknown && !self.would_report(site);
             } else if index < reached || !stopped_there {
                 // A call that is refused, or fails before it starts, leaves no event.
                 hides_calls |= !self.would_report(site) || outline.catches || is_unexplained;
@@ -120,7 +122,7 @@ impl Scripts {
         printed: Option<Report<'_>>,
         processes: &mut Processes,
         sink: &mut Sink<'_>,
-    ) {
+    ) -> Outcome {
         let site = &script.outline.sites[index];
         let call = emit(script, index, processes, sink);
         let is_command = site.returns_exit_code() && !site.is_poll();
@@ -144,6 +146,7 @@ impl Scripts {
             _ => {}
         }
         sink.result(&call, end, "");
+        end.outcome
     }
 }
 
