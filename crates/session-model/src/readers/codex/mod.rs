@@ -80,9 +80,6 @@ struct Codex {
 impl Reader for Codex {
     fn read(&mut self, record: Json<'_>, sink: &mut Sink<'_>) -> bool {
         let [stamp, kind, payload] = record.pick(["timestamp", "type", "payload"]);
-        if !payload.exists() {
-            return false;
-        }
         let (kind, before) = (kind.text(), sink.origin.at);
         if !self.turn.held.is_empty() && !held::may_precede_compaction(kind, payload) {
             self.turn.held.release(sink);
@@ -106,7 +103,7 @@ impl Reader for Codex {
                 self.thread.context(payload, sink);
                 self.turn.name(payload.get("turn_id").str());
             }
-            _ if self.thread.is_borrowed() => {}
+            _ if self.thread.is_borrowed() => return payload.exists(),
             "token_usage_record" => {
                 self.prompts.note_work(sink);
                 self.meter.record(payload, &self.thread, &mut self.turn, sink);
@@ -117,10 +114,8 @@ impl Reader for Codex {
             }
             "inter_agent_communication" => self.prompts.mail(payload, &mut self.turn, sink),
             _ if known::ENTRIES.contains(&kind) => {}
-            _ => {
-                sink.note_unknown(kind);
-                return false;
-            }
+            _ if payload.exists() => sink.note_unknown(kind),
+            _ => return false,
         }
         true
     }
