@@ -51,14 +51,14 @@ fn check(row: &'static Row) {
     let after_full = answers.iter().position(is_full).unwrap() + 1;
     let summaries: Vec<_> = answers.drain(after_full..after_full + row.summaries).collect();
     let logged = answers.iter().chain(summaries.iter().filter(|_| row.logs_summaries));
-    let mut tokens = json!(logged.filter_map(|served| served.usage).sum::<Usage>());
+    let mut tokens = json!(logged.clone().filter_map(|served| served.usage).sum::<Usage>());
     // Every response writes to the cache, so none means that the API has no such figure.
     if tokens["cache_write"] == 0 {
         tokens["cache_write"] = Value::Null;
     }
     let served = json!({
         "tokens": tokens,
-        "responses": answers.len(),
+        "responses": logged.count(),
         "calls": answers.iter().map(|served| served.calls.len()).sum::<usize>(),
         "errors": FAILING_CALLS,
         "requests": answers.len(),
@@ -68,7 +68,11 @@ fn check(row: &'static Row) {
     let home = &scratch.folders().home;
     let cost = &report(env!("CARGO_BIN_EXE_tool-cost"), &[], home)["sessions"];
     let time = report(env!("CARGO_BIN_EXE_active-time"), &["--by", "prompt"], home);
-    let errors = cost["tools"].as_array().unwrap().iter().map(|tool| tool["errors"].as_u64());
+    // A command that fails inside a script is a nested error.
+    let tools = cost["tools"].as_array().unwrap();
+    let errors =
+        tools.iter().flat_map(|tool| ["errors", "nested_errors"].map(|key| tool[key].as_u64()));
+    // Row 0 holds any time before the first prompt.
     let rows = time["rows"].as_array().unwrap();
     let measured = json!({
         "tokens": cost["tokens"],
