@@ -20,7 +20,6 @@
 //! # Ok::<(), ab_harness::analysis::Error>(())
 //! ```
 
-mod money;
 mod ruling;
 #[cfg(all(feature = "runner", unix))]
 pub mod runner;
@@ -28,6 +27,6 @@ pub mod score;
 pub mod stored;
 mod words;
 
-pub use money::{Price, Usd};
+pub use bill::{Price, Usd};
 pub use ruling::{analysis, review, stats};
 pub use session_model::{Host, Millis, Tokens, Usage};

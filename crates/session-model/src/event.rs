@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::shell::Script;
 use crate::{
     CallId, Conversation, ConversationId, Identity, Json, Metered, Millis, ModelId, PathId,
-    RequestId, ResultText, Role, Timestamp, ToolId, Toolset, Usage,
+    RequestId, ResultText, Role, Terms, Timestamp, ToolId, Toolset, Usage,
 };
 
 /// One thing that happened in a conversation.
@@ -279,6 +279,8 @@ pub struct Response {
     pub alias2: Option<Identity>,
     /// Its final token counts.
     pub usage: Metered,
+    /// What else its price depends on.
+    pub terms: Terms,
     /// Whether the host may have logged only the count of output that the answer opened with.
     pub may_be_opening_count: bool,
     /// Its price in US dollars, where the host logs one.
@@ -297,6 +299,7 @@ impl Response {
             alias: None,
             alias2: None,
             usage,
+            terms: Terms::default(),
             may_be_opening_count: false,
             cost_usd: None,
             duration: None,

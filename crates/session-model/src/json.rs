@@ -143,6 +143,12 @@ impl<'a> Json<'a> {
         if self.exists() { self } else { other }
     }
 
+    /// A count that fits in `T`, or else zero.
+    #[inline]
+    pub(crate) fn count<T: TryFrom<u64> + Default>(self) -> T {
+        self.u64().and_then(|count| count.try_into().ok()).unwrap_or_default()
+    }
+
     pub(crate) fn millis(self) -> Option<Millis> {
         self.u64().map(Millis)
     }

@@ -91,4 +91,4 @@ pub use scan::{read_events, read_file};
 pub use tool::{Declaration, Role, Roles, ToolKind, Toolset};
 pub use typed_time::{Edge, TimeError};
 pub use units::{Bytes, Millis, Timestamp, Tokens};
-pub use usage::{Metered, Usage};
+pub use usage::{Metered, Service, Terms, Usage};

@@ -172,3 +172,32 @@ impl Serialize for Metered {
         fields.end()
     }
 }
+
+/// What a request's price depends on beside its [`Usage`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Terms {
+    /// How many of its cache writes last an hour, and not five minutes.
+    pub hour_writes: u32,
+    /// The web searches that the provider ran for it.
+    pub searches: u16,
+    /// How it was served.
+    pub service: Service,
+}
+
+/// The level of service that a request got, where the log names one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Service {
+    /// The usual one.
+    #[default]
+    Standard,
+    /// Anthropic's fast mode.
+    Fast,
+    /// OpenAI's priority processing, which Codex calls fast.
+    Priority,
+    /// OpenAI's flex processing.
+    Flex,
+    /// Part of a batch.
+    Batch,
+}

@@ -131,7 +131,7 @@ impl LogFile {
     fn complete(&mut self, id: RequestId, response: &Response, origin: Origin) {
         let row = &mut self.requests[id.index()];
         (row.identity, row.origin, row.usage) = (response.identity, origin, response.usage);
-        row.cost_usd = response.cost_usd.unwrap_or(0.0);
+        (row.terms, row.cost_usd) = (response.terms, response.cost_usd.unwrap_or(0.0));
         let least = Tokens(u64::from(row.written).div_ceil(MAX_BYTES_PER_TOKEN));
         if response.may_be_opening_count && row.usage.output().is_some_and(|count| count < least) {
             row.output_count = OutputCount::Placeholder;

@@ -51,7 +51,7 @@ impl Corpus {
         });
         for at in group {
             let row = &mut self.files[at.file()].requests[at.row()];
-            (row.identity, row.usage) = (kept.identity, fullest.usage);
+            (row.identity, row.usage, row.terms) = (kept.identity, fullest.usage, fullest.terms);
             (row.output_count, row.cost_usd) = (fullest.output_count, fullest.cost_usd);
             row.counted = counted(at, &row.origin, kept_at, &kept.origin);
             if at != kept_at {

@@ -1,8 +1,8 @@
 //! What is kept of each request and each call.
 
 use crate::{
-    Bytes, CallId, Identity, Metered, Millis, Origin, Outcome, RequestId, Role, Timestamp, Tokens,
-    ToolId,
+    Bytes, CallId, Identity, Metered, Millis, Origin, Outcome, RequestId, Role, Terms, Timestamp,
+    Tokens, ToolId,
 };
 
 /// One request to a model.
@@ -25,6 +25,8 @@ pub struct RequestRow {
     pub tools_recorded: bool,
     /// Its token counts, from the fullest of its copies.
     pub usage: Metered,
+    /// What else its price depends on.
+    pub terms: Terms,
     /// How far its count of output can be trusted.
     pub output_count: OutputCount,
     /// The size of the text, thinking and arguments in its answer.
@@ -79,6 +81,7 @@ impl RequestRow {
             follows_compaction: false,
             tools_recorded: false,
             usage: Metered::UNKNOWN,
+            terms: Terms::default(),
             output_count: OutputCount::Logged,
             written: 0,
             cost_usd: 0.0,

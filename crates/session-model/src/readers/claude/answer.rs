@@ -10,7 +10,10 @@ use super::shapes::Shapes;
 use super::{tools, usage};
 use crate::readers::Sink;
 use crate::readers::sink::NewCall;
-use crate::{EventKind, Identity, Json, Metered, Origin, OutputKind, Response, Timestamp, Tokens};
+use crate::{
+    EventKind, Identity, Json, Metered, Origin, OutputKind, Response, Service, Terms, Timestamp,
+    Tokens,
+};
 
 /// An answer of which more entries may follow.
 pub(super) struct Answer {
@@ -25,6 +28,7 @@ pub(super) struct Answer {
     /// Whether an entry said why it stopped, and so has its final count.
     has_stopped: bool,
     usage: Metered,
+    terms: Terms,
     side_steps: Vec<(Option<CompactString>, Metered)>,
     /// Where its last block stands.
     pub(super) end: Origin,
@@ -60,6 +64,7 @@ impl ConversationState {
             has_results: false,
             has_stopped: false,
             usage: Metered::UNKNOWN,
+            terms: Terms::default(),
             side_steps: Vec::new(),
             end: sink.origin,
         })
@@ -71,6 +76,7 @@ impl ConversationState {
         let response = Response {
             alias: by_entry,
             alias2: by_input,
+            terms: answer.terms,
             may_be_opening_count: !answer.has_stopped,
             ..Response::new(first, answer.usage)
         };
@@ -211,6 +217,11 @@ impl Answer {
         if output < self.usage.output() {
             return;
         }
+        // A stream's closing count repeats only some of these.
+        let (ours, new) = (&mut self.terms, usage::terms(usage));
+        (ours.hour_writes, ours.searches) =
+            (ours.hour_writes.max(new.hour_writes), ours.searches.max(new.searches));
+        ours.service = if new.service == Service::Standard { ours.service } else { new.service };
         let inputs = if counts.input().is_some() { counts } else { self.usage };
         self.usage = inputs.with_output(output);
         let side_steps: Vec<_> = usage::side_steps(usage).collect();

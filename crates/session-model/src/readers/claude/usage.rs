@@ -4,7 +4,9 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 
 use crate::readers::Sink;
-use crate::{Covers, EventKind, Identity, Json, Metered, Response, Tokens, Total, Usage};
+use crate::{
+    Covers, EventKind, Identity, Json, Metered, Response, Service, Terms, Tokens, Total, Usage,
+};
 
 /// The subagent under whose name the host records its own requests, in `calls.jsonl.record`.
 pub(super) const RECORDER: &str = "model-calls";
@@ -17,6 +19,23 @@ pub(super) fn metered(usage: Json<'_>) -> Metered {
     let [input, output, read, written] = usage.pick(keys).map(Json::u64);
     let none = input.and(Some(0));
     Metered::new([input, output, read.or(none), written.or(none)])
+}
+
+/// What the price of the API's `usage` depends on. Anthropic's priority tier is bought apart, and
+/// changes no list price.
+#[inline]
+pub(super) fn terms(usage: Json<'_>) -> Terms {
+    let [writes, tools, speed, tier] =
+        usage.pick(["cache_creation", "server_tool_use", "speed", "service_tier"]);
+    Terms {
+        hour_writes: writes.get("ephemeral_1h_input_tokens").count(),
+        searches: tools.get("web_search_requests").count(),
+        service: match (speed.text(), tier.text()) {
+            ("fast", _) => Service::Fast,
+            (_, "batch") => Service::Batch,
+            _ => Service::Standard,
+        },
+    }
 }
 
 /// The steps of an answer that its own counts leave out: an advisor's, and a compaction on the
@@ -49,7 +68,8 @@ impl OwnRequests {
             let identity = Identity::of(record.get("uuid").text()).and_time(sink.origin.at);
             let response = Response::new(identity, metered(came.get("usage")));
             sink.set_model(self.models.get(&purpose).map(|model| &**model));
-            sink.emit(EventKind::Response(Response { aside: true, ..response }));
+            let terms = terms(came.get("usage"));
+            sink.emit(EventKind::Response(Response { aside: true, terms, ..response }));
         }
     }
 }

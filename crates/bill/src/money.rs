@@ -5,13 +5,12 @@ use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use session_model::{Tokens, Usage};
 
 const NANOS_PER_DOLLAR: f64 = 1e9;
 
 /// An amount of US dollars, never negative. Serializes as a number of dollars.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Usd(u64);
+pub struct Usd(pub(crate) u64);
 
 impl Usd {
     /// No money.
@@ -93,44 +92,6 @@ impl<'de> Deserialize<'de> for Usd {
     }
 }
 
-/// What a model charges for a million tokens of each kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Price {
-    /// Uncached input.
-    pub input: Usd,
-    /// Output, thinking included.
-    pub output: Usd,
-    /// Input read from the cache; charged as `input` when not given.
-    pub cache_read: Option<Usd>,
-    /// Input written to the cache; charged as `input` when not given.
-    pub cache_write: Option<Usd>,
-}
-
-impl Price {
-    /// The price of a model that costs nothing.
-    pub const FREE: Self =
-        Self { input: Usd::ZERO, output: Usd::ZERO, cache_read: None, cache_write: None };
-
-    /// Whether no token costs anything.
-    pub fn is_free(&self) -> bool {
-        let rates = [Some(self.input), Some(self.output), self.cache_read, self.cache_write];
-        rates.into_iter().flatten().all(|rate| rate == Usd::ZERO)
-    }
-
-    /// What `usage` costs at this price.
-    pub fn of(&self, usage: Usage) -> Usd {
-        let part = |rate: Usd, tokens: Tokens| {
-            let nanos = u128::from(rate.0) * u128::from(tokens.0) / 1_000_000;
-            Usd(u64::try_from(nanos).unwrap_or(u64::MAX))
-        };
-        part(self.input, usage.input)
-            + part(self.output, usage.output)
-            + part(self.cache_read.unwrap_or(self.input), usage.cache_read)
-            + part(self.cache_write.unwrap_or(self.input), usage.cache_write)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -148,18 +109,5 @@ mod tests {
     fn small_amounts_keep_their_digits() {
         let shown = [0.0, 0.5, 0.0176, 3.4812].map(|dollars| usd(dollars).to_string());
         assert_eq!(shown, ["$0.00", "$0.50", "$0.0176", "$3.48"]);
-    }
-
-    #[test]
-    fn cache_tokens_without_a_price_cost_as_much_as_input() {
-        let price =
-            Price { input: usd(3.0), output: usd(15.0), cache_read: Some(usd(0.3)), ..Price::FREE };
-        let usage = Usage {
-            input: Tokens(1000),
-            output: Tokens(100),
-            cache_read: Tokens(10_000),
-            cache_write: Tokens(2000),
-        };
-        assert_eq!(price.of(usage), usd(0.003 + 0.0015 + 0.003 + 0.006));
     }
 }

@@ -1,0 +1,9 @@
+//! Prices and token estimates.
+
+mod estimate;
+mod money;
+mod prices;
+
+pub use estimate::{DeclarationSize, Family};
+pub use money::Usd;
+pub use prices::{ModelPrices, Price, Prices, Rates};

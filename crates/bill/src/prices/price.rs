@@ -1,0 +1,64 @@
+use serde::{Deserialize, Serialize};
+use session_model::{Tokens, Usage};
+
+use crate::Usd;
+
+/// What a model charges for a million tokens of each kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    /// Uncached input.
+    pub input: Usd,
+    /// Output, thinking included.
+    pub output: Usd,
+    /// Input read from the cache; charged as `input` when not given.
+    pub cache_read: Option<Usd>,
+    /// Input written to the cache; charged as `input` when not given.
+    pub cache_write: Option<Usd>,
+}
+
+impl Price {
+    /// The price of a model that costs nothing.
+    pub const FREE: Self =
+        Self { input: Usd::ZERO, output: Usd::ZERO, cache_read: None, cache_write: None };
+
+    /// Whether no token costs anything.
+    pub fn is_free(&self) -> bool {
+        let rates = [Some(self.input), Some(self.output), self.cache_read, self.cache_write];
+        rates.into_iter().flatten().all(|rate| rate == Usd::ZERO)
+    }
+
+    /// What `usage` costs at this price.
+    pub fn of(&self, usage: Usage) -> Usd {
+        let part = |rate: Usd, tokens: Tokens| {
+            let nanos = u128::from(rate.0) * u128::from(tokens.0) / 1_000_000;
+            Usd(u64::try_from(nanos).unwrap_or(u64::MAX))
+        };
+        part(self.input, usage.input)
+            + part(self.output, usage.output)
+            + part(self.cache_read.unwrap_or(self.input), usage.cache_read)
+            + part(self.cache_write.unwrap_or(self.input), usage.cache_write)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn usd(dollars: f64) -> Usd {
+        Usd::from_dollars(dollars).unwrap()
+    }
+
+    #[test]
+    fn cache_tokens_without_a_price_cost_as_much_as_input() {
+        let price =
+            Price { input: usd(3.0), output: usd(15.0), cache_read: Some(usd(0.3)), ..Price::FREE };
+        let usage = Usage {
+            input: Tokens(1000),
+            output: Tokens(100),
+            cache_read: Tokens(10_000),
+            cache_write: Tokens(2000),
+        };
+        assert_eq!(price.of(usage), usd(0.003 + 0.0015 + 0.003 + 0.006));
+    }
+}
