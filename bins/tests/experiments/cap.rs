@@ -1,18 +1,94 @@
 //! Money.
 
+use std::thread;
+use std::time::Duration;
+
 use ab_harness::stored::CostBasis;
 use ab_harness::stored::RunOutcome::{Pass, Stopped};
+use serde_json::json;
 use session_model::{Host, Usage};
-use stub_provider::{Reply, Request};
+use stub_provider::{Reply, Request, ToolCall};
 
-use crate::lab::{Lab, cents, runs, shell, usd};
+use crate::endings::assert_nothing_survives;
+use crate::lab::{Lab, Ran, cents, comes_true, runs, shell, usd};
+
+on_every_host!(
+    a_runaway_run_is_stopped_at_the_cap,
+    a_provider_that_reports_no_tokens_is_stopped,
+    suspending_the_harness_ends_its_hosts_and_their_runs_are_made_again,
+);
 
 /// Never finishes, at 5 cents a response. Past 20 cents it stalls, so that only the cap can end it.
-pub(crate) fn runaway(request: &Request) -> Reply {
+fn runaway(request: &Request) -> Reply {
     match request.turn() {
         turn @ ..4 => shell(request, &format!("echo {turn}")).usage(cents(5)),
         _ => Reply::new().usage(Usage::default()).stall(),
     }
+}
+
+fn a_runaway_run_is_stopped_at_the_cap(host: Host) {
+    let lab = Lab::paid(host, runaway);
+    lab.run("--max-cost 0.17").exits(1).says("the cap was reached");
+    assert_eq!((lab.outcomes(), lab.results().spent()), (vec![Stopped], usd(20)));
+}
+
+fn a_provider_that_reports_no_tokens_is_stopped(host: Host) {
+    let lab = Lab::paid(host, |request| match request.turn() {
+        ..4 => shell(request, "true").usage(Usage::default()),
+        _ => Reply::new().usage(Usage::default()).stall(),
+    });
+    lab.run("--repeat 3").exits(1).says("reports no tokens");
+    assert_eq!((lab.outcomes(), lab.records()[0].measured_cost()), (vec![Stopped], None));
+}
+
+fn suspending_the_harness_ends_its_hosts_and_their_runs_are_made_again(host: Host) {
+    let lab = Lab::paid(host, |request| match request.index {
+        0 => shell(request, r#"echo $$ $PPID >"$NOTES/pids"; sleep 600"#).usage(cents(5)),
+        _ => runs("touch done")(request),
+    });
+    let harness = lab.start("");
+    let id = harness.id().to_string();
+    assert!(comes_true(|| !lab.noted_pids().is_empty()));
+    // Ctrl-Z has the same effect, but only in a process group that a shell controls.
+    lab.signal("STOP", &id);
+    let ended =
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| assert_nothing_survives(&lab)));
+    thread::sleep(Duration::from_millis(300));
+    let while_suspended = lab.requests().len();
+    lab.signal("CONT", &id);
+    Ran::from(harness.wait_with_output().unwrap()).exits(0);
+    assert!(ended.is_ok() && while_suspended == 1);
+    assert_eq!((lab.outcomes(), lab.results().spent()), (vec![Stopped, Pass], lab.billed()));
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_subagents_spending_counts_while_it_runs() {
+    let lab = Lab::paid(Host::Claude, |request| {
+        let is_subagent = request.body["messages"][0].to_string().contains("Spend away");
+        let task =
+            json!({"description": "Spend", "prompt": "Spend away.", "run_in_background": false});
+        match (is_subagent, request.turn()) {
+            (false, 0) => Reply::new().call(ToolCall::function("Agent", task)).usage(cents(1)),
+            (true, 0) => shell(request, "true").usage(cents(10)),
+            _ => Reply::new().usage(Usage::default()).stall(),
+        }
+    });
+    lab.run("--max-cost 0.05").exits(1).says("the cap was reached");
+    assert_eq!(lab.results().spent(), usd(11));
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_compaction_that_only_the_closing_totals_show_is_charged() {
+    // A context this full makes the host ask for a summary before it goes on.
+    let lab = Lab::paid(Host::Claude, |request| match request.index {
+        ..4 => shell(request, "touch done").usage(cents(if request.index == 3 { 99 } else { 1 })),
+        _ => Reply::new().text("<summary>Made the file.</summary>").usage(cents(1)),
+    });
+    lab.run("").exits(0);
+    assert!(lab.results_hold("compact_boundary"));
+    assert_eq!(lab.results().spent(), usd(98 + lab.requests().len()));
 }
 
 #[test]
@@ -38,14 +114,6 @@ fn no_run_starts_that_could_pass_the_cap() {
 
 #[test]
 #[ignore = "needs Pi"]
-fn a_runaway_run_is_stopped_at_the_cap() {
-    let lab = Lab::paid(Host::Pi, runaway);
-    lab.run("--repeat 2 --max-cost 0.17").exits(1).says("the cap was reached");
-    assert_eq!((lab.outcomes(), lab.results().spent()), (vec![Stopped], usd(20)));
-}
-
-#[test]
-#[ignore = "needs Pi"]
 fn an_unpriced_model_stops_the_experiment_until_it_is_priced() {
     let lab = Lab::paid(Host::Pi, runs("touch done"));
     lab.run("--models mock/unpriced --repeat 2").exits(1).says("`mock/unpriced` has no price");
@@ -56,18 +124,6 @@ fn an_unpriced_model_stops_the_experiment_until_it_is_priced() {
 
     lab.extend("[prices]\n'mock/unpriced' = { input = 0, output = 0 }");
     lab.tool_ab("run --resume --out out").exits(0).says("Finished 2 of 2");
-}
-
-#[test]
-#[ignore = "needs Pi"]
-fn a_cost_that_cannot_be_known_is_charged_as_the_dearest_run() {
-    let lab = Lab::paid(Host::Pi, |request| match request.index {
-        ..2 => runs("touch done")(request),
-        _ => Reply::new().text("No tokens to report.").usage(Usage::default()),
-    });
-    lab.run("--repeat 2").exits(0).says("$0.11 assumed");
-    let second = &lab.records()[1];
-    assert_eq!((second.cost, second.measured_cost()), (usd(11), None));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use session_model::Host;
 
 use crate::lab::{Lab, PROGRAM, Ran, runs};
 
-fn write_program(path: &std::path::Path, script: &str) {
+pub(crate) fn write_program(path: &std::path::Path, script: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, format!("#!/bin/sh\n{script}\n")).unwrap();
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
@@ -134,4 +134,31 @@ fn a_paid_run_does_not_start_with_a_grep_that_cannot_work() {
 
     write_program(&lab.outside("home/.pi/agent/bin/rg"), "true");
     run().exits(0);
+}
+
+#[test]
+#[ignore = "needs Pi"]
+fn the_keys_of_pis_own_providers_are_accepted() {
+    for (model, variables) in [
+        ("moonshotai/kimi-k2.6", "MOONSHOT_API_KEY"),
+        ("huggingface/zai-org/GLM-5", "HF_TOKEN"),
+        ("kimi-coding/kimi-for-coding", "KIMI_API_KEY"),
+        ("azure/gpt-5.5", "AZURE_OPENAI_API_KEY AZURE_OPENAI_RESOURCE_NAME"),
+        ("amazon-bedrock/us.anthropic.claude-sonnet-4-6", "AWS_BEARER_TOKEN_BEDROCK AWS_REGION"),
+        ("google/gemini-2.5-flash", "GEMINI_API_KEY"),
+        ("mistral/mistral-large-latest", "MISTRAL_API_KEY"),
+    ] {
+        let lab = Lab::new();
+        lab.add_task("first");
+        // With a checker that proves nothing, the run ends after its check and calls no provider.
+        lab.write("tasks/first/check.sh", "true");
+        lab.write("tool-ab.toml", "tasks = ['tasks']\nhost.name = 'pi'\narm = [{ name = 'a' }]");
+        let mut run = lab.program(PROGRAM);
+        run.args(lab.run_args(&format!("--models {model}")))
+            .envs(variables.split(' ').map(|name| (name, "dummy")));
+        Ran::from(run.output().unwrap())
+            .exits(1)
+            .says("cannot run: 1 problem.")
+            .says("edit, write");
+    }
 }

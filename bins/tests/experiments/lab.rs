@@ -18,7 +18,7 @@ pub(crate) const PROGRAM: &str = env!("CARGO_BIN_EXE_tool-ab");
 pub(crate) struct Lab {
     root: TempDir,
     stub: Option<StubProvider>,
-    model: &'static str,
+    pub(crate) model: &'static str,
 }
 
 /// What a finished `tool-ab` left on the terminal.
@@ -191,6 +191,11 @@ impl Lab {
         command
     }
 
+    #[track_caller]
+    pub(crate) fn sh(&self, script: &str) {
+        Ran::from(self.program("sh").args(["-ec", script]).output().unwrap()).exits(0);
+    }
+
     /// Runs `tool-ab` with the words of `line`.
     pub(crate) fn tool_ab(&self, line: &str) -> Ran {
         self.program(PROGRAM).args(line.split_whitespace()).output().unwrap().into()
@@ -219,6 +224,13 @@ impl Lab {
 
     pub(crate) fn requests(&self) -> Vec<Request> {
         self.stub.as_ref().unwrap().requests()
+    }
+
+    /// What the provider has billed, for every response that it began.
+    pub(crate) fn billed(&self) -> Usd {
+        let served = self.stub.as_ref().unwrap().served();
+        let tokens: u64 = served.iter().filter_map(|it| Some(it.usage?.total_input().0)).sum();
+        Usd::from_dollars(tokens as f64 / 1e6).unwrap()
     }
 
     pub(crate) fn results(&self) -> ResultsFolder {

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use ab_harness::stored::{ResultsFolder, RunOutcome};
-use session_model::{Event, EventKind, Roles, read_file};
+use session_model::{Event, EventKind, Host, Roles, read_file};
 
 use crate::lab::Lab;
 
 /// Asserts that every run passed, and returns how many there were.
 #[track_caller]
-pub(crate) fn assert_all_pass(lab: &Lab) -> usize {
+fn assert_all_pass(lab: &Lab) -> usize {
     let records = lab.records();
     assert!(
         records.iter().all(|run| run.outcome == RunOutcome::Pass && run.rehearsal),
@@ -142,4 +142,28 @@ fn the_manuals_experiment_runs_in_shards() {
     let report = commands.next_back().unwrap();
     commands.for_each(|run| drop(lab.tool_ab(run).exits(0).says("a pretend $")));
     lab.tool_ab(report).exits(0).says("6 runs · 3 tasks · 2 arms");
+}
+
+fn assert_rehearses(host: Host) {
+    let lab = Lab::new();
+    lab.tool_ab(&format!("init --host {}", host.id())).exits(0);
+    lab.tool_ab("run --rehearse --repeat 1 --tasks edit,garbled-credit --out out").exits(0);
+    assert_eq!(assert_all_pass(&lab), 8);
+    let records = lab.records();
+    let scores = || records.iter().map(|run| run.score.as_ref().unwrap());
+    assert!(scores().all(|score| score.errors == 0 && score.calls_before_touch.is_some()));
+    // The script gives each response 50 tokens of output: no log is counted twice.
+    assert!(scores().all(|score| score.tokens.output.0 == 50 * (score.tool_calls + 1)));
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_rehearsal_passes_on_claude_code() {
+    assert_rehearses(Host::Claude);
+}
+
+#[test]
+#[ignore = "needs Codex"]
+fn a_rehearsal_passes_on_codex() {
+    assert_rehearses(Host::Codex);
 }

@@ -33,7 +33,7 @@ fn assert_whole(lab: &Lab) {
 }
 
 /// Ends one session after another with `signal`, each at another moment of its runs.
-pub(crate) fn assert_survives(host: Host, signal: &str, sessions: u64) {
+fn assert_survives(host: Host, signal: &str, sessions: u64) {
     const FLAGS: &str = "--repeat 8 --concurrency 2 --resume";
     let lab = Lab::paid(host, runs("sleep 0.2; touch done"));
     for session in 0..sessions {
@@ -56,6 +56,13 @@ pub(crate) fn assert_survives(host: Host, signal: &str, sessions: u64) {
 #[ignore = "needs Pi"]
 fn after_kill_9_at_any_moment_every_run_is_made_once_and_all_spending_counts() {
     assert_survives(Host::Pi, "KILL", 6);
+}
+
+#[test]
+#[ignore = "needs Claude Code and Codex"]
+fn the_same_on_the_other_hosts() {
+    assert_survives(Host::Claude, "KILL", 2);
+    assert_survives(Host::Codex, "KILL", 2);
 }
 
 #[test]
@@ -113,4 +120,38 @@ fn a_full_disk_is_a_clear_error_and_the_folder_still_resumes() {
 
     lab.run("--repeat 4 --resume").exits(0);
     assert_whole(&lab);
+}
+
+#[test]
+#[ignore = "needs Pi"]
+fn a_resume_refuses_a_changed_import_even_one_that_git_ignores() {
+    let lab = Lab::paid(Host::Pi, runs("touch done"));
+    lab.write(".gitignore", "dist\n");
+    lab.write("dist/inner.js", "export default 1;");
+    lab.write("dist/index.js", "import './inner.js'; export default () => {};");
+    lab.extend("extensions = ['dist/index.js']");
+    lab.write(".git/info/exclude", ".gitignore\ntasks\ntool-ab.toml\n");
+    lab.run("--repeat 1").exits(0);
+    assert_eq!(lab.results().manifest.sources[0].dirty, Some(false));
+    lab.write("dist/inner.js", "export default 2;");
+    lab.run("--repeat 2 --resume").exits(2).says("dist/inner.js");
+    lab.write("dist/inner.js", "export default 1;");
+    lab.run("--repeat 2 --resume").exits(0);
+}
+
+#[test]
+#[ignore = "needs Pi"]
+fn a_resume_removes_what_a_kill_during_the_check_left() {
+    let lab = Lab::paid(Host::Pi, runs("touch done"));
+    lab.extend(r#"mcp.fs.command = ['sh', '-c', 'cd ../../../../notes; touch started; [ -f go ] || sleep 600; exec mcp-server-filesystem .']"#);
+    let mut harness = lab.start("");
+    let has_started = comes_true(|| lab.outside("notes/started").exists());
+    harness.kill().unwrap();
+    harness.wait().unwrap();
+    let left = || fs::read_dir(lab.outside("temp")).unwrap().count();
+    assert!(has_started && left() >= 3);
+
+    lab.sh("touch ../notes/go");
+    lab.run("--resume").exits(0);
+    assert_eq!(left(), 0);
 }

@@ -38,28 +38,3 @@ pub enum Action {
         content: String,
     },
 }
-
-/// How a host's output stream says that its run ended. Exit codes do not tell: Pi exits with 0
-/// after a provider error.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum StreamState {
-    /// The model finished its turn.
-    Completed,
-    /// The provider failed, with this message, and no later response made up for it.
-    ProviderError(String),
-    /// The stream stops before any ending.
-    Unfinished,
-}
-
-/// A host's closing account of one model, which includes calls that its logs leave out.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct ModelTotal {
-    /// The model's id.
-    pub model: String,
-    /// The tokens that it used.
-    pub usage: session_model::Usage,
-    /// What the host takes them to cost, in US dollars.
-    pub cost_usd: Option<f64>,
-}

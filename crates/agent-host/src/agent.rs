@@ -75,9 +75,9 @@ impl Agent {
         &self.program
     }
 
-    /// Its built-in tools that cannot work here, each with the program that it lacks.
-    pub fn missing_programs(&self) -> Vec<(&'static str, &'static str)> {
-        self.profile.driver.missing_programs()
+    /// Its built-in tools that cannot work under `setup`, each with the program that it lacks.
+    pub fn missing_programs(&self, setup: &Setup) -> Vec<(&'static str, &'static str)> {
+        self.profile.driver.missing_programs(setup)
     }
 
     /// Asks the host for its version.
@@ -116,7 +116,13 @@ impl Agent {
         }
         launch.env.extend(setup.env.clone());
 
-        // Pinned, so that a variable of the setup cannot lead the host to the user's own folder.
+        // It would lead the host to a folder without this configuration, perhaps the user's own.
+        if setup.env.contains_key(profile.folder_variable) {
+            let name = profile.folder_variable;
+            return Err(
+                profile.unsupported(format!("gets a scratch folder, so {name} cannot be set"))
+            );
+        }
         let config = folders.home.join(profile.folder);
         launch.set(profile.folder_variable, config.to_string_lossy());
         self.profile
@@ -130,6 +136,10 @@ impl Agent {
             })?;
             launch.sign_in = Some(crate::folders::link(file, &config.join(name))?);
         }
+        launch.confinement = setup.confinement.clone().map(|limits| {
+            let limits = limits.and_writing_to([&folders.home, &folders.workspace, &folders.temp]);
+            launch.sign_in.iter().fold(limits, |limits, file| limits.and_locked_file(file))
+        });
         launch.args(&setup.args);
         // Without the `--`, a list option would swallow the prompt.
         launch.args(["--", &literal(prompt)]);
@@ -150,6 +160,7 @@ impl Agent {
             workspace: folders.workspace.clone(),
             sessions: folders.home.join(profile.folder).join(profile.sessions),
             sign_in: None,
+            confinement: None,
         }
     }
 }

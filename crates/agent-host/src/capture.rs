@@ -10,7 +10,7 @@ use stub_provider::{Reply, Script, StubProvider};
 
 use crate::folders::write;
 use crate::process::{self, Cancel, Output, ProcessEvent, Running};
-use crate::{Agent, Error, Folders, Provider, Scratch, Setup, StreamState};
+use crate::{Agent, Error, Folders, Provider, Scratch, Setup, Stream, StreamState};
 
 const PROMPT: &str = "Say hi.";
 
@@ -146,7 +146,7 @@ impl Agent {
         let prose = output.stdout.split_inclusive('\n').filter(|line| !line.starts_with('{'));
         let mut text = prose.collect::<String>() + &output.stderr;
         if let StreamState::ProviderError(message) =
-            self.profile().stream_state(output.stdout.lines())
+            Stream::of(self.profile(), &output.stdout).state()
         {
             text += &format!("{message}\nOnly Anthropic's and OpenAI's APIs can be captured.\n");
         }

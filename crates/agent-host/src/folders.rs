@@ -1,11 +1,15 @@
 //! The folders of one run.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::Error;
+
+const PREFIX: &str = "toolgauge-";
+/// Locked for as long as its folder is in use.
+const MARKER: &str = ".toolgauge-scratch";
 
 /// Where a host lives and works, by absolute path.
 #[derive(Clone, Debug)]
@@ -40,6 +44,7 @@ impl Folders {
 pub struct Scratch {
     folders: Folders,
     _root: TempDir,
+    _marker: File,
 }
 
 impl Scratch {
@@ -49,11 +54,29 @@ impl Scratch {
     /// When they cannot be made.
     pub fn new() -> Result<Self, Error> {
         let mut builder = tempfile::Builder::new();
-        builder.prefix("toolgauge-");
+        builder.prefix(PREFIX);
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let root = builder.tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
-        Ok(Self { folders: Folders::create(root.path())?, _root: root })
+        // Named only once it is locked, so that no other program takes it for abandoned.
+        let mark = || {
+            let marker = NamedTempFile::new_in(root.path())?;
+            marker.as_file().lock()?;
+            Ok(marker.persist(root.path().join(MARKER))?)
+        };
+        let marker = mark().map_err(Error::io("write in", root.path()))?;
+        Ok(Self { folders: Folders::create(root.path())?, _root: root, _marker: marker })
+    }
+
+    /// Removes the scratch folders of programs that were killed.
+    pub fn remove_abandoned() {
+        let entries = fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten();
+        for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
+        {
+            if File::open(entry.path().join(MARKER)).is_ok_and(|marker| marker.try_lock().is_ok()) {
+                fs::remove_dir_all(entry.path()).ok();
+            }
+        }
     }
 
     /// The folders.

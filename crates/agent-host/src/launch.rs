@@ -23,6 +23,8 @@ pub struct Launch {
     pub sessions: PathBuf,
     /// The real path of the user's sign-in file, which it may rewrite.
     pub sign_in: Option<PathBuf>,
+    /// What confines it.
+    pub confinement: Option<Confinement>,
 }
 
 /// Which of a host's logs tell what a run did and cost.
@@ -40,12 +42,11 @@ pub struct Logging {
 impl Launch {
     /// The process to run. Give it no input: every host would add that to the prompt.
     pub fn process(&self) -> Process {
-        Process::new(&self.program).args(&self.args).envs(&self.env).current_dir(&self.workspace)
-    }
-
-    /// Adds to `limits` what it must write outside its [`Folders`]: the sign-in file and its lock.
-    pub fn loosen(&self, limits: Confinement) -> Confinement {
-        self.sign_in.iter().fold(limits, |limits, file| limits.and_locked_file(file))
+        Process::new(&self.program)
+            .args(&self.args)
+            .envs(&self.env)
+            .current_dir(&self.workspace)
+            .confine(self.confinement.clone())
     }
 
     pub(crate) fn args<S: Into<OsString>>(&mut self, args: impl IntoIterator<Item = S>) {

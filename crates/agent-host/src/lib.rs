@@ -7,7 +7,7 @@
 //!
 //! - [`Agent::capture`] runs it against a stub provider and gives the first request it sends.
 //! - [`Agent::prepare`] gives the [`Launch`] of a whole run against any [`Provider`], [`process`]
-//!   supervises it, and [`Profile::stream_state`] follows its output.
+//!   supervises it, and a [`Stream`] follows its output.
 //! - [`Agent::tool_call`] spells a scripted model's [`Action`] as the host's own tool call.
 //!
 //! ```no_run
@@ -31,8 +31,9 @@ mod mcp;
 pub mod process;
 mod profile;
 mod setup;
+mod stream;
 
-pub use action::{Action, ModelTotal, StreamState};
+pub use action::Action;
 pub use agent::Agent;
 pub use capture::{Capture, Patience, RegisteredTool, Scope};
 pub use error::Error;
@@ -41,4 +42,5 @@ pub use launch::{Launch, Logging};
 pub use mcp::{McpServer, Transport};
 pub use profile::{Profile, Tools};
 pub use session_model::{Host, Timestamp, Usage};
-pub use setup::{Access, Provider, Setup, ToolChoice, Variables};
+pub use setup::{Provider, Setup, ToolChoice, Variables};
+pub use stream::{ModelTotal, Stream, StreamState};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use session_model::Host;
 
 use crate::hosts::{Driver, PROFILES};
-use crate::{Error, Logging, ModelTotal, StreamState};
+use crate::{Error, Logging};
 
 /// How a host is launched and understood. It needs no installed copy.
 #[derive(Debug)]
@@ -22,8 +22,6 @@ pub struct Profile {
     pub example_model: &'static str,
     /// Which of its logs tell what a run did and cost.
     pub logging: Logging,
-    /// Whether it confines the model's commands itself, by means that Landlock forbids.
-    pub own_sandbox: bool,
     /// How it can be given tools, and how it declares them.
     pub tools: Tools,
     /// The configuration folder, under the home folder, and the variable that moves it.
@@ -42,6 +40,8 @@ pub struct Profile {
 pub struct Tools {
     /// Whether it loads extensions or plugins.
     pub loads_extensions: bool,
+    /// What it loads, by name, from a folder that is given as one.
+    pub extension_parts: &'static [&'static str],
     /// The ways in which it can offer an MCP server's tools, the plainest first; none if it gives
     /// no choice.
     pub exposures: &'static [&'static str],
@@ -91,20 +91,9 @@ impl Profile {
         self.driver.key_variables(model)
     }
 
-    /// Where a run stands after the lines of its standard output.
-    pub fn stream_state<'a>(&self, lines: impl IntoIterator<Item = &'a str>) -> StreamState {
-        let states = lines.into_iter().filter_map(|line| self.stream_state_at(line));
-        states.last().unwrap_or(StreamState::Unfinished)
-    }
-
-    /// Where a run stands after `line`; `None` if the line changes nothing.
-    pub fn stream_state_at(&self, line: &str) -> Option<StreamState> {
-        self.driver.stream_state(&serde_json::from_str(line).ok()?)
-    }
-
-    /// The totals of the whole run, if `line` gives them.
-    pub fn totals_at(&self, line: &str) -> Option<Vec<ModelTotal>> {
-        self.driver.totals(&serde_json::from_str(line).ok()?)
+    /// The variables that say where and how `model` is reached, which are no use without a key.
+    pub fn provider_variables(&self, model: Option<&str>) -> &'static [&'static str] {
+        self.driver.provider_variables(model)
     }
 
     pub(crate) fn unsupported(&self, problem: String) -> Error {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 
 use crate::McpServer;
+use crate::process::Confinement;
 
 /// Environment variables, by name.
 pub type Variables = BTreeMap<String, String>;
@@ -26,12 +27,13 @@ pub struct Setup {
     pub mcp_servers: Vec<McpServer>,
     /// Which tools the model gets.
     pub tools: ToolChoice,
-    /// Whether the model may run commands and change the workspace without asking.
+    /// Whether the model may run commands and change the workspace without asking. Only
+    /// `confinement` then limits it.
     pub unattended: bool,
     /// More tools that it may then use, for a host that must be told each: those of a plugin, say.
     pub permitted: Vec<String>,
-    /// What an unattended host with a sandbox of its own lets the model write.
-    pub access: Access,
+    /// What confines the host and all that it starts. Its own folders are added.
+    pub confinement: Option<Confinement>,
     /// More arguments for the host.
     pub args: Vec<String>,
     /// More variables for the host, such as a provider's key. It inherits only `PATH`.
@@ -46,21 +48,6 @@ impl Setup {
         let direct: Vec<_> = ["127.0.0.1", "localhost"].into_iter().chain(servers).collect();
         self.env.entry("NO_PROXY".into()).or_insert(direct.join(","));
         self.env.entry("HTTPS_PROXY".into()).or_insert(stub_url.into());
-    }
-}
-
-/// What a host's own sandbox lets the model's commands write.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Access {
-    /// The run's own folders, and these.
-    Workspace(Vec<PathBuf>),
-    /// Whatever the user can.
-    Everything,
-}
-
-impl Default for Access {
-    fn default() -> Self {
-        Self::Workspace(Vec::new())
     }
 }
 

@@ -5,7 +5,9 @@ use std::fs;
 use std::sync::Arc;
 use std::time::Duration;
 
-use agent_host::{Action, Agent, Patience, Profile, Provider, Scope, Scratch, Setup, StreamState};
+use agent_host::{
+    Action, Agent, Patience, Profile, Provider, Scope, Scratch, Setup, Stream, StreamState,
+};
 use session_model::Host;
 use stub_provider::{Reply, Script, StubProvider};
 
@@ -19,7 +21,7 @@ fn run(agent: &Agent, setup: &Setup, scratch: &Scratch, script: Script) -> (Stre
     assert!(first.body.to_string().contains("@ -- Fix it."));
     let wrote_session =
         fs::read_dir(&launch.sessions).is_ok_and(|mut files| files.next().is_some());
-    (agent.profile().stream_state(output.stdout.lines()), wrote_session)
+    (Stream::of(agent.profile(), &output.stdout).state().clone(), wrote_session)
 }
 
 fn plays_every_action(host: Host, model: Option<&str>, settings: serde_json::Value) {

@@ -127,6 +127,9 @@ pub enum Error {
     /// The host could not be found or configured.
     #[error(transparent)]
     Host(#[from] agent_host::Error),
+    /// An arm's declarations could not be captured.
+    #[error(transparent)]
+    Capture(#[from] declaration_cost::Error),
     /// A process could not be started.
     #[error(transparent)]
     Process(#[from] ProcessError),

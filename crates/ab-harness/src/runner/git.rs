@@ -31,6 +31,17 @@ pub(crate) fn visible_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
 }
 
+/// The folders that hold the history of `checkout`, and its other work trees.
+pub(crate) fn history_of(checkout: &Path) -> Vec<PathBuf> {
+    let ask = |args: &[&str]| String::from_utf8(run(git(checkout).args(args)).ok()?).ok();
+    let shared = ask(&["rev-parse", "--git-common-dir"]).unwrap_or(".git".into());
+    let listing = ask(&["worktree", "list", "--porcelain"]).unwrap_or_default();
+    let others =
+        listing.lines().filter_map(|line| line.strip_prefix("worktree ")).map(PathBuf::from);
+    let others = others.filter(|tree| tree != checkout && !is_general_folder(tree));
+    others.chain([checkout.join(shared.trim_end())]).collect()
+}
+
 /// The commit and dirty state of whatever checkout holds `folder`.
 pub(crate) fn describe(folder: &Path) -> Checkout {
     let ask = |args: &[&str]| run(git(folder).args(args)).ok();

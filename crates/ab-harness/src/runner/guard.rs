@@ -31,6 +31,8 @@ pub struct Guard {
     own_output: Vec<Inode>,
     /// By path, as text: that hashes several times faster.
     seen: HashMap<OsString, Seen>,
+    /// The files whose mode differed at the last look.
+    new_modes: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +47,7 @@ struct Seen {
     stamp: Option<(Inode, i64, i64)>,
     /// Absent if it cannot be read.
     content: Option<Content>,
+    mode: u32,
 }
 
 impl Guard {
@@ -55,7 +58,8 @@ impl Guard {
         };
         let own_output = [inode(std::io::stdout().as_fd()), inode(std::io::stderr().as_fd())];
         let own_output = own_output.into_iter().flatten().collect();
-        let mut guard = Self { roots, excluded, own_output, seen: HashMap::default() };
+        let mut guard =
+            Self { roots, excluded, own_output, seen: HashMap::default(), new_modes: Vec::new() };
         guard.seen = guard.survey()?.into_iter().collect();
         Ok(guard)
     }
@@ -66,10 +70,13 @@ impl Guard {
         let mut before = std::mem::take(&mut self.seen);
         self.seen.reserve(now.len());
         let mut changed = Vec::new();
+        self.new_modes.clear();
         for (path, seen) in now {
             // Overlapping roots list a file twice.
             let old = before.remove(&path).or_else(|| self.seen.get(&path).copied());
-            if old.is_none_or(|old| old.content != seen.content) {
+            let has_new_mode = old.is_some_and(|old| old.mode != seen.mode);
+            self.new_modes.extend(has_new_mode.then(|| PathBuf::from(&path)));
+            if has_new_mode || old.is_none_or(|old| old.content != seen.content) {
                 changed.push(PathBuf::from(&path));
             }
             self.seen.insert(path, seen);
@@ -77,6 +84,11 @@ impl Guard {
         changed.extend(before.into_keys().map(PathBuf::from));
         changed.sort();
         Ok(changed)
+    }
+
+    /// Those of the last changes in which a mode changed.
+    pub(crate) fn new_modes(&self) -> &[PathBuf] {
+        &self.new_modes
     }
 
     fn survey(&self) -> Result<Vec<(OsString, Seen)>> {
@@ -128,6 +140,7 @@ impl Guard {
             _ => Seen {
                 stamp: (now - metadata.ctime() > SETTLING_SECONDS).then_some(stamp),
                 content: Content::of(path, metadata).ok(),
+                mode: metadata.mode(),
             },
         }
     }

@@ -20,7 +20,11 @@
 //!
 //! # The life of a run
 //!
-//! 1. The scheduler admits it, and it gets a fresh workspace.
+//! The *planner* orders the runs, keeps the cap and the clock, and stores and resumes. An
+//! *executor* lays one run out, starts its host, and gives back its lines, its diff and its
+//! checker's word. One runs on this machine, and a fake one lets tests cover the planner.
+//!
+//! 1. The scheduler admits it, and the executor gives it a fresh workspace.
 //! 2. A note in its folder is synced *before* the host starts, so that no spending can go unseen.
 //! 3. The host's output is redacted into the trace as it arrives, and priced from there. Live,
 //!    final and recovered spending are thus one computation on one set of files.
@@ -31,6 +35,7 @@
 
 mod check;
 mod error;
+mod executor;
 mod experiment;
 mod files;
 mod git;
@@ -39,6 +44,7 @@ mod guard;
 pub mod plan;
 mod planner;
 mod prepared;
+mod read_watch;
 mod rehearsal;
 mod scratch;
 mod settings;

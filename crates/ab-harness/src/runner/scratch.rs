@@ -1,6 +1,7 @@
 //! Private temporary folders, outside every checkout.
 
-use std::fs::{File, Permissions};
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -30,8 +31,9 @@ pub(crate) struct ScratchFolder {
 
 impl ScratchFolder {
     /// A folder in the first of the system's temporary folders that is not protected and has
-    /// nothing above it that a host or git would pick up.
-    pub(crate) fn outside(protected: &[PathBuf]) -> Result<Self> {
+    /// nothing above it that a host or git would pick up. `owner` is the results folder or the
+    /// experiment file that it serves.
+    pub(crate) fn outside(protected: &[PathBuf], owner: &Path) -> Result<Self> {
         let is_clear = |parent: &PathBuf| {
             let is_marked =
                 |folder: &Path| SEEN_FROM_BELOW.iter().any(|name| folder.join(name).exists());
@@ -43,9 +45,27 @@ impl ScratchFolder {
             candidates.into_iter().filter_map(|path| path.canonicalize().ok()).find(is_clear);
         let parent = parent.ok_or(Error::NoScratch(temp))?;
         let mut scratch = Self::create(&parent, "tool-ab-")?;
-        let marker = File::create(scratch.path.join(MARKER)).trying_to("write in", &parent)?;
-        scratch.marker.insert(marker).lock().trying_to("lock a file in", &parent)?;
+        // Named only once it is locked, so that no other harness takes it for abandoned.
+        let mark = || {
+            let mut marker = tempfile::NamedTempFile::new_in(&scratch.path)?;
+            marker.as_file().lock()?;
+            marker.write_all(owner.as_os_str().as_encoded_bytes())?;
+            io::Result::Ok(marker.persist(scratch.path.join(MARKER))?)
+        };
+        scratch.marker = Some(mark().trying_to("write in", &parent)?);
         Ok(scratch)
+    }
+
+    /// The folders beside this one that were made for `owner`. Another's may hold spending that
+    /// its own resume has yet to recover.
+    pub(crate) fn siblings_of(&self, owner: &Path) -> Vec<PathBuf> {
+        let owner = owner.as_os_str().as_encoded_bytes();
+        let paths = fs::read_dir(self.parent()).into_iter().flatten().flatten().map(|it| it.path());
+        paths
+            .filter(|path| {
+                is_scratch(path) && fs::read(path.join(MARKER)).is_ok_and(|it| it == owner)
+            })
+            .collect()
     }
 
     /// Removes `path` if it is a scratch folder whose harness is gone.
@@ -53,6 +73,10 @@ impl ScratchFolder {
         if File::open(path.join(MARKER)).is_ok_and(|marker| marker.try_lock().is_ok()) {
             files::remove_tree(path);
         }
+    }
+
+    pub(crate) fn parent(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
     }
 
     pub(crate) fn subfolder(&self) -> Result<Self> {
@@ -81,5 +105,5 @@ impl Drop for ScratchFolder {
 
 /// Whether `folder` is the scratch folder of some harness.
 pub(crate) fn is_scratch(folder: &Path) -> bool {
-    folder.join(MARKER).exists()
+    folder.join(MARKER).is_file()
 }

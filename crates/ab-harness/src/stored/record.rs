@@ -36,15 +36,15 @@ impl fmt::Display for RunKey {
 pub enum RunOutcome {
     /// The checker accepted the workspace.
     Pass,
-    /// The checker refused it.
+    /// The checker refused it, or the run outgrew the context or the output limit.
     Fail,
     /// The host or the checker ran out of time: a failure.
     Timeout,
     /// The provider gave no usable answer, which is no fault of the arm.
     ProviderError,
-    /// The cap, the user or a crash ended it early.
+    /// The cap, the user, a suspension or a crash ended it early.
     Stopped,
-    /// A protected tree changed while it ran unconfined.
+    /// A protected file was changed or an answer read while it ran, and it could have done that.
     CheckoutChanged,
 }
 

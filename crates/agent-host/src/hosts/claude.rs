@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 use session_model::{Host, Tokens, Usage};
 use stub_provider::{Request, ToolCall};
 
-use super::{Context, DUMMY_KEY, Driver, provider_error, server_entry, table};
+use super::{Context, DUMMY_KEY, Driver, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
 use crate::{
     Action, Capture, Error, Folders, Launch, Logging, ModelTotal, Profile, Provider, Scope, Setup,
-    StreamState, Tools, Transport,
+    Stream, StreamState, Tools, Transport,
 };
 
 /// The default tools that ask before they run. Permitting Grep or Glob would also declare them.
@@ -41,11 +41,24 @@ pub(super) static PROFILE: Profile = Profile {
     // On macOS it is in the keychain, and elsewhere nothing promises that a refresh goes
     // through a link. `claude setup-token` gives a subscriber a key variable.
     sign_in: None,
-    own_sandbox: false,
     logging: Logging { stream: true, sessions: true, cost: false },
     example_model: "sonnet",
     tools: Tools {
         loads_extensions: true,
+        extension_parts: &[
+            ".claude-plugin",
+            ".mcp.json",
+            ".lsp.json",
+            "settings.json",
+            "agents",
+            "bin",
+            "commands",
+            "hooks",
+            "monitors",
+            "output-styles",
+            "skills",
+            "SKILL.md",
+        ],
         exposures: &[],
         search: &["Grep", "Glob"],
         dispensable: &[],
@@ -64,7 +77,11 @@ impl Driver for Claude {
         KEY_VARIABLES.map(Into::into).into()
     }
 
-    fn missing_programs(&self) -> Vec<(&'static str, &'static str)> {
+    fn provider_variables(&self, _: Option<&str>) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn missing_programs(&self, _: &Setup) -> Vec<(&'static str, &'static str)> {
         Vec::new()
     }
 
@@ -96,44 +113,55 @@ impl Driver for Claude {
         if setup.extensions.is_empty() {
             launch.args(["--strict-mcp-config"]);
         }
-        launch.option("--permission-mode", setup.unattended.then_some("dontAsk"));
+        if setup.unattended {
+            // Every other mode refuses writes to `.npmrc`, `.vscode` and the like, even in the
+            // workspace. Root may use this one only if told that something else confines it.
+            launch.args(["--permission-mode", "bypassPermissions"]);
+            launch.set("IS_SANDBOX", "1");
+        }
         launch.option("--tools", setup.tools.replacement());
         launch.option("--allowedTools", permitted(setup));
         launch.option("--disallowedTools", &setup.tools.exclude);
         Ok(())
     }
 
-    fn stream_state(&self, event: &Value) -> Option<StreamState> {
-        match event["type"].as_str()? {
-            // A failed request still ends with the subtype `success`.
-            "result" if event["is_error"] == true && event["subtype"] == "success" => {
-                Some(provider_error(&event["result"]))
+    fn follow(&self, event: &Value, stream: &mut Stream) {
+        let is_main = event["parent_tool_use_id"].is_null();
+        match (event["type"].as_str().unwrap_or_default(), event["subtype"].as_str()) {
+            ("result", subtype) => {
+                stream.state = match subtype {
+                    // A failed request still ends with the subtype `success`.
+                    Some("success") if event["is_error"] == true => failure(event),
+                    Some("error_during_execution") => StreamState::Unfinished,
+                    _ => StreamState::Completed,
+                };
+                if let Some(models) = event["modelUsage"].as_object() {
+                    stream.totals = models.iter().map(model_total).collect();
+                }
             }
-            "result" if event["subtype"] == "error_during_execution" => {
-                Some(StreamState::Unfinished)
-            }
-            "result" => Some(StreamState::Completed),
-            "system" if event["subtype"] == "api_retry" => {
+            ("system", Some("api_retry")) => {
                 let (status, error) = (&event["error_status"], event["error"].as_str());
-                Some(StreamState::ProviderError(format!("{status} {}", error.unwrap_or("error"))))
+                stream.state =
+                    StreamState::ProviderError(format!("{status} {}", error.unwrap_or("error")));
             }
-            "assistant" if event["parent_tool_use_id"].is_null() => Some(StreamState::Unfinished),
-            _ => None,
+            ("system", Some("status")) if event["status"] == "requesting" && is_main => {
+                stream.reopen()
+            }
+            ("system", Some("background_tasks_changed")) => {
+                let tasks = event["tasks"].as_array().map_or(&[][..], Vec::as_slice);
+                stream.background_commands =
+                    tasks.iter().filter(|task| task["task_type"] == "local_bash").count();
+                stream.background_agents = tasks.len() - stream.background_commands;
+            }
+            ("assistant", _) if is_main => stream.state = StreamState::Unfinished,
+            // Hooks may still run before the `result`.
+            ("stream_event", _)
+                if is_main && event["event"]["delta"]["stop_reason"] == "end_turn" =>
+            {
+                stream.state = StreamState::Completed;
+            }
+            _ => {}
         }
-    }
-
-    fn totals(&self, event: &Value) -> Option<Vec<ModelTotal>> {
-        let total = |(model, figures): (&String, &Value)| {
-            let tokens = |key: &str| Tokens(figures[key].as_u64().unwrap_or(0));
-            let usage = Usage {
-                input: tokens("inputTokens"),
-                output: tokens("outputTokens"),
-                cache_read: tokens("cacheReadInputTokens"),
-                cache_write: tokens("cacheCreationInputTokens"),
-            };
-            ModelTotal { model: model.clone(), usage, cost_usd: figures["costUSD"].as_f64() }
-        };
-        Some(event["modelUsage"].as_object()?.iter().map(total).collect())
     }
 
     fn tool_call(&self, action: &Action, _: &Request, workspace: &Path) -> ToolCall {
@@ -212,6 +240,29 @@ impl Driver for Claude {
     }
 }
 
+/// Why the run that `result` closes has failed.
+fn failure(result: &Value) -> StreamState {
+    const TOO_LONG: [&str; 4] =
+        ["prompt_too_long", "max_output_tokens", "blocking_limit", "rapid_refill_breaker"];
+    let mut causes =
+        ["api_error", "terminal_reason"].into_iter().filter_map(|key| result[key].as_str());
+    match causes.find(|cause| TOO_LONG.contains(cause)) {
+        Some(cause) => StreamState::TooLong(result["result"].as_str().unwrap_or(cause).into()),
+        None => StreamState::after_failure(&result["result"]),
+    }
+}
+
+fn model_total((model, figures): (&String, &Value)) -> ModelTotal {
+    let tokens = |key: &str| Tokens(figures[key].as_u64().unwrap_or(0));
+    let usage = Usage {
+        input: tokens("inputTokens"),
+        output: tokens("outputTokens"),
+        cache_read: tokens("cacheReadInputTokens"),
+        cache_write: tokens("cacheCreationInputTokens"),
+    };
+    ModelTotal { model: model.clone(), usage, cost_usd: figures["costUSD"].as_f64() }
+}
+
 /// Sends every request to the stub, whatever provider or key the settings or variables name.
 fn redirect(settings: &mut Value, launch: &mut Launch, url: &str) {
     let picks_provider = |name: &str| {
@@ -232,7 +283,8 @@ fn redirect(settings: &mut Value, launch: &mut Launch, url: &str) {
     launch.set("ANTHROPIC_API_KEY", DUMMY_KEY);
 }
 
-/// The tools to permit. Permitting a tool that is off by default turns it on.
+/// The tools to permit, which still matters where a policy forbids bypassing permissions.
+/// Permitting a tool that is off by default turns it on.
 fn permitted(setup: &Setup) -> Vec<String> {
     let mut tools = setup.tools.add.clone();
     if setup.unattended {

@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 use session_model::Host;
 use stub_provider::{Request, ToolCall};
 
-use super::{Context, DUMMY_KEY, Driver, provider_error, server_entry, table};
+use super::{Context, DUMMY_KEY, Driver, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
 use crate::{
-    Access, Action, Capture, Error, Folders, Launch, Logging, ModelTotal, Profile, Provider, Scope,
-    Setup, StreamState, Tools,
+    Action, Capture, Error, Folders, Launch, Logging, Profile, Provider, Scope, Setup, Stream,
+    StreamState, Tools,
 };
 
 const STUB_PROVIDER: &str = "toolgauge_stub";
@@ -28,11 +28,11 @@ pub(super) static PROFILE: Profile = Profile {
     folder_variable: "CODEX_HOME",
     sessions: "sessions",
     sign_in: Some("auth.json"),
-    own_sandbox: true,
     logging: Logging { stream: false, sessions: true, cost: false },
     example_model: "gpt-5.5",
     tools: Tools {
         loads_extensions: false,
+        extension_parts: &[],
         exposures: &[],
         search: &[],
         dispensable: &["view_image"],
@@ -51,7 +51,11 @@ impl Driver for Codex {
         vec!["CODEX_API_KEY".into()]
     }
 
-    fn missing_programs(&self) -> Vec<(&'static str, &'static str)> {
+    fn provider_variables(&self, _: Option<&str>) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn missing_programs(&self, _: &Setup) -> Vec<(&'static str, &'static str)> {
         Vec::new()
     }
 
@@ -77,18 +81,8 @@ impl Driver for Codex {
             config["model_reasoning_effort"] = level.as_str().into();
         }
         if setup.unattended {
-            config["approval_policy"] = "never".into();
-            // The sandbox would otherwise open all of /tmp, where other runs have their folders.
-            let sandbox = table(&mut config, "sandbox_workspace_write");
-            sandbox["exclude_slash_tmp"] = true.into();
-            // As open as the other hosts' confinement, unless the settings say otherwise.
-            if sandbox.get("network_access").is_none() {
-                sandbox["network_access"] = true.into();
-            }
-            if let Access::Workspace(more) = &setup.access {
-                let roots = more.iter().chain([&context.folders.home]);
-                sandbox["writable_roots"] = roots.map(|root| root.to_string_lossy()).collect();
-            }
+            leave_confinement_to_caller(&mut config)?;
+            keep_search_path(launch, context.folders)?;
         }
         for server in &setup.mcp_servers {
             let mut entry = server_entry(server, context.folders, "http_headers")?;
@@ -106,27 +100,22 @@ impl Driver for Codex {
 
         launch.args(["exec", "--json", "--skip-git-repo-check"]);
         launch.option("--model", &setup.model);
-        let sandbox = match setup.access {
-            Access::Workspace(_) => "workspace-write",
-            Access::Everything => "danger-full-access",
-        };
-        launch.option("--sandbox", setup.unattended.then_some(sandbox));
+        launch.option("--sandbox", setup.unattended.then_some("danger-full-access"));
         Ok(())
     }
 
-    fn stream_state(&self, event: &Value) -> Option<StreamState> {
-        match event["type"].as_str()? {
-            "turn.completed" => Some(StreamState::Completed),
-            "turn.failed" => Some(provider_error(&event["error"]["message"])),
+    fn follow(&self, event: &Value, stream: &mut Stream) {
+        stream.state = match event["type"].as_str().unwrap_or_default() {
+            "turn.completed" => StreamState::Completed,
+            "turn.failed" => StreamState::after_failure(&event["error"]["message"]),
             // A retry is announced as an error; the next item shows that it worked.
-            "error" => Some(provider_error(&event["message"])),
-            "item.started" | "item.completed" => Some(StreamState::Unfinished),
-            _ => None,
-        }
-    }
-
-    fn totals(&self, _: &Value) -> Option<Vec<ModelTotal>> {
-        None
+            "error" => StreamState::after_failure(&event["message"]),
+            // A command that is cut off by the exit may be reported after the turn.
+            "item.started" | "item.completed" if stream.state != StreamState::Completed => {
+                StreamState::Unfinished
+            }
+            _ => return,
+        };
     }
 
     fn tool_call(&self, action: &Action, request: &Request, _: &Path) -> ToolCall {
@@ -220,6 +209,29 @@ impl Codex {
         }
         Ok(())
     }
+}
+
+/// Codex's own sandbox cannot start inside ours, and leaves out reads and MCP servers.
+fn leave_confinement_to_caller(config: &mut Value) -> Result<(), Error> {
+    if config.pointer("/sandbox_workspace_write/network_access") == Some(&false.into()) {
+        let problem = "runs without its own sandbox here, so `network_access = false` cannot hold";
+        return Err(PROFILE.unsupported(problem.into()));
+    }
+    config["approval_policy"] = "never".into();
+    // Without its sandbox it would switch to live search.
+    if config.get("web_search").is_none() {
+        config["web_search"] = "cached".into();
+    }
+    Ok(())
+}
+
+/// Codex runs commands in a login shell, and the system's profile may replace `PATH` there.
+fn keep_search_path(launch: &Launch, folders: &Folders) -> Result<(), Error> {
+    let Some(Ok(path)) = launch.env.get("PATH").map(|path| shlex::try_quote(path)) else {
+        return Ok(());
+    };
+    let line = format!("export PATH={path}:\"$PATH\"\n");
+    [".profile", ".zprofile"].iter().try_for_each(|name| write(&folders.home.join(name), &line))
 }
 
 /// Most models reach their tools only from JavaScript, through the one tool `exec`.

@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod pi;
+mod pi_keys;
 
 use std::fmt::Debug;
 use std::path::Path;
@@ -12,8 +13,8 @@ use stub_provider::{Request, ToolCall};
 
 use crate::process::Output;
 use crate::{
-    Action, Capture, Error, Folders, Launch, McpServer, ModelTotal, Profile, Provider, Scope,
-    Setup, StreamState, Transport,
+    Action, Capture, Error, Folders, Launch, McpServer, Profile, Provider, Scope, Setup, Stream,
+    Transport,
 };
 
 /// The key that a host is given for the stub.
@@ -35,17 +36,16 @@ pub(crate) struct Context<'a> {
 pub(crate) trait Driver: Debug + Sync {
     fn key_variables(&self, model: Option<&str>) -> Vec<String>;
 
+    fn provider_variables(&self, model: Option<&str>) -> &'static [&'static str];
+
     /// The built-in tools that cannot work here, each with the program that it lacks.
-    fn missing_programs(&self) -> Vec<(&'static str, &'static str)>;
+    fn missing_programs(&self, setup: &Setup) -> Vec<(&'static str, &'static str)>;
 
     /// Writes the configuration files, and adds every argument but the prompt.
     fn configure(&self, context: &Context<'_>, launch: &mut Launch) -> Result<(), Error>;
 
-    /// How the run would have ended, had the stream stopped at `event`; `None` if that changes nothing.
-    fn stream_state(&self, event: &Value) -> Option<StreamState>;
-
-    /// The totals of the whole run, if `event` gives them.
-    fn totals(&self, event: &Value) -> Option<Vec<ModelTotal>>;
+    /// Notes in `stream` what `event` says of the run.
+    fn follow(&self, event: &Value, stream: &mut Stream);
 
     fn tool_call(&self, action: &Action, request: &Request, workspace: &Path) -> ToolCall;
 
@@ -88,8 +88,4 @@ fn table<'a>(parent: &'a mut Value, key: &str) -> &'a mut Value {
         *child = Map::new().into();
     }
     child
-}
-
-fn provider_error(message: &Value) -> StreamState {
-    StreamState::ProviderError(message.as_str().unwrap_or("the provider gave no message").into())
 }

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 use session_model::Host;
 use stub_provider::{Request, ToolCall};
 
-use super::{Context, DUMMY_KEY, Driver, provider_error, server_entry, table};
+use super::{Context, DUMMY_KEY, Driver, pi_keys, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
 use crate::{
-    Action, Capture, Error, Folders, Launch, Logging, ModelTotal, Profile, Provider,
-    RegisteredTool, Scope, Setup, StreamState, Tools,
+    Action, Capture, Error, Folders, Launch, Logging, Profile, Provider, RegisteredTool, Scope,
+    Setup, Stream, StreamState, Tools,
 };
 
 /// A provider that exists only at the stub. Its models get Pi's plain declarations.
@@ -41,11 +41,11 @@ pub(super) static PROFILE: Profile = Profile {
     folder_variable: "PI_CODING_AGENT_DIR",
     sessions: "sessions",
     sign_in: Some("auth.json"),
-    own_sandbox: false,
     logging: Logging { stream: true, sessions: false, cost: true },
     example_model: "anthropic/claude-sonnet-5-5",
     tools: Tools {
         loads_extensions: true,
+        extension_parts: &["index.ts", "index.js", "extensions", "skills", "prompts", "themes"],
         exposures: &["direct", "codemode", "deferred"],
         search: &["grep", "find", "ls"],
         dispensable: &["ls", "find"],
@@ -61,21 +61,15 @@ struct Pi;
 
 impl Driver for Pi {
     fn key_variables(&self, model: Option<&str>) -> Vec<String> {
-        let provider = model.and_then(|model| model.split_once('/')).map(|(provider, _)| provider);
-        let names: &[&str] = match provider {
-            None | Some("openai-codex") => &[],
-            Some("anthropic") => {
-                &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN"]
-            }
-            Some("google") => &["GEMINI_API_KEY"],
-            Some("vercel-ai-gateway") => &["AI_GATEWAY_API_KEY"],
-            Some(other) => &[&format!("{}_API_KEY", other.to_uppercase().replace('-', "_"))],
-        };
-        names.iter().map(|&name| name.into()).collect()
+        provider_of(model).map(pi_keys::key_variables).unwrap_or_default()
     }
 
-    fn missing_programs(&self) -> Vec<(&'static str, &'static str)> {
-        let path = search_path();
+    fn provider_variables(&self, model: Option<&str>) -> &'static [&'static str] {
+        provider_of(model).map_or(&[], pi_keys::provider_variables)
+    }
+
+    fn missing_programs(&self, setup: &Setup) -> Vec<(&'static str, &'static str)> {
+        let path = search_path(setup);
         let lacks = |name| which::which_in(name, Some(&path), "/").is_err();
         let grep = lacks("rg").then_some(("grep", "rg"));
         let find = (lacks("fd") && lacks("fdfind")).then_some(("find", "fd"));
@@ -97,6 +91,9 @@ impl Driver for Pi {
                 ))
             })?;
             redirect(&mut models, provider, id, url);
+            if setup.unattended {
+                use_known_api(&mut models["providers"][provider], provider, id);
+            }
             // Pi would otherwise look for the model under providers that are not redirected.
             launch.args(["--provider", provider]);
             model = Some(id);
@@ -109,7 +106,7 @@ impl Driver for Pi {
 
         launch.set("PI_OFFLINE", "1");
         if setup.unattended {
-            launch.set("PATH", search_path());
+            launch.set("PATH", search_path(setup));
         }
         launch.args(["--mode", "json"]);
         launch.option("--model", model);
@@ -131,20 +128,20 @@ impl Driver for Pi {
         Ok(())
     }
 
-    fn stream_state(&self, event: &Value) -> Option<StreamState> {
+    fn follow(&self, event: &Value, stream: &mut Stream) {
         let message = &event["message"];
-        if event["type"] != "message_end" || message["role"] != "assistant" {
-            return None;
+        if event["type"] == "turn_start" {
+            stream.reopen();
+        } else if event["type"] == "message_end" && message["role"] == "assistant" {
+            stream.state = match message["stopReason"].as_str() {
+                Some("error") => StreamState::after_failure(&message["errorMessage"]),
+                Some("length") => {
+                    StreamState::TooLong("the answer reached the output limit".into())
+                }
+                Some("toolUse" | "aborted") | None => StreamState::Unfinished,
+                Some(_) => StreamState::Completed,
+            };
         }
-        Some(match message["stopReason"].as_str()? {
-            "error" => provider_error(&message["errorMessage"]),
-            "toolUse" | "aborted" => StreamState::Unfinished,
-            _ => StreamState::Completed,
-        })
-    }
-
-    fn totals(&self, _: &Value) -> Option<Vec<ModelTotal>> {
-        None
     }
 
     fn tool_call(&self, action: &Action, _: &Request, _: &Path) -> ToolCall {
@@ -216,6 +213,10 @@ impl Driver for Pi {
     }
 }
 
+fn provider_of(model: Option<&str>) -> Option<&str> {
+    Some(model?.split_once('/')?.0)
+}
+
 /// Sends the provider `name` to the stub. A built-in model keeps everything else, since that
 /// decides how its tools are declared.
 fn redirect(models: &mut Value, name: &str, id: &str, url: &str) {
@@ -232,6 +233,17 @@ fn redirect(models: &mut Value, name: &str, id: &str, url: &str) {
     let listed = provider.get_mut("models").and_then(Value::as_array_mut);
     for model in listed.into_iter().flatten().filter_map(Value::as_object_mut) {
         model.retain(|key, _| key != "baseUrl" && key != "headers");
+    }
+}
+
+/// Lets an experiment be checked and rehearsed for a provider whose own API cannot be captured.
+/// The tools are the same, though not spelled as that provider would get them.
+fn use_known_api(provider: &mut Value, name: &str, id: &str) {
+    const OTHER_APIS: [&str; 3] = ["bedrock", "google", "mistral"];
+    let api = provider.get("api").and_then(Value::as_str).unwrap_or(name);
+    if OTHER_APIS.iter().any(|other| api.contains(other)) {
+        provider["api"] = "anthropic-messages".into();
+        provider["models"] = json!([{"id": id, "api": "anthropic-messages", "reasoning": true}]);
     }
 }
 
@@ -254,9 +266,9 @@ fn mcp_config(context: &Context<'_>) -> Result<Value, Error> {
 
 /// `PATH`, and the folder into which the user's own Pi has downloaded `rg` and `fd`. Offline and
 /// in a scratch home, it can neither find nor fetch them.
-fn search_path() -> String {
+fn search_path(setup: &Setup) -> String {
     let downloads = PROFILE.users_folder().map(|folder| folder.join("bin"));
-    let path = env::var_os("PATH").unwrap_or_default();
+    let path = setup.env.get("PATH").map(Into::into).or(env::var_os("PATH")).unwrap_or_default();
     let folders = env::split_paths(&path).chain(downloads.filter(|folder| folder.is_dir()));
     env::join_paths(folders).unwrap_or(path.clone()).to_string_lossy().into_owned()
 }

@@ -80,6 +80,7 @@ impl From<Arc<AtomicBool>> for Cancel {
 }
 
 /// Keeps a supervised command's processes alive. Dropping it ends them all.
+#[doc(hidden)]
 #[derive(Debug)]
 pub struct Lifeline {
     _held_open: io::PipeWriter,
@@ -97,6 +98,7 @@ pub struct Process {
     grace: Duration,
     cancel: Cancel,
     confinement: Option<Confinement>,
+    ends_if_suspended: bool,
 }
 
 /// Leaves out the environment's values, which may be keys.
@@ -123,6 +125,7 @@ impl Process {
             grace: DEFAULT_GRACE,
             cancel: Cancel::default(),
             confinement: None,
+            ends_if_suspended: false,
         }
     }
 
@@ -190,7 +193,14 @@ impl Process {
         self
     }
 
-    /// Limits where it and its descendants can write.
+    /// Ends it if this program is suspended, as by Ctrl-Z, and so can no longer watch it.
+    #[must_use]
+    pub fn end_if_suspended(mut self) -> Self {
+        self.ends_if_suspended = true;
+        self
+    }
+
+    /// Limits what it and its descendants can write and read.
     #[must_use]
     pub fn confine(mut self, confinement: impl Into<Option<Confinement>>) -> Self {
         self.confinement = confinement.into();
@@ -199,11 +209,13 @@ impl Process {
 
     /// Starts it.
     pub fn spawn(self) -> Result<Running, ProcessError> {
-        let (mut command, lifeline) = self.supervised()?;
+        let alarm = self.ends_if_suspended.then(io::pipe).transpose();
+        let (heard, raised) = alarm.map_err(|source| self.cannot_start(source))?.unzip();
+        let (mut command, lifeline) = self.supervised_with(raised)?;
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let child = command.spawn().map_err(|source| self.cannot_start(source))?;
-        Ok(Running::watch(child, lifeline, self))
+        Ok(Running::watch(child, lifeline, heard, self))
     }
 
     /// Runs it to its end and keeps what it printed.
@@ -214,7 +226,17 @@ impl Process {
     /// A command to spawn once, for a caller that needs the pipes itself. The input, timeout and
     /// cancellation are then the caller's job. End it by dropping the lifeline: killing the child
     /// would kill its supervisor instead.
+    #[doc(hidden)]
     pub fn supervised(&self) -> Result<(Command, Lifeline), ProcessError> {
+        self.supervised_with(None)
+    }
+
+    /// Given an `alarm`, the supervisor ends the command when this program is suspended, and
+    /// writes a line there to say so.
+    fn supervised_with(
+        &self,
+        alarm: Option<io::PipeWriter>,
+    ) -> Result<(Command, Lifeline), ProcessError> {
         let mut command = match &self.confinement {
             Some(confinement) => confinement.command(&self.program)?,
             None => Command::new(&self.program),
@@ -224,7 +246,7 @@ impl Process {
             command.current_dir(directory);
         }
         let (watched, held) = io::pipe().map_err(|source| self.cannot_start(source))?;
-        supervisor::attach(&mut command, watched, self.grace)
+        supervisor::attach(&mut command, watched, alarm, self.grace)
             .map_err(|source| self.cannot_start(source))?;
         // After the supervisor has split off, so that it stays outside and cannot be signalled.
         if let Some(confinement) = &self.confinement {

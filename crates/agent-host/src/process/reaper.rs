@@ -14,8 +14,8 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::CStr;
-use std::io::{self, PipeReader};
+use std::ffi::{CStr, CString};
+use std::io::{self, PipeReader, PipeWriter};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
@@ -23,19 +23,21 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{Mode, OFlags, RawDir, open, openat};
-use rustix::io::{Errno, read};
+use rustix::fs::{CWD, Mode, OFlags, RawDir, open, openat};
+use rustix::io::{Errno, read, write};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
-/// How often to look for new orphans while ending the tree: adopting one raises no signal.
+/// How often to look for what raises no signal here: a new orphan, or a suspension.
 const SWEEP: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 
 /// Makes `command` run under a reaper that watches `lifeline`.
 pub(super) fn attach(
     command: &mut Command,
     lifeline: PipeReader,
+    alarm: Option<PipeWriter>,
     grace: Duration,
 ) -> io::Result<()> {
+    let owner = CString::new(format!("/proc/{}", std::process::id()))?;
     let split = move || {
         // Its own session keeps it alive when this program's whole group is killed.
         process::setsid()?;
@@ -48,7 +50,8 @@ pub(super) fn attach(
             pid => {
                 let reaper =
                     Pid::from_raw(pid).map(|command| Reaper { command, exits, code: None });
-                let code = reaper.and_then(|reaper| reaper.run(lifeline.as_fd(), grace));
+                let alarm = alarm.as_ref().map(|alarm| (alarm.as_fd(), owner.as_c_str()));
+                let code = reaper.and_then(|reaper| reaper.run(lifeline.as_fd(), alarm, grace));
                 // SAFETY: `_exit` runs none of the forked program's exit handlers.
                 unsafe { libc::_exit(code.unwrap_or(1)) }
             }
@@ -94,14 +97,24 @@ struct Reaper {
 }
 
 impl Reaper {
-    fn run(mut self, lifeline: BorrowedFd<'_>, grace: Duration) -> Option<i32> {
+    /// `alarm` comes with the folder in `/proc` of the program whose suspension raises it.
+    fn run(
+        mut self,
+        lifeline: BorrowedFd<'_>,
+        alarm: Option<(BorrowedFd<'_>, &CStr)>,
+        grace: Duration,
+    ) -> Option<i32> {
         rustix::thread::set_name(c"toolgauge-reap").ok();
-        close_all_but([lifeline, self.exits.as_fd()]);
+        close_all_but([lifeline, self.exits.as_fd(), alarm.map_or(lifeline, |(alarm, _)| alarm)]);
 
         while self.reap() && self.code.is_none() {
             let mut files = [lifeline, self.exits.as_fd()]
                 .map(|file| PollFd::from_borrowed_fd(file, PollFlags::IN));
-            if poll(&mut files, None).is_ok() && !files[0].revents().is_empty() {
+            if poll(&mut files, alarm.and(Some(&SWEEP))).is_ok() && !files[0].revents().is_empty() {
+                break;
+            }
+            if let Some((alarm, _)) = alarm.filter(|(_, owner)| is_suspended(owner)) {
+                write(alarm, b"\n").ok();
                 break;
             }
         }
@@ -139,7 +152,7 @@ impl Reaper {
 }
 
 /// An inherited pipe would hide the end of some process's output, or this program's death.
-fn close_all_but(kept: [BorrowedFd<'_>; 2]) {
+fn close_all_but(kept: [BorrowedFd<'_>; 3]) {
     for_each_number_in(c"/proc/self/fd", |listing, _, fd| {
         if fd != listing.as_raw_fd() && kept.iter().all(|kept| kept.as_raw_fd() != fd) {
             // SAFETY: the descriptor's owner never runs again in this process.
@@ -153,7 +166,9 @@ fn close_all_but(kept: [BorrowedFd<'_>; 2]) {
 fn signal_children(signal: Signal) {
     let reaper = process::getpid().as_raw_nonzero().get();
     for_each_number_in(c"/proc", |proc, name, pid| {
-        if let Some(child) = Pid::from_raw(pid).filter(|_| parent(proc, name) == Some(reaper)) {
+        if let Some(child) = Pid::from_raw(pid)
+            .filter(|_| state_and_parent(proc, name).is_some_and(|(_, parent)| parent == reaper))
+        {
             process::kill_process_group(child, signal)
                 .or_else(|_| process::kill_process(child, signal))
                 .ok();
@@ -161,14 +176,19 @@ fn signal_children(signal: Signal) {
     });
 }
 
-/// Reads the parent's id from `/proc/PID/stat`, which starts `PID (NAME) STATE PARENT`.
-fn parent(proc: BorrowedFd<'_>, pid: &CStr) -> Option<i32> {
+fn is_suspended(process: &CStr) -> bool {
+    state_and_parent(CWD, process).is_some_and(|(state, _)| state == 'T')
+}
+
+/// Reads `/proc/PID/stat`, which starts `PID (NAME) STATE PARENT`.
+fn state_and_parent(proc: BorrowedFd<'_>, pid: &CStr) -> Option<(char, i32)> {
     let folder = openat(proc, pid, OFlags::DIRECTORY, Mode::empty()).ok()?;
     let mut stat = [0; 256];
     let length =
         read(openat(folder, c"stat", OFlags::RDONLY, Mode::empty()).ok()?, &mut stat).ok()?;
     let after_name = stat.get(..length)?.rsplit(|&byte| byte == b')').next()?;
-    str::from_utf8(after_name).ok()?.split_whitespace().nth(1)?.parse().ok()
+    let mut fields = str::from_utf8(after_name).ok()?.split_whitespace();
+    Some((fields.next()?.parse().ok()?, fields.next()?.parse().ok()?))
 }
 
 fn for_each_number_in(folder: &CStr, mut visit: impl FnMut(BorrowedFd<'_>, &CStr, i32)) {

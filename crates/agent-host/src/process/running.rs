@@ -1,7 +1,7 @@
 //! Watching a started process: its lines as they arrive, its deadline and its end.
 
 use std::fmt;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, PipeReader, Read, Write};
 use std::process::{Child, ExitStatus};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
@@ -19,6 +19,9 @@ const KEPT_OUTPUT: usize = 8 << 20;
 const BACKLOG: usize = 16_384;
 /// How soon a cancellation is noticed.
 const CANCEL_POLL: Duration = Duration::from_millis(20);
+/// A longer gap between two looks means that this program was suspended. It does not count
+/// against the timeout, since the process may have ended in good time.
+const LONGEST_ABSENCE: Duration = Duration::from_secs(5);
 
 /// One of a process's two outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +53,8 @@ pub enum Ending {
     TimedOut,
     /// It was cancelled or told to stop.
     Stopped,
+    /// It was ended because this program was suspended.
+    Suspended,
 }
 
 impl Ending {
@@ -66,6 +71,7 @@ impl fmt::Display for Ending {
             Self::Exited(code) => write!(f, "exited with code {code}"),
             Self::TimedOut => f.write_str("timed out"),
             Self::Stopped => f.write_str("was stopped"),
+            Self::Suspended => f.write_str("was ended when its supervisor was suspended"),
         }
     }
 }
@@ -96,6 +102,7 @@ pub struct Output {
 enum Message {
     Line(Line),
     Exited(i32),
+    Suspended,
 }
 
 /// A started process. Dropping it ends the process and waits until it is gone.
@@ -104,6 +111,7 @@ pub struct Running {
     messages: Receiver<Message>,
     lifeline: Option<Lifeline>,
     deadline: Option<Instant>,
+    last_look: Instant,
     grace: Duration,
     cancel: Cancel,
     ending: Option<Ending>,
@@ -112,11 +120,22 @@ pub struct Running {
 }
 
 impl Running {
-    pub(super) fn watch(mut child: Child, lifeline: Lifeline, process: Process) -> Self {
+    pub(super) fn watch(
+        mut child: Child,
+        lifeline: Lifeline,
+        alarm: Option<PipeReader>,
+        process: Process,
+    ) -> Self {
         let (sender, messages) = mpsc::sync_channel(BACKLOG);
         if let Some((mut stdin, input)) = child.stdin.take().zip(process.input) {
             // A process may exit without reading its input.
             thread::spawn(move || stdin.write_all(&input).ok());
+        }
+        if let Some(mut alarm) = alarm {
+            let sender = sender.clone();
+            thread::spawn(move || {
+                alarm.read_exact(&mut [0]).map(|()| sender.send(Message::Suspended).ok())
+            });
         }
         forward_lines(child.stdout.take(), Pipe::Stdout, sender.clone());
         forward_lines(child.stderr.take(), Pipe::Stderr, sender.clone());
@@ -127,6 +146,7 @@ impl Running {
             messages,
             lifeline: Some(lifeline),
             deadline: process.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            last_look: Instant::now(),
             grace: process.grace,
             cancel: process.cancel,
             ending: None,
@@ -139,6 +159,10 @@ impl Running {
         let asked = Instant::now();
         loop {
             let now = Instant::now();
+            let away = now - std::mem::replace(&mut self.last_look, now);
+            if away > LONGEST_ABSENCE {
+                self.deadline = self.deadline.and_then(|deadline| deadline.checked_add(away));
+            }
             if self.cancel.is_cancelled() {
                 self.stop();
             } else if self.deadline.is_some_and(|deadline| now >= deadline) {
@@ -147,6 +171,8 @@ impl Running {
             let left = patience.saturating_sub(now - asked);
             match self.messages.recv_timeout(left.min(CANCEL_POLL)) {
                 Ok(Message::Line(line)) => return ProcessEvent::Line(line),
+                // Whatever else was seen on waking came of this.
+                Ok(Message::Suspended) => self.ending = Some(Ending::Suspended),
                 Ok(Message::Exited(code)) => {
                     self.end_as(Ending::Exited(code));
                     self.give_up_on_pipes = Some(now + self.grace + Duration::from_secs(1));

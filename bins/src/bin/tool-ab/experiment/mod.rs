@@ -65,7 +65,7 @@ struct Selection {
     #[arg(long, value_name = "LEVEL")]
     thinking: Option<String>,
 
-    /// Let the model's commands and the checkers write wherever you can
+    /// Let the model's commands and the checkers read and write wherever you can
     #[arg(long)]
     unconfined: bool,
 }
@@ -125,7 +125,7 @@ fn advice(error: &Error) -> Option<String> {
                 .into()
         }
         Error::CannotConfine(_) => {
-            "With --unconfined they run anyway, and can write wherever you can.".into()
+            "With --unconfined they run anyway, and can read and write wherever you can.".into()
         }
         Error::HasResults(_) => {
             "Carry on with --resume, or choose another folder with --out.".into()

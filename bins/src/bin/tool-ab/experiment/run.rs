@@ -159,10 +159,12 @@ fn announce(runner: &Runner<'_>, settings: &RunSettings, out: &Path) {
         None => {}
     }
     match runner.check().confinement {
-        Some(means) => {
-            say(&format!("Writes are confined by {means}. Reads and the network stay open."))
+        Some(means) => say(&format!(
+            "Runs are confined by {means}, and cannot read the answers. The network stays open."
+        )),
+        None => {
+            tracing::warn!("runs are unconfined: the model can read and write wherever you can")
         }
-        None => tracing::warn!("runs are unconfined: the model can write wherever you can"),
     }
 }
 
@@ -200,6 +202,7 @@ fn next_step(halt: &Halt) -> String {
             format!("{}\nThen carry on with --resume.", price_advice(model))
         }
         Halt::CheckoutChanged(_) => "Restore those files, then carry on with --resume.".into(),
+        Halt::AnswersRead(_) => "If that was you, carry on with --resume.".into(),
         _ => "Carry on with --resume.".into(),
     }
 }

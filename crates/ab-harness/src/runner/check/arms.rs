@@ -2,47 +2,53 @@
 
 use std::collections::BTreeSet;
 
+use agent_host::Patience;
 use agent_host::process::Cancel;
-use agent_host::{Action, Folders, Patience, Provider, Setup};
 use declaration_cost::{Inventory, Measurement, State};
 use rayon::prelude::*;
-use stub_provider::{Reply, Script, StubProvider};
 
 use super::{ArmCapture, Check, Problem, Warning};
-use crate::runner::error::{Attempting, Error, Result};
+use crate::runner::error::{Error, Result};
+use crate::runner::executor::Local;
 use crate::runner::prepared::{Prepared, PreparedArm, SCRIPTED_MODEL};
-use crate::words::{last_line, suggestion};
+use crate::words::suggestion;
 
 pub(super) fn capture_all(
     prepared: &Prepared<'_>,
-    paid: bool,
+    local: &Local,
     interrupt: &Cancel,
     check: &mut Check,
 ) {
     let patience = Patience { cancel: interrupt.clone(), ..Patience::default() };
+    let capture = |arm: &PreparedArm, model: &str| capture(prepared, local, arm, model, &patience);
     let pairs: Vec<_> = prepared
         .models
         .iter()
         .flat_map(|m| prepared.arms.iter().map(move |arm| (m, arm)))
         .collect();
-    let captures: Vec<_> =
-        pairs.par_iter().map(|&(model, arm)| capture(prepared, arm, model, &patience)).collect();
+    let captures: Vec<_> = pairs.par_iter().map(|&(model, arm)| capture(arm, model)).collect();
 
     let mut problems = Vec::new();
     for ((model, arm), captured) in pairs.into_iter().zip(captures) {
         let (arm, model) = (arm.name.clone(), (model != SCRIPTED_MODEL).then(|| model.clone()));
         match captured {
             Ok(declarations) => check.arms.push(ArmCapture { arm, model, declarations }),
-            Err(message) => {
-                problems.push(Problem::BrokenArm { arm, message: prepared.keys.redact(&message) })
+            Err(error) => {
+                let message = prepared.keys.redact(&Error::with_causes(&error));
+                problems.push(Problem::BrokenArm { arm, message });
             }
         }
     }
+    for model in &prepared.models {
+        problems.extend(other_models(prepared, model, &check.arms, || {
+            capture(&prepared.provider, model).ok()
+        }));
+    }
     problems.extend(unknown_tools(&check.arms));
     problems.extend(twins(prepared, &check.arms));
-    for (tool, program, is_certain) in missing_programs(prepared, &check.arms) {
+    for (tool, program, is_certain) in missing_programs(prepared, local, &check.arms) {
         let warning = Warning::MissingProgram { tool: tool.into(), program: program.into() };
-        if paid && is_certain {
+        if prepared.is_paid() && is_certain {
             problems.push(Problem::MissingProgram { tool: tool.into(), program: program.into() });
         } else if !check.warnings.contains(&warning) {
             check.warnings.push(warning);
@@ -59,16 +65,57 @@ pub(super) fn capture_all(
     }
 }
 
+/// Captures `arm` under a run's own confinement. Its servers start in a real workspace.
 fn capture(
     prepared: &Prepared<'_>,
+    local: &Local,
     arm: &PreparedArm,
     model: &str,
     patience: &Patience,
-) -> std::result::Result<Measurement, String> {
-    let empty = prepared.workspaces.subfolder().map_err(|error| Error::with_causes(&error))?;
-    let setup = prepared.keyless_setup(arm, model, empty.path());
-    let inventory = Inventory::capture(&prepared.agent, &setup, patience);
-    inventory.map(|inventory| inventory.measure()).map_err(|error| Error::with_causes(&error))
+) -> Result<Measurement> {
+    let mut tasks: Vec<_> =
+        prepared.tasks.iter().filter(|_| !arm.setup.mcp_servers.is_empty()).collect();
+    tasks.sort_by_key(|task| !task.task.git);
+    // A task that cannot be laid out is reported with the tasks.
+    let workspace =
+        tasks.iter().find_map(|task| local.workspace(prepared, task, &patience.cancel).ok());
+    let empty = local.empty_folder()?;
+    let folder = workspace.as_ref().map_or(empty.path(), |it| &it.folders.workspace);
+    let mut setup = arm.keyless_setup(model, folder);
+    setup.confinement = local.confinement(arm).map(|limits| limits.and_writing_to([folder]));
+    Ok(Inventory::capture(&local.agent, &setup, patience)?.measure())
+}
+
+/// The arms that ask for another model than the host does with no arm, which `plain` captures.
+fn other_models(
+    prepared: &Prepared<'_>,
+    model: &str,
+    captures: &[ArmCapture],
+    plain: impl FnOnce() -> Option<Measurement>,
+) -> Vec<Problem> {
+    let captures =
+        captures.iter().filter(|it| it.model.as_deref().unwrap_or(SCRIPTED_MODEL) == model);
+    let asked: Vec<_> =
+        captures.filter_map(|it| Some((&it.arm, it.declarations.source.model.clone()?))).collect();
+    let cannot_choose = |name: &String| {
+        let mut arms = prepared.experiment.spec.arms.iter().map(|arm| arm.get_ref());
+        arms.any(|arm| {
+            arm.name == *name
+                && arm.args.is_empty()
+                && arm.env.is_empty()
+                && arm.extensions.is_empty()
+        })
+    };
+    let known = asked.iter().find(|(arm, _)| cannot_choose(arm)).map(|(_, model)| model.clone());
+    let Some(expected) = known.or_else(|| plain()?.source.model) else { return Vec::new() };
+    let others = asked.into_iter().filter(|(_, model)| *model != expected);
+    others
+        .map(|(arm, model)| Problem::OtherModel {
+            arm: arm.clone(),
+            model,
+            expected: expected.clone(),
+        })
+        .collect()
 }
 
 fn unknown_tools(captures: &[ArmCapture]) -> impl Iterator<Item = Problem> {
@@ -110,47 +157,21 @@ fn twins<'a>(
 /// Each declared tool that lacks its program, and whether it is certainly the host's own tool.
 fn missing_programs(
     prepared: &Prepared<'_>,
+    local: &Local,
     captures: &[ArmCapture],
 ) -> Vec<(&'static str, &'static str, bool)> {
     let mut missing = Vec::new();
-    for (tool, program) in prepared.agent.missing_programs() {
-        for capture in captures.iter().filter(|c| c.tools(State::Declared).any(|name| name == tool))
-        {
-            let mut arms = prepared.experiment.spec.arms.iter().map(|arm| arm.get_ref());
-            missing.push((
-                tool,
-                program,
-                arms.any(|arm| arm.name == capture.arm && arm.extensions.is_empty()),
-            ));
-        }
+    for arm in &prepared.arms {
+        let is_certain = arm.setup.extensions == prepared.provider.setup.extensions;
+        let captures = captures.iter().filter(|capture| capture.arm == arm.name);
+        let declared: Vec<_> =
+            captures.flat_map(|capture| capture.tools(State::Declared)).collect();
+        let broken = local
+            .agent
+            .missing_programs(&arm.setup)
+            .into_iter()
+            .filter(|(tool, _)| declared.contains(tool));
+        missing.extend(broken.map(|(tool, program)| (tool, program, is_certain)));
     }
     missing
-}
-
-/// Runs one command in the host's own sandbox. Where that cannot start, as in many containers,
-/// every command of a paid run would fail.
-pub(super) fn try_own_sandbox(prepared: &Prepared<'_>, interrupt: &Cancel) -> Result<()> {
-    let root = prepared.workspaces.subfolder()?;
-    let folders = Folders::create(root.path())?;
-    let (agent, workspace) = (prepared.agent.clone(), folders.workspace.clone());
-    let probe = Action::Shell { command: "touch probe".into() };
-    let script = Script::from_fn(move |request| match request.turn() {
-        0 => Reply::new().call(agent.tool_call(&probe, request, &workspace)),
-        _ => Reply::new().text("Done."),
-    });
-    let stub = StubProvider::start(script).trying_to("listen on", "127.0.0.1".as_ref())?;
-    let mut setup = Setup { unattended: true, ..Setup::default() };
-    setup.stay_offline(&stub.url());
-    let launch =
-        prepared.agent.prepare(&setup, &Provider::Stub { url: stub.url() }, &folders, "Go.")?;
-    let output =
-        launch.process().timeout(Patience::default().timeout).cancel_on(interrupt).run()?;
-    if folders.workspace.join("probe").exists() || interrupt.is_cancelled() {
-        return Ok(());
-    }
-    let said = last_line(&output.stderr).map(|line| format!(" ({line})")).unwrap_or_default();
-    Err(Error::CannotConfine(format!(
-        "a command does not run in {}'s own sandbox{said}",
-        prepared.host.name
-    )))
 }

@@ -26,6 +26,12 @@ pub struct Check {
 }
 
 impl Check {
+    /// A check that has found nothing yet.
+    pub(crate) fn new(host: HostInfo, confinement: Option<&'static str>) -> Self {
+        let (tasks, arms, problems, warnings) = Default::default();
+        Self { host, confinement, tasks, arms, problems, warnings }
+    }
+
     /// Whether the experiment can run.
     pub fn passed(&self) -> bool {
         self.problems.is_empty()
@@ -90,6 +96,8 @@ pub enum Problem {
     BrokenArm { arm: String, message: String },
     /// `arm` names a `tool` that does not exist; `suggestion` ends the sentence.
     UnknownTool { arm: String, tool: String, suggestion: String },
+    /// `arm` asks for `model`, although its runs would be recorded under `expected`.
+    OtherModel { arm: String, model: String, expected: String },
     /// The compared arms `a` and `b` send the same prompt and tools.
     SameRequest { a: String, b: String },
     /// In a paid run, `tool` would fail on every call for want of `program`.
@@ -110,6 +118,11 @@ impl fmt::Display for Problem {
             Self::UnknownTool { arm, tool, suggestion } => {
                 write!(f, "Arm {arm}: there is no tool `{tool}`{suggestion}")
             }
+            Self::OtherModel { arm, model, expected } => write!(
+                f,
+                "Arm {arm}: it asks for the model `{model}`, and its runs would count as \
+                 `{expected}`. Choose models with `models` or --models."
+            ),
             Self::SameRequest { a, b } => write!(
                 f,
                 "Arms {a} and {b} send the same prompt and tools. If they differ only in how the \

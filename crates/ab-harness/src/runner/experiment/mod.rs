@@ -32,6 +32,7 @@ pub struct Experiment {
     pub(crate) tasks: Vec<Task>,
     pub(crate) protected: Vec<PathBuf>,
     pub(crate) writable: Vec<PathBuf>,
+    pub(crate) readable: Vec<PathBuf>,
     pub(crate) rules: Rules,
     /// The text of `rules`, unless they are the defaults.
     pub(crate) rules_text: Option<String>,
@@ -71,13 +72,14 @@ impl Experiment {
             let problem = format!("{} is both protected and writable", open.display());
             return Err(toml.error_at(spec.writable.first().map(|path| path.span().start), problem));
         }
+        let readable = existing(&spec.readable)?;
         let (mut rules, mut rules_text) = (Rules::default(), None);
         if let Some(path) = existing(spec.rules.as_slice())?.pop() {
             let text = rules_text.insert(files::read_text(&path)?);
             rules =
                 text.parse().map_err(|error| Error::invalid(&path, Error::with_causes(&error)))?;
         }
-        Ok(Self { file, folder, spec, tasks, protected, writable, rules, rules_text })
+        Ok(Self { file, folder, spec, tasks, protected, writable, readable, rules, rules_text })
     }
 
     /// The host that it runs.

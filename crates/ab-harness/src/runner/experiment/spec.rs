@@ -21,6 +21,8 @@ pub(crate) struct Spec {
     pub(crate) protect: Option<Vec<Spanned<PathBuf>>>,
     #[serde(default)]
     pub(crate) writable: Vec<Spanned<PathBuf>>,
+    #[serde(default)]
+    pub(crate) readable: Vec<Spanned<PathBuf>>,
     pub(crate) rules: Option<Spanned<PathBuf>>,
     pub(crate) host: Spanned<HostSpec>,
     #[serde(default)]

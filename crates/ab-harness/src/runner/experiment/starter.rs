@@ -127,7 +127,8 @@ mod tests {
 
     #[test]
     fn each_checker_passes_on_its_own_solution_and_on_no_other() {
-        let (scratch, cancel) = (ScratchFolder::outside(&[]).unwrap(), Cancel::default());
+        let (scratch, cancel) =
+            (ScratchFolder::outside(&[], "".as_ref()).unwrap(), Cancel::default());
         let template = Template { host: Host::Pi, extensions: Vec::new(), servers: Vec::new() };
         let experiment = init(&scratch.path().join("experiment"), &template).unwrap();
         let shell = Shell { env: prepared::present(&["PATH"]), confined: None };

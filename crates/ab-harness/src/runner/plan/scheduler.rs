@@ -32,8 +32,10 @@ pub enum Halt {
     Unpriced(String),
     /// The provider of this model reports no tokens, so the cap could not be kept.
     Unmetered(String),
-    /// These protected files changed during an unconfined run.
+    /// These protected files changed, and a run could have done it.
     CheckoutChanged(Vec<String>),
+    /// These files of the tasks were read, and an unconfined run could have done it.
+    AnswersRead(Vec<String>),
     /// The harness itself could not go on.
     Broken,
 }
@@ -49,6 +51,9 @@ impl fmt::Display for Halt {
             Self::Unmetered(model) => write!(f, "the provider of `{model}` reports no tokens"),
             Self::CheckoutChanged(files) => {
                 write!(f, "protected files changed: {}", crate::words::first_few(files))
+            }
+            Self::AnswersRead(files) => {
+                write!(f, "files of the tasks were read: {}", crate::words::first_few(files))
             }
             Self::Broken => f.write_str("the harness met an error"),
         }
@@ -121,13 +126,16 @@ impl Scheduler {
         self.check_cap();
     }
 
-    /// Notes how a run ended. After its first provider error it is the next to start.
+    /// Notes how a run ended. After its first provider error, or if it was stopped while the
+    /// experiment goes on, it is the next to start.
     pub fn finish(&mut self, ticket: Ticket, record: &RunRecord) {
         self.in_flight.remove(&ticket);
         self.settle(record);
         self.check_cap();
         if record.outcome.counts() {
             self.provider_errors = 0;
+        } else if record.outcome == RunOutcome::Stopped && self.halt.is_none() {
+            self.waiting.push_front(record.key.clone());
         } else if record.outcome == RunOutcome::ProviderError {
             self.provider_errors += 1;
             if self.provider_errors >= PROVIDER_ERRORS_IN_A_ROW {

@@ -34,9 +34,8 @@ pub(super) fn changed_files(layout: &Layout, listing: &str) -> Option<String> {
             .map(|(hash, path)| ((hash, path.rsplit('/').next()), path))
             .collect::<BTreeMap<_, _>>()
     });
-    let differing = [(&then, &now), (&now, &then)]
-        .into_iter()
-        .flat_map(|(one, other)| one.iter().filter(|(file, _)| !other.contains_key(file)));
+    // The first release listed whole packages. A source that is gone shows in its arm's digest.
+    let differing = now.iter().filter(|(file, _)| !then.contains_key(file));
     let paths: BTreeSet<_> = differing.map(|(_, path)| (*path).to_owned()).collect();
     let paths = Vec::from_iter(paths);
     (!paths.is_empty()).then(|| format!("what the arms load differs ({})", first_few(&paths)))

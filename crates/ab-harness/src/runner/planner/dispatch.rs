@@ -1,36 +1,40 @@
 //! Running attempts side by side. Each has a thread; this one alone decides, stores and reports.
 
-use std::path::PathBuf;
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use agent_host::process::Cancel;
 
+use super::activity::Activity;
 use super::attempt::{Attempt, Attempted};
+use super::oversight::{Oversight, Touched};
 use super::records::UnchargedRecord;
 use super::spending::Spending;
 use super::store::Store;
-use super::{Progress, Runner, RunnerEvent, tariff};
+use super::{Progress, Runner, RunnerEvent, needs_usage, tariff};
 use crate::Usd;
+use crate::runner::RunSettings;
 use crate::runner::error::{Error, Result};
+use crate::runner::executor::{Executor, Job, Protection};
 use crate::runner::plan::{Halt, Scheduler, Ticket};
 use crate::runner::prepared::Prepared;
-use crate::runner::{Guard, RunSettings};
-use crate::stored::{CostBasis, Manifest, RunKey, RunOutcome};
+use crate::stored::{CostBasis, Manifest, RunKey, RunOutcome, RunRecord};
 
 /// How soon an interrupt is noticed.
 const TICK: Duration = Duration::from_millis(50);
+/// One answer may lack its usage by accident. With two, the cap cannot be kept.
+const MOST_UNMETERED: u64 = 1;
 
 enum Message {
-    Spent(Ticket, Spending),
+    /// The attempt waits until the sender is dropped, so that it never runs ahead of the cap.
+    Spent(Ticket, RunKey, Spending, Activity, Sender<()>),
     Finished(Ticket, Box<Finished>),
 }
 
 struct Finished {
     attempt: UnchargedRecord,
-    changed: Vec<PathBuf>,
+    touched: Result<Touched>,
     error: Option<Error>,
 }
 
@@ -39,26 +43,31 @@ pub(super) fn run(
     runner: &mut Runner<'_>,
     observe: impl FnMut(RunnerEvent<'_>),
 ) -> (Option<Halt>, Option<Error>) {
-    let Runner { prepared, store, manifest, plays, scheduler, interrupt, .. } = runner;
-    let (prepared, plays, layout) = (&*prepared, &*plays, &store.layout.clone());
-    let guard = &match guard(prepared, store) {
-        Ok(guard) => Mutex::new(guard),
+    let Runner { prepared, executor, store, manifest, scheduler, interrupt, .. } = runner;
+    let (prepared, executor, layout) = (&*prepared, &**executor, &store.layout.clone());
+    let protection = executor.protection();
+    let oversight = &match Oversight::new(prepared, protection, layout.root()) {
+        Ok(oversight) => oversight,
         Err(error) => return (Some(Halt::Broken), Some(error)),
     };
     let (stop, (sender, messages)) = (&Cancel::default(), mpsc::channel());
     let began = (Instant::now(), progress(scheduler, store, manifest, prepared.settings).done);
     let mut dispatcher = Dispatcher {
         prepared,
+        protection,
         store,
         manifest,
         scheduler,
+        stop,
         observe,
         began,
-        changed_by_runs: Vec::new(),
+        breach: None,
         error: None,
     };
 
     thread::scope(|scope| {
+        // Dropped before the scope waits for the workers, which may be waiting for an answer.
+        let messages = messages;
         let mut workers = Vec::new();
         loop {
             if interrupt.is_cancelled() {
@@ -67,39 +76,29 @@ pub(super) fn run(
             while let Some((ticket, key)) = dispatcher.scheduler.start() {
                 let (id, sender) = (dispatcher.store.next_id(&key), sender.clone());
                 workers.push(scope.spawn(move || {
-                    let attempt = |key: &RunKey| {
-                        Some(Attempt {
-                            arm: prepared.arms.iter().find(|arm| arm.name == key.arm)?,
-                            task: prepared.tasks.iter().find(|task| task.task.id == key.task)?,
-                            tariff: tariff(
-                                prepared,
-                                prepared.models.iter().find(|&model| *model == key.model)?,
-                            ),
-                            play: plays.get(&key.task).filter(|_| prepared.settings.rehearse),
-                            key: key.clone(),
-                            prepared,
-                            layout,
-                            id,
-                            stop,
-                        })
-                    };
-                    attempt(&key).inspect(|attempt| work(attempt, ticket, guard, &sender));
+                    let job = job(prepared, &key)?;
+                    let (tariff, reads) = (tariff(prepared, job.model), &oversight.reads);
+                    work(
+                        &Attempt { job, layout, id, key, tariff, reads, stop },
+                        ticket,
+                        executor,
+                        oversight,
+                        &sender,
+                    );
+                    Some(())
                 }));
             }
             if dispatcher.scheduler.in_flight() == 0 {
                 break;
             }
-            if dispatcher.scheduler.must_stop_runs() && !stop.is_cancelled() {
-                stop.cancel();
-                dispatcher
-                    .scheduler
-                    .halted()
-                    .inspect(|halt| (dispatcher.observe)(RunnerEvent::Stopping(halt)));
-            }
+            dispatcher.stop_runs_if_halted();
             workers.retain(|worker| !worker.is_finished());
             match messages.recv_timeout(TICK) {
-                Ok(Message::Spent(ticket, spending)) => dispatcher.note_spending(ticket, &spending),
-                Ok(Message::Finished(ticket, finished)) => dispatcher.file(ticket, *finished),
+                Ok(Message::Spent(ticket, key, spending, activity, _go_on)) => {
+                    dispatcher.note_spending(ticket, &key, &spending, activity);
+                    dispatcher.stop_runs_if_halted();
+                }
+                Ok(Message::Finished(ticket, finished)) => dispatcher.record(ticket, *finished),
                 // A worker has panicked, and the scope will pass that on.
                 Err(_) if workers.is_empty() => break,
                 Err(_) => {}
@@ -110,87 +109,111 @@ pub(super) fn run(
     });
 
     let Progress { done, planned, .. } = dispatcher.progress();
-    let halt = match dispatcher.changed_by_runs.is_empty() {
-        true => dispatcher.scheduler.halted().filter(|_| done < planned),
-        false => Some(Halt::CheckoutChanged(dispatcher.changed_by_runs)),
-    };
+    let halt = dispatcher.breach.or(dispatcher.scheduler.halted().filter(|_| done < planned));
     (halt, dispatcher.error)
 }
 
-/// An unconfined run could also change the copies that later runs load.
-fn guard(prepared: &Prepared<'_>, store: &Store) -> Result<Guard> {
-    let copies = (!prepared.is_sealed()).then(|| prepared.material.path().to_owned());
-    let roots = prepared.experiment.protected.iter().cloned().chain(copies);
-    let open = prepared.experiment.writable.iter().cloned().chain([store.layout.root().to_owned()]);
-    Guard::new(roots.collect(), open.collect())
+fn job<'a>(prepared: &'a Prepared<'a>, key: &RunKey) -> Option<Job<'a>> {
+    Some(Job {
+        arm: prepared.arms.iter().find(|arm| arm.name == key.arm)?,
+        task: prepared.tasks.iter().find(|task| task.task.id == key.task)?,
+        model: prepared.models.iter().find(|&model| *model == key.model)?,
+        prepared,
+    })
 }
 
-fn work(attempt: &Attempt<'_>, ticket: Ticket, guard: &Mutex<Guard>, dispatcher: &Sender<Message>) {
+fn work(
+    attempt: &Attempt<'_>,
+    ticket: Ticket,
+    executor: &dyn Executor,
+    oversight: &Oversight,
+    dispatcher: &Sender<Message>,
+) {
+    let Attempt { job, layout, id, key, stop, .. } = attempt;
+    let on_spending = |spending, activity| {
+        let (go_on, noted) = mpsc::channel();
+        dispatcher.send(Message::Spent(ticket, key.clone(), spending, activity, go_on)).ok();
+        noted.recv().ok();
+    };
     let mut attempted = Attempted::default();
-    // Removed only after the report below, while the next run is already starting.
-    let mut workspace = None;
-    let ran = attempt.prepared.workspace(attempt.task, attempt.stop).and_then(|made| {
-        let on_spending = |spending| drop(dispatcher.send(Message::Spent(ticket, spending)));
-        attempt.run(workspace.insert(made), &mut attempted, on_spending)
+    // Its files are removed only after the report below, while the next run is already starting.
+    let mut execution = None;
+    let ran = attempt.with_task_files(|| executor.lay_out(job, stop)).and_then(|laid_out| {
+        attempt.run(&mut **execution.insert(laid_out), &mut attempted, on_spending)
     });
-    let Attempt { prepared, layout, id, key, .. } = attempt;
-    let attempt = UnchargedRecord::new(prepared, layout, id, key, attempted);
-
-    // Held until the message is sent, so that no later look overtakes the one that saw a change.
-    let mut guard = guard.lock().unwrap_or_else(PoisonError::into_inner);
-    let (changed, blind) =
-        guard.changes().map_or_else(|e| (Vec::new(), Some(e)), |found| (found, None));
-    let error = ran.err().filter(|error| !matches!(error, Error::Interrupted)).or(blind);
-    dispatcher.send(Message::Finished(ticket, Box::new(Finished { attempt, changed, error }))).ok();
+    let error = ran.err().filter(|error| !matches!(error, Error::Interrupted));
+    if error.is_some() {
+        // Its host may still be spending.
+        execution.take();
+    }
+    let attempt = UnchargedRecord::new(job.prepared, layout, id, key, attempted);
+    oversight.look(|touched| {
+        dispatcher
+            .send(Message::Finished(ticket, Box::new(Finished { attempt, touched, error })))
+            .ok();
+    });
 }
 
 /// Where attempts report.
 struct Dispatcher<'a, Observer> {
     prepared: &'a Prepared<'a>,
+    protection: Protection,
     store: &'a mut Store,
     manifest: &'a Manifest,
     scheduler: &'a mut Scheduler,
+    stop: &'a Cancel,
     observe: Observer,
     /// When this session began, and how many runs were done by then.
     began: (Instant, usize),
-    /// The protected files that unconfined runs have changed.
-    changed_by_runs: Vec<String>,
+    /// What some run in flight may have done, which leaves them all without a result.
+    breach: Option<Halt>,
     error: Option<Error>,
 }
 
 impl<Observer: FnMut(RunnerEvent<'_>)> Dispatcher<'_, Observer> {
-    fn note_spending(&mut self, ticket: Ticket, spending: &Spending) {
+    fn note_spending(
+        &mut self,
+        ticket: Ticket,
+        key: &RunKey,
+        spending: &Spending,
+        activity: Activity,
+    ) {
         self.scheduler.observe(ticket, spending.known);
         if let Some(model) = &spending.unpriced {
             self.scheduler.halt(Halt::Unpriced(model.clone()));
         }
+        if activity.unmetered > MOST_UNMETERED && needs_usage(self.prepared, &key.model) {
+            self.scheduler.halt(Halt::Unmetered(key.model.clone()));
+        }
     }
 
-    fn file(&mut self, ticket: Ticket, Finished { attempt, changed, error }: Finished) {
-        self.note_spending(ticket, &attempt.spending);
+    fn stop_runs_if_halted(&mut self) {
+        if self.scheduler.must_stop_runs() && !self.stop.is_cancelled() {
+            self.stop.cancel();
+            self.scheduler.halted().inspect(|halt| (self.observe)(RunnerEvent::Stopping(halt)));
+        }
+    }
+
+    fn record(&mut self, ticket: Ticket, Finished { attempt, touched, error }: Finished) {
+        let activity = attempt.activity;
+        self.note_spending(ticket, &attempt.record.key, &attempt.spending, activity);
         error.into_iter().for_each(|error| self.fail(error));
         let mut record = attempt.charge(self.scheduler.dearest());
-
-        if !self.prepared.is_sealed() {
-            self.changed_by_runs.extend(changed.iter().map(|path| path.display().to_string()));
-        } else if !changed.is_empty() {
-            (self.observe)(RunnerEvent::ChangedByUser(&changed));
+        match touched {
+            Ok(touched) => self.note_touched(touched),
+            Err(error) => self.fail(error),
         }
-        if !self.changed_by_runs.is_empty() {
-            let halt = Halt::CheckoutChanged(self.changed_by_runs.clone());
-            (record.outcome, record.reason) = (RunOutcome::CheckoutChanged, Some(halt.to_string()));
-            self.scheduler.halt(halt);
-        }
-        let is_answer = matches!(record.outcome, RunOutcome::Pass | RunOutcome::Fail);
-        if is_answer && record.cost_basis == CostBasis::Assumed && record.cost == Usd::ZERO {
+        self.deny_unfair_result(&mut record);
+        if activity.has_answers
+            && record.outcome != RunOutcome::Stopped
+            && record.cost_basis == CostBasis::Assumed
+            && record.cost == Usd::ZERO
+        {
             self.scheduler.halt(Halt::Unmetered(record.key.model.clone()));
         }
-        record.reason = record.reason.or_else(|| {
-            self.scheduler
-                .halted()
-                .filter(|_| record.outcome == RunOutcome::Stopped)
-                .map(|halt| halt.to_string())
-        });
+        if record.outcome == RunOutcome::Stopped && record.reason.is_none() {
+            record.reason = self.scheduler.halted().map(|halt| halt.to_string());
+        }
 
         self.scheduler.finish(ticket, &record);
         match self.store.append(&record) {
@@ -199,6 +222,35 @@ impl<Observer: FnMut(RunnerEvent<'_>)> Dispatcher<'_, Observer> {
                 (self.observe)(RunnerEvent::Finished(&record, progress));
             }
             Err(error) => self.fail(error),
+        }
+    }
+
+    fn note_touched(&mut self, Touched { changed_by_user, changed, read }: Touched) {
+        if !changed_by_user.is_empty() {
+            (self.observe)(RunnerEvent::ChangedByUser(&changed_by_user));
+        }
+        let names = |files: &[std::path::PathBuf]| {
+            files.iter().map(|it| it.display().to_string()).collect()
+        };
+        match &mut self.breach {
+            Some(Halt::CheckoutChanged(earlier)) => earlier.extend::<Vec<_>>(names(&changed)),
+            _ if !changed.is_empty() => self.breach = Some(Halt::CheckoutChanged(names(&changed))),
+            _ if !read.is_empty() => self.breach = Some(Halt::AnswersRead(names(&read))),
+            _ => {}
+        }
+    }
+
+    fn deny_unfair_result(&mut self, record: &mut RunRecord) {
+        if let Some(breach) = &self.breach {
+            (record.outcome, record.reason) =
+                (RunOutcome::CheckoutChanged, Some(breach.to_string()));
+            self.scheduler.halt(breach.clone());
+        } else if let Some(flag) = record.flags.first()
+            && self.protection == Protection::None
+            && record.outcome == RunOutcome::Pass
+        {
+            let reason = format!("nothing kept it from reading, and a call {flag}");
+            (record.outcome, record.reason) = (RunOutcome::Fail, Some(reason));
         }
     }
 

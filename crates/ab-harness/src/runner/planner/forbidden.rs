@@ -20,7 +20,8 @@ pub(super) fn flags(prepared: &Prepared<'_>, trace: &Path) -> Vec<String> {
         prepared.material.path().join("tasks").display().to_string(),
         "names the copies of the answers".to_owned(),
     );
-    let forbidden: Vec<_> = protected.chain(answers).chain([copies]).collect();
+    let results = prepared.results.iter().map(|path| sentence("the results in", path));
+    let forbidden: Vec<_> = protected.chain(answers).chain(results).chain([copies]).collect();
 
     let read = Logs::find([trace]).and_then(|logs| {
         logs.read(|| NamedPaths { forbidden: &forbidden, named: BTreeSet::new() })

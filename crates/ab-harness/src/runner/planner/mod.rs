@@ -1,16 +1,20 @@
-//! A checked experiment and the results folder that it has claimed.
+//! Planning, capping, storing and resuming the runs of a checked experiment.
 
+mod activity;
 mod attempt;
 mod changes;
 mod dispatch;
 mod forbidden;
+mod oversight;
 mod progress;
 mod records;
 mod spending;
 mod store;
+#[cfg(test)]
+mod tests;
 mod trace_writer;
+mod watch;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
@@ -21,9 +25,9 @@ use self::changes::{changed_files, changes};
 use self::spending::Tariff;
 use self::store::Store;
 use super::error::{Error, Result};
+use super::executor::{Executor, Local};
 use super::prepared::{Prepared, SCRIPTED_MODEL};
-use super::rehearsal::SolutionSteps;
-use super::{Check, Experiment, RunSettings, check, files};
+use super::{Check, Experiment, RunSettings, files};
 use crate::runner::plan::{self, Scheduler};
 use crate::stored::{Comparison, Design, FORMAT, Manifest, Options};
 
@@ -33,7 +37,7 @@ pub struct Runner<'a> {
     store: Store,
     manifest: Manifest,
     check: Check,
-    plays: BTreeMap<String, SolutionSteps>,
+    executor: Box<dyn Executor>,
     scheduler: Scheduler,
     interrupt: Cancel,
 }
@@ -53,21 +57,33 @@ impl<'a> Runner<'a> {
         out: &Path,
         interrupt: &Cancel,
     ) -> Result<Self> {
+        Self::open_with(experiment, settings, out, interrupt, |it| Ok(Box::new(Local::new(it)?)))
+    }
+
+    fn open_with(
+        experiment: &'a Experiment,
+        settings: &'a RunSettings,
+        out: &Path,
+        interrupt: &Cancel,
+        executor: impl FnOnce(&Prepared<'_>) -> Result<Box<dyn Executor>>,
+    ) -> Result<Self> {
         let paid = !settings.rehearse;
         if paid && (settings.max_cost.is_none() || experiment.models(settings) == [SCRIPTED_MODEL])
         {
             return Err(Error::Uncapped);
         }
         let mut store = Store::claim(out, settings.resume)?;
-        let mut prepared = Prepared::new(experiment, settings, paid)?;
+        let mut prepared = Prepared::new(experiment, settings, Some(store.layout.root()))?;
+        let mut executor = executor(&prepared)?;
         if paid
-            && !prepared.agent.profile().logging.cost
+            && !experiment.profile().logging.cost
             && let Some(model) =
                 prepared.models.iter().find(|model| tariff(&prepared, model).price(None).is_none())
         {
-            return Err(Error::NoPrice { host: prepared.host.name, model: model.clone() });
+            return Err(Error::NoPrice { host: experiment.host(), model: model.clone() });
         }
-        let mut design = prepared.design();
+        let mut design =
+            prepared.design(executor.host(), store.earlier.as_ref().map(|it| &it.design));
         if let Some(earlier) = &store.earlier {
             // The files first, since a long list is cut short.
             let files = changed_files(&store.layout, &prepared.loaded);
@@ -80,7 +96,7 @@ impl<'a> Runner<'a> {
             design.models.clone_from(&earlier.design.models);
             design.tasks.clone_from(&earlier.design.tasks);
         }
-        let (check, plays) = check::inspect(&prepared, paid, interrupt)?;
+        let check = executor.check(&prepared, interrupt)?;
         if !check.passed() {
             return Err(Error::CheckFailed(Box::new(check)));
         }
@@ -114,7 +130,7 @@ impl<'a> Runner<'a> {
             store,
             manifest,
             check,
-            plays,
+            executor,
             scheduler,
             interrupt: interrupt.clone(),
         })
@@ -157,6 +173,11 @@ fn tariff<'a>(prepared: &'a Prepared<'_>, model: &'a str) -> Tariff<'a> {
         model,
         rehearsal: prepared.settings.rehearse,
     }
+}
+
+/// Whether the cap depends on the tokens that the provider of `model` reports.
+fn needs_usage(prepared: &Prepared<'_>, model: &str) -> bool {
+    prepared.is_paid() && !tariff(prepared, model).price(None).is_some_and(|price| price.is_free())
 }
 
 fn manifest(prepared: &Prepared<'_>, design: Design, planned: usize, store: &Store) -> Manifest {

@@ -1,10 +1,11 @@
 //! Turning attempts, finished or cut short, into records.
 
+use super::activity::Activity;
 use super::attempt::Attempted;
 use super::spending::Spending;
 use super::store::Store;
 use super::trace_writer::SessionCopies;
-use super::{forbidden, tariff};
+use super::{forbidden, needs_usage, tariff};
 use crate::Usd;
 use crate::runner::error::Result;
 use crate::runner::prepared::Prepared;
@@ -13,6 +14,7 @@ use crate::score::score_trace;
 use crate::stored::{CostBasis, Layout, RunKey, RunOutcome, RunRecord};
 
 /// Records, as stopped, each attempt that a crash cut short, at the cost that its trace shows.
+/// Then removes the scratch folders that crashes left.
 pub(super) fn recover(prepared: &Prepared<'_>, store: &mut Store) -> Result<()> {
     let cut_short = store.cut_short();
     for (id, note) in &cut_short {
@@ -21,7 +23,7 @@ pub(super) fn recover(prepared: &Prepared<'_>, store: &mut Store) -> Result<()> 
         let attempted = Attempted {
             started: Some(note.started),
             is_recorded: stream.last().is_none_or(|&byte| byte == b'\n'),
-            verdict: Some((RunOutcome::Stopped, Some("the harness ended while it ran".into()))),
+            outcome: Some((RunOutcome::Stopped, Some("the harness ended while it ran".into()))),
             ..Attempted::default()
         };
         let dearest = store.records.iter().map(|record| record.cost).max().unwrap_or_default();
@@ -30,15 +32,20 @@ pub(super) fn recover(prepared: &Prepared<'_>, store: &mut Store) -> Result<()> 
                 .charge(dearest),
         )?;
     }
-    let left_behind = cut_short.iter().flat_map(|(_, note)| &note.scratch);
-    left_behind.for_each(|path| ScratchFolder::remove_abandoned(path));
+    // The first release's scratch folders name no owner, but hold the sessions of its runs.
+    let held = cut_short.iter().flat_map(|(_, note)| note.sessions.ancestors().map(Into::into));
+    let owners = [store.layout.root(), &prepared.experiment.file];
+    let owned = owners.into_iter().flat_map(|owner| prepared.material.siblings_of(owner));
+    owned.chain(held).for_each(|path| ScratchFolder::remove_abandoned(&path));
+    agent_host::Scratch::remove_abandoned();
     Ok(())
 }
 
 /// An attempt's record, but for its charge, which may depend on the other runs.
 pub(super) struct UnchargedRecord {
-    record: RunRecord,
+    pub(super) record: RunRecord,
     pub(super) spending: Spending,
+    pub(super) activity: Activity,
     is_recorded: bool,
 }
 
@@ -51,11 +58,12 @@ impl UnchargedRecord {
         attempted: Attempted,
     ) -> Self {
         let trace = layout.trace(id);
-        let (outcome, reason) = attempted.verdict.unwrap_or((RunOutcome::Stopped, None));
+        let (outcome, reason) = attempted.outcome.unwrap_or((RunOutcome::Stopped, None));
         let mut spending = tariff(prepared, &key.model).apply(&trace);
         spending.known = spending.known.max(attempted.billed);
         let never_started = attempted.started.is_none();
-        if never_started || outcome == RunOutcome::ProviderError {
+        let activity = Activity::of(&trace, prepared.experiment.profile().logging.sessions);
+        if never_started || (outcome == RunOutcome::ProviderError && !activity.has_answers) {
             // Providers charge nothing for a request that they refuse.
             spending.basis.get_or_insert(CostBasis::Host);
         }
@@ -73,7 +81,13 @@ impl UnchargedRecord {
             flags: forbidden::flags(prepared, &trace),
             rehearsal: prepared.settings.rehearse,
         };
-        Self { record, spending, is_recorded: attempted.is_recorded || never_started }
+        let lacks_usage = activity.unmetered > 0 && needs_usage(prepared, &key.model);
+        Self {
+            record,
+            spending,
+            activity,
+            is_recorded: (attempted.is_recorded && !lacks_usage) || never_started,
+        }
     }
 
     pub(super) fn charge(self, dearest: Usd) -> RunRecord {

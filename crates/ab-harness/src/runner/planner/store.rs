@@ -21,8 +21,6 @@ pub(super) struct InFlight {
     /// Where the host writes its session files. They outlast a crash, and hold what the host had
     /// not yet passed on.
     pub(super) sessions: PathBuf,
-    /// The scratch folders that a crash would leave behind.
-    pub(super) scratch: Vec<PathBuf>,
 }
 
 impl InFlight {

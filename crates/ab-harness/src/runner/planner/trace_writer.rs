@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use agent_host::process::{Line, Pipe};
@@ -15,6 +15,9 @@ use crate::stored::Layout;
 
 /// A host or an extension in a loop must not fill the disk.
 const LARGEST_SIDE_OUTPUT: usize = 16 << 20;
+
+/// How the names of session files end. A `.record` holds side calls, such as compactions.
+const SESSION_FILES: [&str; 3] = [".jsonl", ".jsonl.record", ".meta.json"];
 
 /// Writes one attempt's trace. Nothing is buffered, so a crash loses nothing that has arrived.
 pub(super) struct TraceWriter<'a> {
@@ -87,8 +90,11 @@ impl<'a> TraceWriter<'a> {
 
     /// Makes the trace as durable as the record that will point to it.
     pub(super) fn finish(mut self) -> Result<()> {
+        // A host may also rewrite a line, so the last copy starts afresh.
+        let copied = self.sessions.iter_mut().flat_map(|copies| copies.files.values_mut());
+        copied.for_each(|file| *file = Copied::default());
         self.catch_up()?;
-        let copies = self.sessions.iter().flat_map(|m| m.sizes.keys().map(|name| m.to.join(name)));
+        let copies = self.sessions.iter().flat_map(|m| m.files.keys().map(|name| m.to.join(name)));
         let mut paths = copies.chain(self.stream.file.is_some().then_some(self.stream.path));
         paths.try_for_each(|path| {
             File::open(&path).and_then(|f| f.sync_data()).trying_to("write", &path)
@@ -110,42 +116,68 @@ impl Log {
 pub(super) struct SessionCopies {
     from: PathBuf,
     to: PathBuf,
-    /// The size of each file when it was last copied.
-    sizes: HashMap<PathBuf, u64>,
+    files: HashMap<PathBuf, Copied>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Copied {
+    /// The file's size at the last look.
+    size: u64,
+    /// How much of it is in the copy.
+    bytes: u64,
 }
 
 impl SessionCopies {
     pub(super) fn new(from: &Path, layout: &Layout, id: &str) -> Self {
-        Self { from: from.to_owned(), to: layout.trace(id).join("sessions"), sizes: HashMap::new() }
+        Self { from: from.to_owned(), to: layout.trace(id).join("sessions"), files: HashMap::new() }
     }
 
-    /// Returns whether anything was copied. A file that the host is busy moving waits for next time.
+    /// Copies what was added, and returns whether there was any. A file that the host is busy
+    /// moving waits for next time.
     pub(super) fn update(&mut self, keys: &Keys) -> Result<bool> {
-        let mut copied = false;
+        let mut has_grown = false;
         for (name, entry) in files::walk(&self.from, |_| true).unwrap_or_default() {
-            let is_log =
-                [".jsonl", ".meta.json"].iter().any(|end| name.to_string_lossy().ends_with(end));
-            let size = entry
-                .metadata()
-                .ok()
-                .filter(|file| file.is_file() && is_log)
-                .map(|file| file.len());
-            if let Some(size) = size.filter(|size| self.sizes.get(&name) != Some(size))
-                && let Ok(bytes) = fs::read(entry.path())
+            let ending = SESSION_FILES.iter().find(|&end| name.to_string_lossy().ends_with(end));
+            let file = entry.metadata().ok().filter(|file| file.is_file());
+            let Some((ending, size)) = ending.zip(file.map(|file| file.len())) else { continue };
+            let before = self.files.get(&name).copied().unwrap_or_default();
+            let has_lines = ending.contains(".jsonl");
+            let start = if has_lines && size > before.size { before.bytes } else { 0 };
+            if size != before.size
+                && let Ok(mut bytes) = read_from(entry.path(), start)
             {
-                let text = String::from_utf8_lossy(&bytes);
-                // A line still being written may end in half of a secret.
-                let whole =
-                    text.rfind('\n').filter(|_| entry.path().extension() != Some("json".as_ref()));
-                let text = whole.map_or(&*text, |end| &text[..=end]);
-                let (partial, copy) = (self.to.join("partial"), self.to.join(&name));
-                files::write(&partial, keys.redact(text))?;
-                let parents = copy.parent().map_or(Ok(()), fs::create_dir_all);
-                parents.and_then(|()| fs::rename(&partial, &copy)).trying_to("write", &copy)?;
-                self.sizes.insert(name, size);
-                copied = true;
+                if has_lines {
+                    // A line still being written may end in half of a secret.
+                    bytes.truncate(
+                        bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1),
+                    );
+                }
+                self.write(&name, &keys.redact(&String::from_utf8_lossy(&bytes)), start > 0)?;
+                self.files.insert(name, Copied { size, bytes: start + bytes.len() as u64 });
+                has_grown = true;
             }
         }
-        Ok(copied)
+        Ok(has_grown)
     }
+
+    /// Adds to the copy `name`, or replaces it whole.
+    fn write(&self, name: &Path, text: &str, adds: bool) -> Result<()> {
+        let (partial, copy) = (self.to.join("partial"), self.to.join(name));
+        if adds {
+            let file = File::options().append(true).open(&copy);
+            return file
+                .and_then(|mut file| file.write_all(text.as_bytes()))
+                .trying_to("write", &copy);
+        }
+        files::write(&partial, text)?;
+        let parents = copy.parent().map_or(Ok(()), fs::create_dir_all);
+        parents.and_then(|()| fs::rename(&partial, &copy)).trying_to("write", &copy)
+    }
+}
+
+fn read_from(path: &Path, start: u64) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(start))?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

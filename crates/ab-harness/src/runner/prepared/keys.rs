@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use agent_host::{Agent, Variables};
+use agent_host::{Profile, Variables};
 use serde_json::Value;
 
-use super::redact::{Redactor, Secrets};
+use super::redact::Redactor;
+use super::secrets::Secrets;
 use crate::runner::error::{Error, Result};
 use crate::runner::experiment::spec::{ProviderSpec, Spec};
 
@@ -16,6 +17,8 @@ use crate::runner::experiment::spec::{ProviderSpec, Spec};
 pub(crate) struct Keys {
     /// The user's sign-in file, for a paid run.
     pub(crate) sign_in: Option<PathBuf>,
+    /// Masks only what is called a key. Stored digests depend on it.
+    named: Redactor,
     known: Mutex<Known>,
 }
 
@@ -26,11 +29,12 @@ struct Known {
 }
 
 impl Keys {
-    /// Gathers what the experiment names as a key, and whatever else is named like one.
-    pub(crate) fn gather(spec: &Spec, agent: &Agent, models: &[String], paid: bool) -> Self {
+    /// Gathers what the experiment names as a key, whatever else is named like one, and all that
+    /// it passes on.
+    pub(crate) fn gather(spec: &Spec, profile: &Profile, models: &[String], paid: bool) -> Self {
         let mut secrets = Secrets::default();
         let servers = spec.arms.iter().flat_map(|arm| arm.get_ref().mcp.values());
-        let named = models.iter().flat_map(|model| agent.profile().key_variables(Some(model)));
+        let named = models.iter().flat_map(|model| profile.key_variables(Some(model)));
         let named = named.chain(spec.provider.keys.iter().cloned());
         let named =
             named.chain(servers.flat_map(|s| s.keys.iter().chain(s.header_env.values()).cloned()));
@@ -41,9 +45,34 @@ impl Keys {
             secrets.add_named(&name.to_string_lossy(), &value.to_string_lossy());
         }
         secrets.add_document(&serde_json::json!([spec.provider, spec.arms]));
+        let named = secrets.redactor();
+
+        let provider = &spec.provider;
+        let mut passed = vec![provider.env.clone(), present(&provider.pass_env)];
+        for model in models {
+            passed.push(present(profile.provider_variables(Some(model))));
+            // A key variable may name the file that holds the key.
+            let files = present(&profile.key_variables(Some(model))).into_values();
+            for text in files.filter_map(|file| std::fs::read_to_string(file).ok()) {
+                secrets.add_document(&serde_json::from_str(&text).unwrap_or_default());
+                secrets.add_key(&text);
+            }
+        }
+        secrets.add_settings("", &provider.settings);
+        for arm in spec.arms.iter().map(|arm| arm.get_ref()) {
+            passed.push(arm.env.clone());
+            secrets.add_command(&arm.args);
+            for server in arm.mcp.values() {
+                passed.push(server.env.clone());
+                secrets.add_command(&server.command);
+                server.url.iter().for_each(|url| secrets.add_address(url));
+            }
+        }
+        passed.iter().flatten().for_each(|(name, value)| secrets.add_passed(name, value));
         let redactor = secrets.redactor().into();
         Self {
-            sign_in: paid.then(|| agent.profile().sign_in_file()).flatten(),
+            named,
+            sign_in: paid.then(|| profile.sign_in_file()).flatten(),
             known: Mutex::new(Known { secrets, sign_in_written: None, redactor }),
         }
     }
@@ -64,6 +93,11 @@ impl Keys {
         Arc::clone(&known.redactor)
     }
 
+    /// `text` without the keys, which may change between sessions, and with all other settings.
+    pub(crate) fn without_keys(&self, text: &str) -> String {
+        self.named.text(text).into_owned()
+    }
+
     pub(crate) fn redact(&self, text: &str) -> String {
         self.redactor().text(text).into_owned()
     }
@@ -71,11 +105,11 @@ impl Keys {
     /// The key variables for a paid run of `model`, or what the user must set.
     pub(crate) fn for_model(
         &self,
-        agent: &Agent,
+        profile: &Profile,
         provider: &ProviderSpec,
         model: &str,
     ) -> Result<Variables> {
-        let usual = agent.profile().key_variables(Some(model));
+        let usual = profile.key_variables(Some(model));
         let mut keys = required(&provider.keys)?;
         keys.extend(present(&usual));
         // Settings, extensions and variables can sign a host in by means that only it knows.
@@ -88,8 +122,11 @@ impl Keys {
                 none if none.is_empty() => "sign in to it first".into(),
                 names => format!("set {names}"),
             };
-            return Err(Error::NoKey { host: agent.host(), model: model.into(), advice });
+            return Err(Error::NoKey { host: profile.host, model: model.into(), advice });
         }
+        // What the file itself sets stands.
+        let beside = present(profile.provider_variables(Some(model))).into_iter();
+        keys.extend(beside.filter(|(name, _)| !provider.env.contains_key(name)));
         Ok(keys)
     }
 }

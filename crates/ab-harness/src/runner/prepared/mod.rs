@@ -1,85 +1,133 @@
-//! An experiment made ready to run: its host found, and its arms and tasks copied.
+//! An experiment made ready to run: its keys found, and its arms and tasks copied.
 
 mod keys;
+mod reach;
 mod redact;
+mod secrets;
 mod snapshot;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use agent_host::process::{Cancel, Confinement, ProcessError};
-use agent_host::{Access, Agent, McpServer, Setup, ToolChoice, Transport, Variables};
+use agent_host::process::{Confinement, ProcessError};
+use agent_host::{McpServer, Setup, ToolChoice, Transport, Variables};
+use serde::Serialize;
 
 pub(super) use self::keys::{Keys, present};
 use self::snapshot::Snapshots;
-use super::error::{Attempting, Error, Result};
+use super::error::{Error, Result};
 use super::experiment::spec::{ArmSpec, CompareSpec, ServerSpec};
-use super::experiment::toml_file::resolve;
 use super::scratch::ScratchFolder;
-use super::task::{FrozenTask, Shell, Workspace};
+use super::task::{FrozenTask, Shell};
 use super::{Experiment, RunSettings, files};
 use crate::stored::{ArmInfo, Checkout, Design, HostInfo};
 
 /// Stands for the host's default model in a rehearsal that names none.
 pub(super) const SCRIPTED_MODEL: &str = "scripted";
 
-pub(super) struct Prepared<'a> {
-    pub(super) experiment: &'a Experiment,
-    pub(super) settings: &'a RunSettings,
-    pub(super) agent: Agent,
-    pub(super) host: HostInfo,
-    pub(super) models: Vec<String>,
-    pub(super) arms: Vec<PreparedArm>,
-    pub(super) tasks: Vec<FrozenTask>,
-    pub(super) compare: Vec<CompareSpec>,
-    pub(super) sources: Vec<Checkout>,
+pub(crate) struct Prepared<'a> {
+    pub(crate) experiment: &'a Experiment,
+    pub(crate) settings: &'a RunSettings,
+    /// The results folder; none if the experiment is only checked.
+    pub(crate) results: Option<PathBuf>,
+    pub(crate) models: Vec<String>,
+    pub(crate) arms: Vec<PreparedArm>,
+    pub(crate) tasks: Vec<FrozenTask>,
+    pub(crate) compare: Vec<CompareSpec>,
+    pub(crate) sources: Vec<Checkout>,
     /// The hash and path of each file that the arms load.
-    pub(super) loaded: String,
-    pub(super) keys: Keys,
-    pub(super) shell: Shell,
-    /// The name of what confines runs, if anything does.
-    pub(super) confinement: Option<&'static str>,
-    /// Holds the copies. It is apart from the workspaces, so that `grep -r ..` finds no answer.
-    pub(super) material: ScratchFolder,
-    pub(super) workspaces: ScratchFolder,
+    pub(crate) loaded: String,
+    pub(crate) keys: Keys,
+    pub(crate) shell: Shell,
+    /// The name of what confines processes on this machine, if anything does.
+    pub(crate) confinement: Option<&'static str>,
+    /// Holds the copies of the tasks and of the arms' code.
+    pub(crate) material: ScratchFolder,
+    /// What all arms share, as an arm with no name.
+    pub(crate) provider: PreparedArm,
     /// The key variables of each model, in a paid run.
     key_variables: BTreeMap<String, Variables>,
-    provider_digest: String,
 }
 
-pub(super) struct PreparedArm {
-    pub(super) name: String,
+pub(crate) struct PreparedArm {
+    pub(crate) name: String,
     /// With no model or key, and no folder for the servers that start in the workspace.
-    pub(super) setup: Setup,
+    pub(crate) setup: Setup,
+    /// The copies that it loads from.
+    pub(crate) copies: Vec<PathBuf>,
+    /// The virtual environments that those copies still refer to.
+    pub(crate) environments: Vec<PathBuf>,
+    /// A hash of its settings and of the sources that it loads.
     digest: String,
+    /// The same over every source of its packages, as the first release stored it.
+    package_digest: String,
+}
+
+impl PreparedArm {
+    /// Takes in what `snapshots` has copied since the last arm. A key may change without changing
+    /// a digest.
+    fn new(
+        name: &str,
+        spec: &impl Serialize,
+        setup: Setup,
+        snapshots: &mut Snapshots<'_>,
+        keys: &Keys,
+    ) -> Self {
+        let mut written = serde_json::to_value(spec).unwrap_or_default();
+        written.sort_all_objects();
+        let (written, taken) = (keys.without_keys(&written.to_string()), snapshots.taken());
+        let digest = |hashes| files::digest([&written, &files::digest(hashes)]);
+        Self {
+            name: name.into(),
+            setup,
+            digest: digest(taken.loaded_hashes),
+            package_digest: digest(taken.package_hashes),
+            copies: taken.copies,
+            environments: taken.environments,
+        }
+    }
+
+    /// How to configure the host for the stub, in `workspace`.
+    pub(crate) fn keyless_setup(&self, model: &str, workspace: &Path) -> Setup {
+        let mut setup = self.setup.clone();
+        setup.model = (model != SCRIPTED_MODEL).then(|| model.to_owned());
+        for server in &mut setup.mcp_servers {
+            if let Transport::Stdio { folder, .. } = &mut server.transport {
+                *folder = workspace.join(&folder);
+            }
+        }
+        setup
+    }
+
+    /// Its digest, in the form that `stored` has if that stands for the same arm.
+    fn digest_like(&self, stored: Option<&String>) -> String {
+        stored.filter(|&stored| *stored == self.package_digest).unwrap_or(&self.digest).clone()
+    }
 }
 
 impl<'a> Prepared<'a> {
-    /// `paid` says that a real provider will be called.
-    pub(super) fn new(
+    pub(crate) fn new(
         experiment: &'a Experiment,
         settings: &'a RunSettings,
-        paid: bool,
+        results: Option<&Path>,
     ) -> Result<Self> {
         let (spec, provider) = (&experiment.spec, &experiment.spec.provider);
+        let (profile, paid) = (experiment.profile(), results.is_some() && !settings.rehearse);
         let arm_specs = experiment.arms_named(&settings.arms)?;
         let tasks = experiment.tasks_named(&settings.tasks)?;
         let models = experiment.models(settings);
-        let agent = find_host(experiment)?;
-        let keys = Keys::gather(spec, &agent, &models, paid);
+        let keys = Keys::gather(spec, profile, &models, paid);
         let key_variables = models.iter().filter(|_| paid);
         let key_variables = key_variables
-            .map(|model| Ok((model.clone(), keys.for_model(&agent, provider, model)?)))
+            .map(|model| Ok((model.clone(), keys.for_model(profile, provider, model)?)))
             .collect::<Result<_>>()?;
         let confinement = match settings.confined.then(Confinement::mechanism).transpose() {
             Err(ProcessError::Confine(why)) => return Err(Error::CannotConfine(why)),
             other => other?,
         };
 
-        let (material, workspaces) = (
-            ScratchFolder::outside(&experiment.protected)?,
-            ScratchFolder::outside(&experiment.protected)?,
-        );
+        let material =
+            ScratchFolder::outside(&experiment.protected, results.unwrap_or(&experiment.file))?;
         let mut env = present(&["PATH", "LANG"]);
         env.extend(present(&provider.pass_env));
         let shell = Shell { env, confined: confinement.map(|_| experiment.writable.clone()) };
@@ -91,133 +139,88 @@ impl<'a> Prepared<'a> {
             extensions: provider
                 .extensions
                 .iter()
-                .map(|e| snapshots.required(e))
+                .map(|e| snapshots.extension(e))
                 .collect::<Result<_>>()?,
             unattended: true,
-            access: shell.confined.clone().map_or(Access::Everything, Access::Workspace),
             env: present(&provider.pass_env).into_iter().chain(provider.env.clone()).collect(),
             ..Setup::default()
         };
-        let provider_digest = digest(provider, &mut snapshots, &keys);
+        let provider = PreparedArm::new("", provider, shared, &mut snapshots, &keys);
         let arm = |spec: &&ArmSpec| {
-            let setup = arm_setup(spec, &shared, &mut snapshots)?;
-            Ok(PreparedArm {
-                name: spec.name.clone(),
-                setup,
-                digest: digest(spec, &mut snapshots, &keys),
-            })
+            let setup = arm_setup(spec, &provider.setup, &mut snapshots)?;
+            let mut arm = PreparedArm::new(&spec.name, spec, setup, &mut snapshots, &keys);
+            arm.copies.extend_from_slice(&provider.copies);
+            Ok(arm)
         };
         let arms: Vec<_> = arm_specs.iter().map(arm).collect::<Result<_>>()?;
+        snapshots.remove_answers()?;
         let names: Vec<_> = arms.iter().map(|arm| &*arm.name).collect();
         Ok(Self {
-            host: HostInfo { name: agent.host(), version: agent.version()? },
             tasks: FrozenTask::all(&tasks, experiment, material.path(), &shell)?,
             compare: experiment.comparisons(&names),
             sources: snapshots.sources(),
             loaded: snapshots.listing(),
+            results: results.map(Into::into),
             experiment,
             settings,
-            agent,
             models,
             arms,
             keys,
             shell,
             confinement,
             material,
-            workspaces,
+            provider,
             key_variables,
-            provider_digest,
         })
     }
 
-    /// A fresh workspace for `task`.
-    pub(super) fn workspace<'r>(
-        &'r self,
-        task: &'r FrozenTask,
-        cancel: &Cancel,
-    ) -> Result<Workspace<'r>> {
-        Workspace::create(task, &self.shell, &self.workspaces, cancel)
+    /// Whether a real provider will be called.
+    pub(crate) fn is_paid(&self) -> bool {
+        self.results.is_some() && !self.settings.rehearse
     }
 
-    /// How to configure the host for the stub, in `workspace`.
-    pub(super) fn keyless_setup(&self, arm: &PreparedArm, model: &str, workspace: &Path) -> Setup {
-        let mut setup = arm.setup.clone();
-        setup.model = (model != SCRIPTED_MODEL).then(|| model.to_owned());
-        for server in &mut setup.mcp_servers {
-            if let Transport::Stdio { folder, .. } = &mut server.transport {
-                *folder = workspace.join(&folder);
-            }
-        }
-        setup
+    /// Another private folder, which a resume removes if a crash leaves it behind.
+    pub(crate) fn scratch_folder(&self) -> Result<ScratchFolder> {
+        let owner = self.results.as_ref().unwrap_or(&self.experiment.file);
+        ScratchFolder::outside(&self.experiment.protected, owner)
     }
 
     /// The variables that sign a paid run of `model` in.
-    pub(super) fn key_variables(&self, model: &str) -> Variables {
+    pub(crate) fn key_variables(&self, model: &str) -> Variables {
         self.key_variables.get(model).cloned().unwrap_or_default()
     }
 
-    /// Whether no run can have changed a protected file. A host's own sandbox covers the model's
-    /// commands, but not its MCP servers.
-    pub(super) fn is_sealed(&self) -> bool {
-        let has_servers = self.arms.iter().any(|arm| !arm.setup.mcp_servers.is_empty());
-        self.confinement.is_some() && !(self.agent.profile().own_sandbox && has_servers)
-    }
-
-    /// What must stay the same for results to be pooled. The arms' tools are left to a check.
-    pub(super) fn design(&self) -> Design {
+    /// What must stay the same for results to be pooled, with digests in the form of the `earlier`
+    /// one's. The arms' tools are left to a check.
+    pub(crate) fn design(&self, host: HostInfo, earlier: Option<&Design>) -> Design {
+        const PROVIDER: &str = "provider";
         let mut settings = self.settings.binding();
-        settings.insert("provider".into(), self.provider_digest.clone());
+        let stored = earlier.and_then(|earlier| earlier.settings.get(PROVIDER));
+        settings.insert(PROVIDER.into(), self.provider.digest_like(stored));
         settings.extend(
             self.experiment.rules_text.iter().map(|text| ("rules".into(), files::digest([text]))),
         );
-        let info = |arm: &PreparedArm| ArmInfo {
-            name: arm.name.clone(),
-            digest: arm.digest.clone(),
-            tools: Vec::new(),
+        let info = |arm: &PreparedArm| {
+            let stored = earlier.and_then(|it| it.arms.iter().find(|old| old.name == arm.name));
+            let digest = arm.digest_like(stored.map(|old| &old.digest));
+            ArmInfo { name: arm.name.clone(), digest, tools: Vec::new() }
         };
         Design {
             rehearsal: self.settings.rehearse,
-            host: self.host.clone(),
             models: self.models.clone(),
             arms: self.arms.iter().map(info).collect(),
             tasks: self.tasks.iter().map(FrozenTask::info).collect(),
             prices: self.experiment.spec.prices.clone(),
+            host,
             settings,
         }
     }
 }
 
-fn find_host(experiment: &Experiment) -> Result<Agent> {
-    let (host, spec) = (experiment.host(), experiment.spec.host.get_ref());
-    let agent = match (&spec.command, &spec.version) {
-        (Some(name), _) if name.components().count() == 1 => Agent::at(host, name)?,
-        (Some(path), _) => Agent::at(host, &resolve(&experiment.folder, path))?,
-        (None, Some(version)) => {
-            let homeless = || Error::UnsetVariable("HOME".into());
-            Agent::pinned(host, version, &cache_folder().ok_or_else(homeless)?.join("hosts"))?
-        }
-        (None, None) => Agent::find(host)?,
-    };
-    let program = agent.program().canonicalize().trying_to("find", agent.program())?;
-    match experiment.protected.iter().find(|protected| program.starts_with(protected)) {
-        Some(protected) => {
-            Err(Error::HostInsideProtected { program, protected: protected.clone() })
-        }
-        None => Ok(agent),
-    }
-}
-
-/// A hash of `spec` and of the code just taken for it. A key may change without changing it.
-fn digest(spec: &impl serde::Serialize, snapshots: &mut Snapshots<'_>, keys: &Keys) -> String {
-    let mut written = serde_json::to_value(spec).unwrap_or_default();
-    written.sort_all_objects();
-    files::digest([keys.redact(&written.to_string()), snapshots.digest()])
-}
-
 fn arm_setup(arm: &ArmSpec, shared: &Setup, snapshots: &mut Snapshots<'_>) -> Result<Setup> {
     let mut setup = shared.clone();
     for extension in &arm.extensions {
-        setup.extensions.push(snapshots.required(extension)?);
+        setup.extensions.push(snapshots.extension(extension)?);
     }
     for (name, spec) in &arm.mcp {
         let (name, exposure) = (name.clone(), spec.exposure.clone());
@@ -242,16 +245,10 @@ fn transport(server: &ServerSpec, snapshots: &mut Snapshots<'_>) -> Result<Trans
         return Ok(Transport::Http { url: url.clone(), headers: headers.collect() });
     }
     let folder: Option<PathBuf> =
-        server.folder.as_ref().map(|f| snapshots.required(f)).transpose()?;
+        server.folder.as_ref().map(|f| snapshots.folder(f)).transpose()?;
     Ok(Transport::Stdio {
         command: snapshots.words(&server.command)?,
         env: keys::required(&server.keys)?.into_iter().chain(server.env.clone()).collect(),
         folder: folder.unwrap_or_default(),
     })
-}
-
-/// This program's folder in the user's cache.
-fn cache_folder() -> Option<PathBuf> {
-    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|p| p.is_absolute());
-    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("toolgauge"))
 }

@@ -4,11 +4,13 @@
 //! project. An edit to the checkout then changes no later run, and no path in a prompt or an error
 //! message leads a model back there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use walkdir::DirEntry;
 
+use super::reach;
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::experiment::toml_file::resolve;
 use crate::runner::files::Content;
@@ -19,9 +21,6 @@ use crate::stored::{Checkout, Layout};
 const LARGEST: u64 = 4 << 30;
 /// Logs and reports that the user may save beside the code between two sessions.
 const OUTPUT_ENDINGS: [&str; 6] = ["log", "out", "html", "csv", "tsv", "svg"];
-/// What an interpreter may import from anywhere in a project.
-const CODE_ENDINGS: [&str; 14] =
-    ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "py", "rb", "sh", "wasm", "node", "so"];
 const INSTALLED: [&str; 3] = ["node_modules", "__pycache__", ".venv"];
 const PACKAGE_MARKERS: [&str; 5] =
     ["package.json", "pyproject.toml", "Cargo.toml", "go.mod", ".claude-plugin"];
@@ -31,23 +30,44 @@ pub(super) struct Snapshots<'a> {
     store: PathBuf,
     /// The copy of each project.
     copies: BTreeMap<PathBuf, PathBuf>,
-    package_digests: BTreeMap<PathBuf, String>,
-    /// The digests of what has been taken since [`Self::digest`] was last called.
-    taken: Vec<String>,
-    /// The files behind those digests, and all other code in the copies.
+    taken: Taken,
+    /// The files that the arms' code leads to.
+    reached: BTreeSet<PathBuf>,
+    /// The sources and the code among them, and all installed code.
     loaded: BTreeMap<PathBuf, Content>,
+}
+
+/// What one arm has taken.
+#[derive(Default)]
+pub(super) struct Taken {
+    pub(super) copies: Vec<PathBuf>,
+    pub(super) environments: Vec<PathBuf>,
+    /// Of the sources that it loads.
+    pub(super) loaded_hashes: Vec<String>,
+    /// Of all sources in their packages.
+    pub(super) package_hashes: Vec<String>,
 }
 
 impl<'a> Snapshots<'a> {
     pub(super) fn new(experiment: &'a Experiment, store: PathBuf) -> Self {
-        let (copies, package_digests, loaded) = Default::default();
-        Self { experiment, store, copies, package_digests, loaded, taken: Vec::new() }
+        let (copies, taken, reached, loaded) = Default::default();
+        Self { experiment, store, copies, taken, reached, loaded }
     }
 
-    /// Where to load `written` from. A name such as `builtin:x` is the host's own affair.
-    pub(super) fn required(&mut self, written: &str) -> Result<PathBuf> {
+    /// Where to load the extension `written` from.
+    pub(super) fn extension(&mut self, written: &str) -> Result<PathBuf> {
+        self.required(written, Some(self.experiment.profile().tools.extension_parts))
+    }
+
+    /// Where to start a server whose folder is `written`.
+    pub(super) fn folder(&mut self, written: &str) -> Result<PathBuf> {
+        self.required(written, None)
+    }
+
+    /// A name such as `builtin:x` is the host's own affair.
+    fn required(&mut self, written: &str, parts: Option<&[&str]>) -> Result<PathBuf> {
         match resolve(&self.experiment.folder, written) {
-            path if path.exists() => self.take(&path),
+            path if path.exists() => self.take(&path, parts),
             _ if written.contains(':') => Ok(written.into()),
             _ => Err(Error::invalid(&self.experiment.file, format!("{written} does not exist"))),
         }
@@ -76,15 +96,32 @@ impl<'a> Snapshots<'a> {
         let is_named = path.is_file() || (path.is_dir() && word.contains('/') && word != "./");
         let is_ours = protected.iter().chain([folder]).any(|root| path.starts_with(root));
         match is_named && (is_ours || word.starts_with('.')) {
-            true => Ok(self.take(&path)?.to_string_lossy().into_owned()),
+            true => Ok(self.take(&path, None)?.to_string_lossy().into_owned()),
             false if is_named && word.starts_with('~') => Ok(path.to_string_lossy().into_owned()),
             false => Ok(word.to_owned()),
         }
     }
 
-    /// A hash of the code taken since the last call.
-    pub(super) fn digest(&mut self) -> String {
-        files::digest(self.taken.drain(..))
+    /// What has been taken since the last call.
+    pub(super) fn taken(&mut self) -> Taken {
+        std::mem::take(&mut self.taken)
+    }
+
+    /// A run can read its arm's copy. Where a task starts from an earlier state of the same files,
+    /// the copy holds its answer, and so keeps only the sources that are loaded.
+    pub(super) fn remove_answers(&self) -> Result<()> {
+        let tasks = self.experiment.tasks.iter().filter(|task| task.differs_from_origin());
+        let origins: BTreeSet<_> = tasks.map(|task| task.origin()).collect();
+        for (project, copy) in self.copies.iter().filter(|(project, _)| project.is_dir()) {
+            for name in files::list(copy, |entry| !is_installed(entry.file_name()))? {
+                let file = project.join(&name);
+                let may_tell = file.ancestors().any(|folder| origins.contains(folder));
+                if may_tell && !self.reached.contains(&file) {
+                    std::fs::remove_file(copy.join(&name)).trying_to("clear", copy)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// A line for each source file, with its hash first.
@@ -100,7 +137,8 @@ impl<'a> Snapshots<'a> {
         self.copies.keys().map(|project| git::describe(project)).collect()
     }
 
-    fn take(&mut self, path: &Path) -> Result<PathBuf> {
+    /// `parts` are the names that a host loads from `path`, if it is the folder of an extension.
+    fn take(&mut self, path: &Path, parts: Option<&[&str]>) -> Result<PathBuf> {
         let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
         let is_project = |root: &&Path| !git::is_general_folder(root);
         let checkout = git::checkout_of(folder).filter(is_project);
@@ -118,9 +156,6 @@ impl<'a> Snapshots<'a> {
             let copy = self.store.join(self.copies.len().to_string()).join(name);
             self.copy(project, &copy)?;
             self.copies.insert(project.to_owned(), copy);
-            if project.is_dir() {
-                self.note_loaded(project, self.code_in(project)?);
-            }
         }
         let relative = path.strip_prefix(project).unwrap_or(path);
         let copy: PathBuf = self.copies[project].join(relative).components().collect();
@@ -128,23 +163,52 @@ impl<'a> Snapshots<'a> {
             // It lies in a build cache, as a compiled server does.
             self.copy(path, &copy)?;
         }
+        self.taken.copies.push(self.copies[project].clone());
         if path.is_file() {
             let content = Content::read(path)?;
-            self.taken.push(format!("{:x}", content.hash));
+            self.taken.loaded_hashes.push(format!("{:x}", content.hash));
+            self.taken.package_hashes.push(format!("{:x}", content.hash));
             self.loaded.insert(path.to_owned(), content);
         }
-        let package = package.or(checkout).unwrap_or(alone);
-        if package.is_dir() && !self.package_digests.contains_key(package) {
-            let sources = self.sources_in(package)?;
-            self.package_digests.insert(package.to_owned(), files::digest_of(&sources));
-            self.note_loaded(package, sources);
+        if project.is_dir() {
+            self.note_loaded(project, package.or(checkout).unwrap_or(alone), path, parts)?;
         }
-        self.taken.extend(self.package_digests.get(package).cloned());
         Ok(copy)
     }
 
-    fn note_loaded(&mut self, root: &Path, files: BTreeMap<PathBuf, Content>) {
-        self.loaded.extend(files.into_iter().map(|(name, file)| (root.join(name), file)));
+    /// Notes what may be loaded by way of `entry`, which lies in `package` within `project`.
+    fn note_loaded(
+        &mut self,
+        project: &Path,
+        package: &Path,
+        entry: &Path,
+        parts: Option<&[&str]>,
+    ) -> Result<()> {
+        let all = files::list(project, |entry| self.is_loadable(entry))?;
+        let (installed, own): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|name| name.iter().any(is_installed));
+        let reached =
+            reach::from(entry, parts, own.iter().map(|name| project.join(name)).collect());
+        let is_reached = |root: &Path, name: &Path| reached.contains(&root.join(name));
+
+        // A copied environment's scripts name the original interpreter.
+        let environments = installed.iter().chain(&own).filter(|name| name.ends_with("pyvenv.cfg"));
+        self.taken
+            .environments
+            .extend(environments.filter_map(|name| Some(project.join(name.parent()?))));
+
+        let code =
+            installed.into_iter().chain(own.into_iter().filter(|name| is_reached(project, name)));
+        let code = files::contents(project, code.filter(|name| reach::is_code(name)).collect())?;
+        let mut sources = self.sources_in(package)?;
+        self.taken.package_hashes.push(files::digest_of(&sources));
+        sources.retain(|name, _| is_reached(package, name));
+        self.taken.loaded_hashes.push(files::digest_of(&sources));
+        for (root, files) in [(project, code), (package, sources)] {
+            self.loaded.extend(files.into_iter().map(|(name, file)| (root.join(name), file)));
+        }
+        self.reached.extend(reached);
+        Ok(())
     }
 
     fn copy(&self, from: &Path, to: &Path) -> Result<()> {
@@ -177,19 +241,12 @@ impl<'a> Snapshots<'a> {
         Ok(())
     }
 
-    /// Every script and library, built and installed ones included.
-    fn code_in(&self, project: &Path) -> Result<BTreeMap<PathBuf, Content>> {
-        let code = files::list(project, |entry| {
-            self.is_loadable(entry) && (entry.file_type().is_dir() || ends_in(entry, &CODE_ENDINGS))
-        })?;
-        files::contents(project, code)
-    }
-
     /// The sources only, so that two machines agree whatever they have installed or built.
     fn sources_in(&self, package: &Path) -> Result<BTreeMap<PathBuf, Content>> {
         let mut sources = files::list(package, |entry| {
-            let is_installed = INSTALLED.iter().any(|&name| entry.file_name() == name);
-            self.is_loadable(entry) && !ends_in(entry, &OUTPUT_ENDINGS) && !is_installed
+            self.is_loadable(entry)
+                && !ends_in(entry, &OUTPUT_ENDINGS)
+                && !is_installed(entry.file_name())
         })?;
         if git::checkout_of(package).is_some() {
             let visible: std::collections::HashSet<_> =
@@ -212,6 +269,10 @@ impl<'a> Snapshots<'a> {
         let is_scratch = self.store.starts_with(path) || crate::runner::scratch::is_scratch(path);
         !(is_cache || is_task || is_scratch || Layout::new(path).is_in_use())
     }
+}
+
+fn is_installed(name: &OsStr) -> bool {
+    INSTALLED.iter().any(|&folder| name == folder)
 }
 
 fn ends_in(entry: &DirEntry, endings: &[&str]) -> bool {

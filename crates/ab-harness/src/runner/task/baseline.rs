@@ -5,11 +5,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use agent_host::process::Process;
+use agent_host::process::{Pipe, Process, ProcessEvent};
 
 use super::Shell;
-use crate::runner::error::{Attempting, Result};
+use super::patch::Patch;
+use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::files;
 
 /// Fixed, so that the same tree always gives the same commit.
@@ -28,6 +30,8 @@ const COMMIT: &str = r#"git init --quiet --template= --initial-branch=main &&
     git add --all &&
     git -c core.logAllRefUpdates=false -c maintenance.auto=false commit --quiet --allow-empty --message='Initial commit' &&
     git repack -adqn"#;
+
+const DIFF_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug)]
 pub(super) struct Baseline {
@@ -51,7 +55,7 @@ impl Baseline {
     }
 
     /// How `workspace` differs from the commit, as a patch. `scratch` is an empty folder.
-    /// Without `new_files`, one call of git is enough.
+    /// Changes to the commit's own files come first, so that no new file can crowd them out.
     pub(super) fn diff(
         &self,
         workspace: &Path,
@@ -62,19 +66,25 @@ impl Baseline {
         let index = scratch.join("index");
         fs::copy(self.repository.join("index"), &index).trying_to("write", &index)?;
         let git = |args: &[&str]| {
-            let git = shell.process("git", workspace, [scratch]).args(args);
+            let git = shell.process("git", workspace, [scratch]).args(args).timeout(DIFF_TIMEOUT);
             let git = git.env("GIT_INDEX_FILE", &index).env("GIT_OBJECT_DIRECTORY", scratch);
             let objects = self.repository.join("objects");
             self.pointed_at(workspace, git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", objects))
         };
-        // What git cannot add, such as an empty nested repository, is only missing from the patch.
+        let mut patch = Patch::default();
+        let mut compare = |filter: &str, largest_text: &str| {
+            // Git takes a larger file for binary, and then never holds it in memory.
+            let threshold = format!("core.bigFileThreshold={largest_text}");
+            let options = ["-c", "core.quotePath=false", "-c", &threshold];
+            add_output(&mut patch, git(&options).args(["diff", "--no-renames", filter]))
+        };
+        compare("--diff-filter=a", "8m")?;
         if new_files {
+            // What git cannot add, such as an empty nested repository, is only missing from the patch.
             git(&["add", "--intent-to-add", "--ignore-errors", "--ignore-removal", "."]).run()?;
+            compare("--diff-filter=A", "1m")?;
         }
-        shell.succeed(
-            "git could not compare the workspace",
-            git(&["-c", "core.quotePath=false", "diff"]),
-        )
+        Ok(patch.into_text())
     }
 
     fn pointed_at(&self, tree: &Path, git: Process) -> Process {
@@ -82,4 +92,25 @@ impl Baseline {
             .env("GIT_WORK_TREE", tree)
             .env("GIT_CONFIG_NOSYSTEM", "1")
     }
+}
+
+/// Adds what `git` prints to `patch`, line by line.
+fn add_output(patch: &mut Patch, git: Process) -> Result<()> {
+    let (mut git, mut complaint) = (git.spawn()?, None);
+    while !patch.is_full() {
+        match git.next_event(Duration::MAX) {
+            ProcessEvent::Line(line) if line.pipe == Pipe::Stdout => patch.push(&line.text),
+            ProcessEvent::Line(line) => complaint = Some(line.text),
+            ProcessEvent::Quiet => {}
+            ProcessEvent::Ended(ending) if ending.is_success() => break,
+            ProcessEvent::Ended(ending) => {
+                let what = "git could not compare the workspace".into();
+                return Err(Error::Command {
+                    what,
+                    message: complaint.unwrap_or(format!("it {ending}")),
+                });
+            }
+        }
+    }
+    Ok(())
 }

@@ -19,7 +19,7 @@ pub(super) const SOLUTION_SCRIPT: &str = "solution.sh";
 pub(crate) struct FrozenTask {
     pub(crate) task: Task,
     /// The copy of its folder.
-    pub(super) material: PathBuf,
+    pub(crate) material: PathBuf,
     pub(super) tree: Arc<Tree>,
     digest: String,
 }

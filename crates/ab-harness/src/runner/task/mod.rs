@@ -2,6 +2,7 @@
 
 mod baseline;
 mod frozen;
+mod patch;
 mod workspace;
 
 use std::collections::BTreeMap;
@@ -50,7 +51,7 @@ pub(crate) struct Task {
     pub(crate) instruction: String,
     start: Start,
     /// Whether the workspace is a git repository.
-    git: bool,
+    pub(crate) git: bool,
     setup: Option<String>,
     checker: Checker,
     check_timeout: Duration,
@@ -89,6 +90,19 @@ impl Task {
             }
         }
         Ok(tasks)
+    }
+
+    /// The folder or checkout that its starting tree comes from.
+    pub(crate) fn origin(&self) -> &Path {
+        match &self.start {
+            Start::Folder(origin) | Start::Revision { checkout: origin, .. } => origin,
+        }
+    }
+
+    /// Whether its origin may hold its answer: a later revision, or the tree before a setup
+    /// command planted a fault.
+    pub(crate) fn differs_from_origin(&self) -> bool {
+        self.setup.is_some() || matches!(self.start, Start::Revision { .. })
     }
 
     fn read(folder: &Path) -> Result<Self> {

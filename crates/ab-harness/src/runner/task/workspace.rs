@@ -8,19 +8,22 @@ use std::time::Duration;
 
 use agent_host::process::{Cancel, Confinement, Ending, Process};
 use agent_host::{Folders, Variables};
+use walkdir::{DirEntry, FileType, WalkDir};
 
 use super::baseline::Baseline;
 use super::frozen::SOLUTION_SCRIPT;
 use super::{CHECK_SCRIPT, Checker, FrozenTask};
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::files;
+use crate::runner::prepared::Keys;
 use crate::runner::scratch::ScratchFolder;
 use crate::words::{first_few, last_line};
 
 /// Enough for a setup command to install dependencies.
 const HELPER_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// How setup commands, solutions, checkers and git run: with no key, and confined like the host.
+/// How setup commands, solutions, checkers and git run: with no key, and able to write only where
+/// the host can.
 #[derive(Clone, Debug)]
 pub(crate) struct Shell {
     pub(crate) env: Variables,
@@ -29,10 +32,7 @@ pub(crate) struct Shell {
 }
 
 impl Shell {
-    pub(crate) fn confinement<'a>(
-        &'a self,
-        to: impl IntoIterator<Item = &'a Path>,
-    ) -> Option<Confinement> {
+    fn confinement<'a>(&'a self, to: impl IntoIterator<Item = &'a Path>) -> Option<Confinement> {
         let listed = self.confined.as_ref()?.iter().map(PathBuf::as_path);
         Some(Confinement::writing_to(listed.chain(to)))
     }
@@ -73,9 +73,9 @@ pub(crate) struct CheckerResult {
 }
 
 impl CheckerResult {
-    /// Why it is no pass, in a line.
-    pub(crate) fn complaint(&self) -> String {
-        match (self.ending, last_line(&self.output)) {
+    /// Why it is no pass, in a line. Secrets go first, since cutting the line could halve one.
+    pub(crate) fn complaint(&self, keys: &Keys) -> String {
+        match (self.ending, last_line(&keys.redact(&self.output))) {
             (Ending::Exited(_), Some(line)) => line,
             (ending, _) => format!("the checker {ending}"),
         }
@@ -120,7 +120,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// The folders that the run may write to.
-    pub(crate) fn writable(&self) -> [&Path; 3] {
+    fn writable(&self) -> [&Path; 3] {
         [&self.folders.workspace, &self.folders.home, &self.folders.temp]
     }
 
@@ -148,6 +148,10 @@ impl<'a> Workspace<'a> {
     pub(crate) fn judge(&self, cancel: &Cancel) -> Result<CheckerResult> {
         // A model can remove its own workspace, which is a failure like any other.
         fs::create_dir_all(&self.folders.workspace).trying_to("create", &self.folders.workspace)?;
+        if let Some(link) = self.link_to_answer() {
+            let output = format!("{} is a link to the task's own files", link.display());
+            return Ok(CheckerResult { ending: Ending::Exited(1), output });
+        }
         let checker = match &self.task.task.checker {
             Checker::Command(command) => self.command(command),
             Checker::Script => self.script(CHECK_SCRIPT)?,
@@ -160,13 +164,42 @@ impl<'a> Workspace<'a> {
     /// What has changed since the start, as a patch.
     pub(crate) fn diff(&self) -> Result<String> {
         let scratch = self.root.subfolder()?;
-        let (tree, mut new_files) = (&self.folders.workspace, self.task.task.setup.is_some());
-        let walked = files::walk(tree, |entry| {
-            let name = entry.path().strip_prefix(tree).unwrap_or(entry.path());
-            new_files = new_files || self.task.tree.files.join(name).symlink_metadata().is_err();
-            !new_files
-        });
-        self.baseline.diff(tree, new_files || walked.is_err(), scratch.path(), self.shell)
+        let (tree, entries) = (&self.folders.workspace, self.entries());
+        let is_new = |name: &PathBuf| self.task.tree.files.join(name).symlink_metadata().is_err();
+        let new_files =
+            self.task.task.setup.is_some() || entries.iter().any(|(name, _)| is_new(name));
+
+        // Git would wait for ever on a named pipe, and the checker may want it back.
+        let is_special = |kind: &FileType| !(kind.is_file() || kind.is_dir() || kind.is_symlink());
+        let pipes = entries.iter().filter(|(_, kind)| is_special(kind)).enumerate();
+        let moves =
+            pipes.map(|(n, (name, _))| (tree.join(name), scratch.path().join(format!("pipe-{n}"))));
+        let moved: Vec<_> = moves.filter(|(pipe, aside)| fs::rename(pipe, aside).is_ok()).collect();
+        let diff = self.baseline.diff(tree, new_files, scratch.path(), self.shell);
+        for (pipe, aside) in moved {
+            fs::rename(aside, &pipe).trying_to("restore", &pipe)?;
+        }
+        diff
+    }
+
+    /// All in the workspace that can be listed, by relative path.
+    fn entries(&self) -> Vec<(PathBuf, FileType)> {
+        let tree = &self.folders.workspace;
+        let entries =
+            WalkDir::new(tree).min_depth(1).into_iter().filter_entry(|it| it.file_name() != ".git");
+        let relative =
+            |it: DirEntry| Some((it.path().strip_prefix(tree).ok()?.into(), it.file_type()));
+        entries.flatten().filter_map(relative).collect()
+    }
+
+    /// A link in the workspace that would show the checker the task's own files.
+    fn link_to_answer(&self) -> Option<PathBuf> {
+        let answers = [&self.task.material, &self.task.task.folder];
+        let links = self.entries().into_iter().filter(|(_, kind)| kind.is_symlink());
+        links.map(|(name, _)| name).chain([".".into()]).find(|name| {
+            let target = self.folders.workspace.join(name).canonicalize();
+            target.is_ok_and(|target| answers.iter().any(|answer| target.starts_with(answer)))
+        })
     }
 
     fn compare_with_expected(&self) -> Result<CheckerResult> {
