@@ -6,7 +6,7 @@ use std::time::Duration;
 use ab_harness::stored::CostBasis;
 use ab_harness::stored::RunOutcome::{Pass, Stopped};
 use serde_json::json;
-use session_model::{Host, Usage};
+use session_model::{Host, Millis, Usage};
 use stub_provider::{Reply, Request, ToolCall};
 
 use crate::endings::assert_nothing_survives;
@@ -15,6 +15,8 @@ use crate::lab::{Lab, Ran, cents, comes_true, runs, shell, usd};
 on_every_host!(
     a_runaway_run_is_stopped_at_the_cap,
     a_provider_that_reports_no_tokens_is_stopped,
+    compactions_are_charged_and_judged,
+    compactions_count_against_the_cap_as_they_happen,
     suspending_the_harness_ends_its_hosts_and_their_runs_are_made_again,
 );
 
@@ -29,7 +31,8 @@ fn runaway(request: &Request) -> Reply {
 fn a_runaway_run_is_stopped_at_the_cap(host: Host) {
     let lab = Lab::paid(host, runaway);
     lab.run("--max-cost 0.17").exits(1).says("the cap was reached");
-    assert_eq!((lab.outcomes(), lab.results().spent()), (vec![Stopped], usd(20)));
+    assert_eq!(lab.outcomes(), [Stopped]);
+    assert!((usd(10)..=lab.billed()).contains(&lab.results().spent()));
 }
 
 fn a_provider_that_reports_no_tokens_is_stopped(host: Host) {
@@ -78,17 +81,39 @@ fn a_subagents_spending_counts_while_it_runs() {
     assert_eq!(lab.results().spent(), usd(11));
 }
 
-#[test]
-#[ignore = "needs Claude Code"]
-fn a_compaction_that_only_the_closing_totals_show_is_charged() {
-    // A context this full makes the host ask for a summary before it goes on.
-    let lab = Lab::paid(Host::Claude, |request| match request.index {
-        ..4 => shell(request, "touch done").usage(cents(if request.index == 3 { 99 } else { 1 })),
-        _ => Reply::new().text("<summary>Made the file.</summary>").usage(cents(1)),
-    });
+/// A model whose every fourth answer fills the context, so that the host asks for a summary, which
+/// costs as much again. It ends its turn at request `last`.
+fn compacting(last: usize) -> impl Fn(&Request) -> Reply {
+    move |request| {
+        let newest =
+            ["messages", "input"].iter().find_map(|key| request.body[key].as_array()?.last());
+        let is_summary =
+            newest.unwrap().to_string().to_lowercase().contains("summar") && request.index % 5 == 4;
+        match request.index {
+            _ if is_summary || !request.body.to_string().contains("\"tools\":[{") => {
+                Reply::new().text("<summary>Made the file.</summary>").usage(cents(99))
+            }
+            index if index >= last => Reply::new().text("Done.").usage(cents(1)),
+            index => shell(request, "touch done").usage(cents(if index % 5 == 3 { 99 } else { 1 })),
+        }
+        .headers_after(Millis(500))
+    }
+}
+
+fn compactions_are_charged_and_judged(host: Host) {
+    let lab = Lab::paid(host, compacting(5));
     lab.run("").exits(0);
-    assert!(lab.results_hold("compact_boundary"));
-    assert_eq!(lab.results().spent(), usd(98 + lab.requests().len()));
+    let run = lab.records().remove(0);
+    let judged = run.score.unwrap().tokens.total_input().0 as usize / 10_000;
+    assert!(lab.billed() >= usd(2 * 99), "the host did not compact");
+    assert_eq!((run.cost, usd(judged)), (lab.billed(), lab.billed()));
+}
+
+fn compactions_count_against_the_cap_as_they_happen(host: Host) {
+    let lab = Lab::paid(host, compacting(usize::MAX));
+    lab.run("--max-cost 3.50").exits(1).says("the cap was reached");
+    let (spent, billed) = (lab.results().spent(), lab.billed());
+    assert!(spent + usd(99) >= billed && billed <= usd(350 + 99), "{spent} of {billed}");
 }
 
 #[test]

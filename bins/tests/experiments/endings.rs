@@ -5,13 +5,14 @@ use serde_json::json;
 use session_model::{Host, Millis};
 use stub_provider::{Reply, Request, ToolCall};
 
-use crate::lab::{Lab, comes_true, runs, shell, shell_call};
+use crate::lab::{Lab, cents, comes_true, runs, shell, shell_call};
 
 on_every_host!(
     a_lasting_500_is_a_provider_error,
     a_silent_provider_is_a_provider_error_and_leaves_no_process,
     a_hanging_tool_is_the_arms_timeout,
     outgrowing_the_context_is_the_arms_failure,
+    so_is_outgrowing_the_output_limit,
 );
 
 /// Starts a process in a session of its own, and notes it and the shell's parent.
@@ -139,6 +140,15 @@ fn a_hanging_tool_is_the_arms_timeout(host: Host) {
     });
     lab.run("--timeout 20").exits(0).says("still running after 20 s");
     assert_eq!(lab.outcomes(), [Timeout]);
+}
+
+fn so_is_outgrowing_the_output_limit(host: Host) {
+    let lab = Lab::paid(host, |_| Reply::new().text("And so on, and").usage(cents(1)).cut_off());
+    lab.run("").exits(0);
+    let run = lab.records().remove(0);
+    assert!(run.outcome == Fail && run.reason.as_ref().unwrap().contains("output"), "{run:?}");
+    // A host may log no usage for such an answer, but it is never free.
+    assert!(run.measured_cost().is_none_or(|cost| cost == lab.billed()), "{run:?}");
 }
 
 fn outgrowing_the_context_is_the_arms_failure(host: Host) {

@@ -80,6 +80,7 @@ impl Lab {
                 format!(
                     r#"[provider.settings]
                 retry.baseDelayMs = 1
+                compaction.keepRecentTokens = 1
                 [provider.settings.providers.mock]
                 baseUrl = "{url}"
                 api = "anthropic-messages"

@@ -57,7 +57,7 @@ fn a_rehearsal_of_the_starter_tasks_passes_them_all() {
     ];
     assert_eq!(declared(&folder), arms(expected));
     let scores = || folder.records.iter().map(|run| run.score.as_ref().unwrap());
-    assert!(scores().all(|score| score.errors == 0 && score.calls_before_touch.is_some()));
+    assert!(scores().all(|score| score.errors == Some(0) && score.calls_before_touch.is_some()));
     let calls = scores().map(|score| score.tool_calls).sum::<u64>();
     assert_eq!(confusion::score([lab.path("out")]).unwrap().calls, calls);
     for report in ["summary.md", "verdict.md", "report.html"] {
@@ -151,7 +151,7 @@ fn assert_rehearses(host: Host) {
     assert_eq!(assert_all_pass(&lab), 8);
     let records = lab.records();
     let scores = || records.iter().map(|run| run.score.as_ref().unwrap());
-    assert!(scores().all(|score| score.errors == 0 && score.calls_before_touch.is_some()));
+    assert!(scores().all(|score| score.errors == Some(0) && score.calls_before_touch.is_some()));
     // The script gives each response 50 tokens of output: no log is counted twice.
     assert!(scores().all(|score| score.tokens.output.0 == 50 * (score.tool_calls + 1)));
 }

@@ -149,3 +149,80 @@ fn no_results_yet_is_a_report_and_no_folder_is_an_error() {
     assert_refused(scratch.path(), "report all typo", "cannot read typo");
     assert_refused(scratch.path(), "report all -o all/run.json", "-o would overwrite");
 }
+
+/// Adds, before the cheap arm's result on each of `tasks`, an attempt that ended in a provider error.
+fn lose_attempts(home: &std::path::Path, tasks: &[&str], cost: f64) {
+    rewrite(&home.join("all/results.jsonl"), |text| {
+        let records =
+            text.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+        let lost = records
+            .filter(|it| it["arm"] == "bare-shell" && tasks.iter().any(|task| it["task"] == *task));
+        let lost = lost.map(|mut record| {
+            (record["outcome"], record["cost"]) = ("provider-error".into(), cost.into());
+            format!("{record}\n")
+        });
+        lost.collect::<String>() + &text
+    });
+}
+
+#[test]
+fn a_win_that_attempts_without_a_result_could_explain_is_withheld() {
+    let scratch = experiment();
+    let home = scratch.path();
+    let verdict =
+        || json(home, "report all")["comparisons"][0]["metrics"]["cost"]["verdict"].clone();
+    lose_attempts(home, &["t1"], 0.001);
+    lose_attempts(home, &["t2", "t3", "t4"], 0.0);
+    assert_eq!(verdict(), "b_wins");
+
+    lose_attempts(home, &["t5", "t6"], 3.0);
+    assert_eq!(verdict(), "withheld");
+    assert_has(&words(home, "report all --write out"), "A win for bare-shell on cost is withheld");
+    for file in ["verdict.md", "summary.md", "report.html"] {
+        let text = fs::read_to_string(home.join("out").join(file)).unwrap();
+        assert_has(&text, "6.00 on 6 (and ");
+    }
+    assert_has(&words(home, "report all --format csv"), ",false,0,6.001");
+
+    // The same where those tasks never got a result.
+    rewrite(&home.join("all/results.jsonl"), |text| {
+        let is_rerun = |line: &&str| {
+            ["t5-bare", "t6-bare"].iter().any(|id| line.contains(id)) && line.contains("\"pass\"")
+        };
+        text.lines().filter(|line| !is_rerun(line)).map(|line| format!("{line}\n")).collect()
+    });
+    assert_eq!(verdict(), "withheld");
+}
+
+#[test]
+fn a_run_that_reported_no_tokens_is_unknown_and_changes_no_scale() {
+    let scratch = experiment();
+    let home = scratch.path();
+    rewrite(&home.join("all/runs/t1-with-search/trace/session.jsonl"), |text| {
+        text.replace(r#""input":100"#, r#""input":0"#)
+    });
+    rewrite(&home.join("all/results.jsonl"), |text| {
+        text.replacen(r#""cost":0.01,"#, r#""cost":0,"#, 1)
+    });
+    let report = json(home, "report all --rescore");
+    assert_eq!(report["cells"][0]["metrics"]["input_tokens"]["mean"], 400.0);
+    for metric in ["input_tokens", "cost"] {
+        let ruling = &report["comparisons"][0]["metrics"][metric];
+        assert_eq!((&ruling["scale"], &ruling["tasks"]), (&json!("log"), &json!(7)));
+    }
+}
+
+#[test]
+fn a_trace_that_cannot_be_scored_is_told_from_a_missing_one() {
+    let scratch = experiment();
+    let home = scratch.path();
+    let trace = |run: &str| home.join(format!("all/runs/{run}-with-search/trace/session.jsonl"));
+    fs::remove_file(trace("t1")).unwrap();
+    rewrite(&trace("t2"), |_| r#"{"another": "format"}"#.into());
+    rewrite(&trace("t3"), |text| text.replacen("toolUse", "\n", 1));
+    let report = json(home, "report all --rescore");
+    let unscored = report["unscored"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(unscored.iter().map(|run| &run["task"])), ["t2", "t3"]);
+    assert_has(unscored[1]["reason"].as_str().unwrap(), "session.jsonl:3: the line is torn");
+    assert_has(&words(home, "report all --rescore"), "! The trace of 2 runs could not be scored.");
+}

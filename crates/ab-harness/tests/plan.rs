@@ -42,6 +42,7 @@ fn record(key: &RunKey, outcome: RunOutcome, dollars: u64) -> RunRecord {
         cost: usd(dollars),
         cost_basis: CostBasis::Host,
         score: None,
+        score_error: None,
         flags: Vec::new(),
         rehearsal: false,
     }

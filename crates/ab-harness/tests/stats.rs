@@ -54,13 +54,15 @@ fn an_unknown_figure_drops_its_task_and_is_never_zero() {
 }
 
 #[test]
-fn a_ratio_falls_back_to_a_difference_at_a_zero() {
+fn a_zero_changes_no_scale_unless_the_whole_arm_is_free() {
     let mut tasks = vec![TaskRuns { a: vec![4.0], b: vec![2.0] }; 6];
     let ratio = alone(Measure::ratio(tasks.clone()));
     assert!(ratio.scale == Scale::Log && (ratio.estimate.unwrap().exp() - 2.0).abs() < 1e-12);
     tasks[0] = TaskRuns { a: vec![2.0], b: vec![0.0] };
-    let difference = alone(Measure::ratio(tasks));
-    assert_eq!((difference.scale, difference.estimate), (Scale::Linear, Some(2.0)));
+    let with_zero = alone(Measure::ratio(tasks));
+    assert_eq!((with_zero.scale, with_zero.tasks, with_zero.b_mean), (Scale::Log, 5, Some(2.0)));
+    let free = alone(Measure::ratio(vec![TaskRuns { a: vec![2.0], b: vec![0.0] }; 6]));
+    assert_eq!((free.scale, free.estimate), (Scale::Linear, Some(2.0)));
 }
 
 #[test]

@@ -165,3 +165,49 @@ fn the_watchdog_script_ends_marked_processes_only() {
     }
     assert_eq!(ended, [true, false]);
 }
+
+#[test]
+#[ignore = "needs ps"]
+fn the_watchdog_script_ends_them_when_its_owner_is_suspended() {
+    let mark = format!("suspended{}", std::process::id());
+    let sleeper =
+        |mark: &str| Command::new("sleep").arg("600").env("TOOLGAUGE_TREE", mark).spawn().unwrap();
+    let (mut marked, mut owner) = (sleeper(&mark), sleeper("owner"));
+    let (script, id) = (include_str!("../src/process/watchdog.sh"), owner.id().to_string());
+    let (lifeline, _held_open) = io::pipe().unwrap();
+    shell(&format!("kill -STOP {id}")).run().unwrap();
+    let said =
+        Command::new("sh").args(["-c", script, "sh", &mark, "5", &id]).stdin(lifeline).output();
+    let has_ended = marked.try_wait().unwrap().is_some();
+    for mut sleeper in [marked, owner] {
+        sleeper.kill().unwrap();
+        sleeper.wait().unwrap();
+    }
+    assert_eq!((has_ended, &*said.unwrap().stdout), (true, &b"\n"[..]));
+}
+
+#[test]
+#[ignore = "needs Landlock or sandbox-exec"]
+fn the_nearest_rule_says_what_a_confined_process_reads() {
+    let root = tempfile::tempdir().unwrap();
+    let files = [
+        "open",
+        "alone",
+        "hidden/a",
+        "hidden/shown/b",
+        "hidden/shown/inner/c",
+        "hidden/own/d",
+        "hidden/e",
+    ];
+    for name in files {
+        fs::create_dir_all(root.path().join(name).parent().unwrap()).unwrap();
+        fs::write(root.path().join(name), format!("{name} ")).unwrap();
+    }
+    let at = |names: &[&str]| names.iter().map(|name| root.path().join(name)).collect::<Vec<_>>();
+    let limits = Confinement::writing_to(at(&["hidden/own"]))
+        .hiding(at(&["alone", "hidden", "hidden/shown/inner"]))
+        .and_reading(at(&["hidden/shown", "hidden/e"]));
+    let output =
+        shell(&format!("cat {}", files.join(" "))).current_dir(root.path()).confine(limits).run();
+    assert_eq!(output.unwrap().stdout, "open hidden/shown/b hidden/own/d hidden/e \n");
+}

@@ -136,3 +136,27 @@ fn codex_rewrites_a_sign_in_file_through_its_link() {
     launch.process().input("dummy-refreshed").run().unwrap();
     assert!(fs::read_to_string(file).unwrap().contains("dummy-refreshed"));
 }
+
+#[test]
+#[ignore = "needs pi"]
+fn every_key_variable_in_pis_own_table_is_known() {
+    const LIST: &str = r#"
+        const { findEnvKeys } = await import(`${process.argv[1]}/env-api-keys.js`);
+        const everySet = new Proxy({}, { get: () => "set" });
+        for (const file of (await import("node:fs")).readdirSync(`${process.argv[1]}/providers`)) {
+            const provider = file.match(/^(.*)\.models\.js$/)?.[1];
+            for (const name of findEnvKeys(provider, everySet) ?? []) console.log(provider, name);
+        }"#;
+    let pi = Agent::find(Host::Pi).unwrap();
+    let program = pi.program().canonicalize().unwrap();
+    let mut places =
+        program.ancestors().map(|folder| folder.join("node_modules/@earendil-works/pi-ai/dist"));
+    let mut node = std::process::Command::new("node");
+    node.args(["--input-type=module", "-e", LIST]).arg(places.find(|it| it.is_dir()).unwrap());
+    let table = String::from_utf8(node.output().unwrap().stdout).unwrap();
+    assert!(table.lines().count() > 30, "{table}");
+    for (provider, name) in table.lines().filter_map(|line| line.split_once(' ')) {
+        let known = pi.profile().key_variables(Some(&format!("{provider}/model")));
+        assert!(known.iter().any(|it| it == name), "{provider} reads {name}");
+    }
+}

@@ -67,6 +67,7 @@ pub struct Reply {
     pub(crate) failure: Option<Failure>,
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) headers_after: Millis,
+    pub(crate) is_cut_off: bool,
 }
 
 impl Default for Reply {
@@ -84,6 +85,7 @@ impl Reply {
             failure: None,
             headers: Vec::new(),
             headers_after: Millis::ZERO,
+            is_cut_off: false,
         }
     }
 
@@ -123,6 +125,11 @@ impl Reply {
     /// Sends nothing more, and keeps the connection open.
     pub fn stall(self) -> Self {
         self.then(Step::Stall)
+    }
+
+    /// Ends the message as one that reached the limit on output.
+    pub fn cut_off(self) -> Self {
+        Self { is_cut_off: true, ..self }
     }
 
     /// Sets the tokens that the response reports.

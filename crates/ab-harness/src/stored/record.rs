@@ -85,16 +85,19 @@ pub enum CostBasis {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Score {
-    /// The tokens of every response, subagents included.
+    /// The tokens of every response, subagents and side calls included.
     pub tokens: Usage,
+    /// The answers whose tokens the provider did not report.
+    #[serde(default)]
+    pub unmetered_answers: u64,
     /// Calls that the model issued.
     pub tool_calls: u64,
-    /// Results marked as failed.
-    pub errors: u64,
+    /// Results marked as failed; unknown, like the next two, if the trace hides some outcomes.
+    pub errors: Option<u64>,
     /// Errors refused before the tool ran.
-    pub rejected: u64,
+    pub rejected: Option<u64>,
     /// Errors that a permission rule caused.
-    pub denied: u64,
+    pub denied: Option<u64>,
     /// Repeated searches.
     pub redundant: u64,
     /// Shell calls that did an active tool's job; unknown if the trace records no tool set.
@@ -107,6 +110,13 @@ pub struct Score {
     pub active_ms: Option<Millis>,
     /// Calls by tool name, nested ones included.
     pub calls_by_tool: BTreeMap<String, u64>,
+}
+
+impl Score {
+    /// Its tokens, if the provider reported them all. No request takes no input.
+    pub fn known_tokens(&self) -> Option<Usage> {
+        Some(self.tokens).filter(|tokens| tokens.total_input().0 > 0 && self.unmetered_answers == 0)
+    }
 }
 
 /// One attempt at a planned run.
@@ -131,6 +141,9 @@ pub struct RunRecord {
     pub cost_basis: CostBasis,
     /// Its figures; unknown if it left no readable trace.
     pub score: Option<Score>,
+    /// Why a trace that it left could not be scored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score_error: Option<String>,
     /// Protected paths and task answers that its calls named.
     pub flags: Vec<String>,
     /// Whether the model was a script.

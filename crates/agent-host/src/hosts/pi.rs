@@ -239,9 +239,10 @@ fn redirect(models: &mut Value, name: &str, id: &str, url: &str) {
 /// Lets an experiment be checked and rehearsed for a provider whose own API cannot be captured.
 /// The tools are the same, though not spelled as that provider would get them.
 fn use_known_api(provider: &mut Value, name: &str, id: &str) {
-    const OTHER_APIS: [&str; 3] = ["bedrock", "google", "mistral"];
+    const OTHER_APIS: [&str; 4] = ["bedrock", "google", "mistral", "radius"];
     let api = provider.get("api").and_then(Value::as_str).unwrap_or(name);
-    if OTHER_APIS.iter().any(|other| api.contains(other)) {
+    let is_relayed_gemini = name.starts_with("opencode") && id.starts_with("gemini");
+    if is_relayed_gemini || OTHER_APIS.iter().any(|other| api.contains(other)) {
         provider["api"] = "anthropic-messages".into();
         provider["models"] = json!([{"id": id, "api": "anthropic-messages", "reasoning": true}]);
     }

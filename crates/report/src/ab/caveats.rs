@@ -2,8 +2,9 @@
 
 use ab_harness::analysis::{Analysis, Caveat};
 
-use crate::Document;
+use super::names::Names;
 use crate::text::{counted, listed};
+use crate::{Cell, Document};
 
 pub(super) const REHEARSAL: &str =
     "This is a rehearsal: a script played the model, so it says nothing about a real one.";
@@ -22,6 +23,22 @@ pub(super) fn add_warnings(document: &mut Document, analysis: &Analysis) {
             "Some runs have no partner with the same task and repeat in the other arm. The \
              verdicts leave them out, and say how many.",
         );
+    }
+    let names = Names::of(analysis);
+    for arms in analysis.spending.chunk_by(|a, b| a.model == b.model) {
+        if arms.iter().any(|arm| arm.lost_attempts > 0) {
+            let spent = arms.iter().map(|it| {
+                let (lost, kept) =
+                    (Cell::Money(it.spent_on_lost_attempts), Cell::Money(it.spent_on_results));
+                format!("{} {lost} on {} (and {kept} on results)", it.arm, it.lost_attempts)
+            });
+            let model = names.model(&arms[0].model);
+            document.warning(format!("Spent with {model} on attempts that have no result, which the means leave out: {}.", listed(spent)));
+        }
+    }
+    if !analysis.unscored.is_empty() {
+        let runs = counted(analysis.unscored.len(), "run");
+        document.warning(format!("The trace of {runs} could not be scored. The summary says why."));
     }
     if !analysis.flagged.is_empty() {
         let runs = counted(analysis.flagged.len(), "run");
@@ -72,7 +89,7 @@ fn sentence(caveat: &Caveat) -> String {
         Caveat::TornLine { path, line } => format!("{path}:{line} is half-written and was passed over."),
         Caveat::Uncounted { attempts } => {
             let kinds = listed(attempts.iter().map(|(outcome, count)| format!("{count} {outcome}")));
-            format!("Attempts that count as spending but against no arm: {kinds}.")
+            format!("Attempts that have no result: {kinds}.")
         }
         Caveat::UnknownCosts { runs } => {
             format!("The cost of {} is unknown: means leave it out, and the total spent is not exact.", counted(*runs, "run"))

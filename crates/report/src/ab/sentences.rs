@@ -34,15 +34,18 @@ pub(super) fn headline(verdicts: &Verdicts, names: &Names<'_>) -> String {
         sentences.push(format!("{opening}, {model} {facts}{on_set}."));
         sentences.extend(open.map(|open| format!("Nothing else is settled: {open}.")));
     }
+    sentences.extend(withheld(verdicts, &rest));
     sentences.extend(small_gaps(&rest));
     sentences.join(" ")
 }
 
-/// How much the comparison has to tell: whether it proves anything, then its largest gap.
+/// How much the comparison has to tell: whether it proves or withholds anything, then its largest gap.
 pub(super) fn weight(verdicts: &Verdicts) -> (bool, f64) {
     let tested = || Gap::all(verdicts).filter(|gap| gap.ruling.verdict != Verdict::TooFewTasks);
     let largest = tested().map(|gap| gap.in_margins(gap.estimate).abs()).fold(0.0, f64::max);
-    (tested().any(|gap| gap.ruling.verdict.is_win()), largest)
+    let tells =
+        |gap: Gap<'_>| gap.ruling.verdict.is_win() || gap.ruling.verdict == Verdict::Withheld;
+    (tested().any(tells), largest)
 }
 
 /// What a buyer asks about first.
@@ -65,6 +68,16 @@ fn open_question(gaps: &[Gap<'_>]) -> Option<String> {
         format!("it {}, but that is unproven{} and {effort}", gap.as_guess(), gap.bounds())
     } else {
         format!("{} {effort}", metrics::name(gap.metric))
+    })
+}
+
+fn withheld(verdicts: &Verdicts, gaps: &[Gap<'_>]) -> impl Iterator<Item = String> {
+    [(true, &verdicts.a), (false, &verdicts.b)].into_iter().filter_map(move |(is_a, arm)| {
+        let won = gaps.iter().filter(|gap| {
+            gap.ruling.verdict == Verdict::Withheld && gap.metric.better().favours_a(gap.estimate) == is_a
+        });
+        let won = listed(won.map(|gap| metrics::name(gap.metric)));
+        (!won.is_empty()).then(|| format!("A win for {arm} on {won} is withheld: its attempts without a result could explain it."))
     })
 }
 

@@ -62,6 +62,7 @@ pub(super) fn add(document: &mut Document, analysis: &Analysis, names: &Names<'_
         }
     }
     document.heading("Failed runs").table(noted(&analysis.failures, names));
+    document.heading("Runs that could not be scored").table(noted(&analysis.unscored, names));
     document.heading("Flagged runs").table(noted(&analysis.flagged, names));
 }
 

@@ -160,6 +160,7 @@ fn verdict_text(verdict: Verdict) -> &'static str {
         Verdict::Inconclusive => "inconclusive",
         Verdict::TooFewTasks => "too few tasks",
         Verdict::NoVariation => "no variation",
+        Verdict::Withheld => "withheld",
     }
 }
 
@@ -202,9 +203,14 @@ fn forest(verdicts: &Verdicts, names: &Names<'_>, number: usize) -> Chart {
 /// One row per comparison and metric, with the JSON's names and scales.
 fn data(analysis: &Analysis) -> Table {
     let columns = "set model a b metric verdict scale estimate interval_low interval_high p tasks a_mean b_mean \
-                   tasks_needed repeats_needed spread_verdict dropped_runs rehearsal";
+                   tasks_needed repeats_needed spread_verdict dropped_runs rehearsal a_spent_without_result b_spent_without_result";
     let mut table = Table::new(columns.split(' ').map(Column::new));
     for verdicts in &analysis.comparisons {
+        let lost = |arm: &String| {
+            let row =
+                analysis.spending.iter().find(|it| it.arm == *arm && it.model == verdicts.model);
+            Cell::from(row.map(|row| Cell::Number(row.spent_on_lost_attempts)))
+        };
         for Gap { metric, ruling, estimate } in Gap::all(verdicts) {
             let number = |value: Option<f64>| Cell::from(value.map(Cell::Number));
             let (tasks_needed, repeats_needed) = needs(ruling.outlook);
@@ -225,6 +231,8 @@ fn data(analysis: &Analysis) -> Table {
                 verdicts.metrics[&metric].spread_verdict.map(Cell::text).into(),
                 verdicts.dropped_runs.into(),
                 Cell::text(analysis.rehearsal),
+                lost(&verdicts.a),
+                lost(&verdicts.b),
             ]));
         }
     }

@@ -67,6 +67,7 @@ impl Dialect for Chat<'_> {
 
     fn end(&mut self) -> Vec<Value> {
         let reason = if self.calls_closed > 0 { "tool_calls" } else { "stop" };
+        let reason = if self.message.reply.is_cut_off { "length" } else { reason };
         let usage = self.message.reply.usage;
         let usage = json!({
             "prompt_tokens": usage.total_input(),

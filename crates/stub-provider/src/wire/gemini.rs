@@ -27,7 +27,8 @@ impl Gemini<'_> {
 
     fn last_chunk(&self, parts: Vec<Value>) -> Value {
         let (mut chunk, usage) = (self.chunk(parts), self.0.reply.usage);
-        chunk["candidates"][0]["finishReason"] = "STOP".into();
+        chunk["candidates"][0]["finishReason"] =
+            if self.0.reply.is_cut_off { "MAX_TOKENS" } else { "STOP" }.into();
         chunk["usageMetadata"] = json!({
             "promptTokenCount": usage.total_input(),
             "cachedContentTokenCount": usage.cache_read,

@@ -65,6 +65,7 @@ impl Dialect for Messages<'_> {
 
     fn end(&mut self) -> Vec<Value> {
         let reason = if self.0.reply.calls().next().is_some() { "tool_use" } else { "end_turn" };
+        let reason = if self.0.reply.is_cut_off { "max_tokens" } else { reason };
         let delta = json!({"stop_reason": reason, "stop_sequence": null});
         let usage = self.usage(self.0.reply.usage.output);
         vec![

@@ -157,6 +157,11 @@ impl Dialect for Responses<'_> {
             "output_tokens_details": {"reasoning_tokens": 0},
             "total_tokens": usage.total_input() + usage.output,
         });
+        if self.message.reply.is_cut_off {
+            let mut cut = self.response("incomplete", usage);
+            cut["response"]["incomplete_details"] = json!({"reason": "max_output_tokens"});
+            return vec![self.event("incomplete", cut)];
+        }
         vec![self.event("completed", self.response("completed", usage))]
     }
 }

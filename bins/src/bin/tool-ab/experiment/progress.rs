@@ -94,6 +94,9 @@ impl Display {
         if let Some(reason) = run.reason.as_ref().filter(|_| run.outcome != RunOutcome::Stopped) {
             say(&format!("    {}", plain(reason)));
         }
+        if let Some(fault) = &run.score_error {
+            tracing::warn!("the trace of that run could not be scored: {fault}");
+        }
         for flag in &run.flags {
             tracing::warn!("a call of that run {flag}");
         }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::lost::{counted_against, was_answered};
 use super::summary::level;
-use super::{Group, Metric, Run};
-use crate::stats::{Measure, Ruling, SpreadVerdict, TaskRuns, judge, spread_verdict};
+use super::{Figures, Group, Metric, Run};
+use crate::stats::{Measure, Ruling, SpreadVerdict, TaskRuns, Verdict, judge, spread_verdict};
 use crate::stored::Comparison;
 
 /// The smallest gaps worth knowing about. They shape the advice on more runs, never a verdict.
@@ -30,7 +31,25 @@ impl Default for Margins {
     }
 }
 
+/// Both arms' figures for one task and repeat.
+struct Slot<'a> {
+    task: &'a str,
+    figures: [Figures; 2],
+}
+
 impl Margins {
+    /// The ruling on each of [`Metric::JUDGED`].
+    fn judge(&self, slots: &[Slot<'_>]) -> Vec<Ruling> {
+        judge(&Metric::JUDGED.map(|metric| {
+            let task = |slots: &[Slot<'_>]| {
+                let [a, b] = [0, 1]
+                    .map(|arm| slots.iter().filter_map(|it| it.figures[arm][metric]).collect());
+                TaskRuns { a, b }
+            };
+            self.measure(metric, by_task(slots).map(task).collect())
+        }))
+    }
+
     fn measure(&self, metric: Metric, tasks: Vec<TaskRuns>) -> Measure {
         match metric {
             Metric::Pass => Measure { margin: self.pass, ..Measure::rate(tasks) },
@@ -77,26 +96,37 @@ pub struct Judgement {
 
 impl Verdicts {
     /// None if neither arm has a run in `group`.
-    pub(super) fn of(group: &Group<'_>, pair: &Comparison, margins: &Margins) -> Option<Self> {
+    pub(super) fn of(
+        group: &Group<'_>,
+        pair: &Comparison,
+        lost: &[Run],
+        margins: &Margins,
+    ) -> Option<Self> {
         let [a, b] = [&pair.a, &pair.b]
             .map(|arm| group.arms.get(arm.as_str()).map_or(&[][..], Vec::as_slice));
         if a.is_empty() && b.is_empty() {
             return None;
         }
         let slots = paired(a, b);
-        let tasks = || slots.chunk_by(|x, y| x[0].key.task == y[0].key.task);
-        let family = Metric::JUDGED.map(|metric| {
-            let figures = |slots: &[[&Run; 2]], arm: usize| {
-                slots.iter().filter_map(|slot| slot[arm].figures[metric]).collect()
+        let mut rulings = margins.judge(&slots);
+        for (win, arm, own, rivals) in
+            [(Verdict::AWins, &pair.a, a, b), (Verdict::BWins, &pair.b, b, a)]
+        {
+            let is_own = |it: &&Run| {
+                (&*it.key.set, &*it.key.model, &it.key.arm) == (group.set, group.model, arm)
             };
-            margins.measure(
-                metric,
-                tasks()
-                    .map(|slots| TaskRuns { a: figures(slots, 0), b: figures(slots, 1) })
-                    .collect(),
-            )
-        });
-        let metrics = Metric::JUDGED.into_iter().zip(judge(&family)).map(|(metric, ruling)| {
+            let lost: Vec<_> = lost.iter().filter(is_own).filter(|it| was_answered(it)).collect();
+            if !lost.is_empty() && rulings.iter().any(|ruling| ruling.verdict == win) {
+                // The winner is the first arm here.
+                let harsher = margins.judge(&paired_with_lost(own, &lost, rivals));
+                for (ruling, harsher) in rulings.iter_mut().zip(harsher) {
+                    if ruling.verdict == win && harsher.verdict != Verdict::AWins {
+                        (ruling.verdict, ruling.outlook) = (Verdict::Withheld, None);
+                    }
+                }
+            }
+        }
+        let metrics = Metric::JUDGED.into_iter().zip(rulings).map(|(metric, ruling)| {
             let spread_verdict =
                 spread_verdict(level(a, metric), level(b, metric), metric.better());
             (metric, Judgement { ruling, spread_verdict })
@@ -106,7 +136,7 @@ impl Verdicts {
             model: group.model.to_owned(),
             a: pair.a.clone(),
             b: pair.b.clone(),
-            tasks: tasks().count(),
+            tasks: by_task(&slots).count(),
             paired_runs: 2 * slots.len(),
             dropped_runs: a.len() + b.len() - 2 * slots.len(),
             metrics: metrics.collect(),
@@ -116,8 +146,32 @@ impl Verdicts {
 
 /// The runs of each task and repeat that both arms finished, which keeps the arms balanced after a
 /// cost cap.
-fn paired<'a>(a: &[&'a Run], b: &[&'a Run]) -> Vec<[&'a Run; 2]> {
-    let slot = |run: &'a Run| (&run.key.task, run.key.repeat);
-    let partner = |run: &'a Run| b.binary_search_by_key(&slot(run), |other| slot(other)).ok();
-    a.iter().filter_map(|run| Some([*run, b[partner(run)?]])).collect()
+fn paired<'a>(a: &[&'a Run], b: &[&'a Run]) -> Vec<Slot<'a>> {
+    let slot = |run: &&'a Run| {
+        Some(Slot { task: &run.key.task, figures: [run.figures, partner(run, b)?.figures] })
+    };
+    a.iter().filter_map(slot).collect()
+}
+
+/// The same, with the `lost` attempts of the first arm counted against it.
+fn paired_with_lost<'a>(own: &[&'a Run], lost: &[&'a Run], rivals: &[&'a Run]) -> Vec<Slot<'a>> {
+    let slot = |rival: &&'a Run| {
+        let result = partner(rival, own);
+        let lost: Vec<_> = lost.iter().copied().filter(|it| place(it) == place(rival)).collect();
+        let figures = [counted_against(result, &lost, rival), rival.figures];
+        (result.is_some() || !lost.is_empty()).then_some(Slot { task: &rival.key.task, figures })
+    };
+    rivals.iter().filter_map(slot).collect()
+}
+
+fn partner<'a>(run: &Run, others: &[&'a Run]) -> Option<&'a Run> {
+    Some(others[others.binary_search_by_key(&place(run), |other| place(other)).ok()?])
+}
+
+fn place(run: &Run) -> (&str, u32) {
+    (&run.key.task, run.key.repeat)
+}
+
+fn by_task<'a>(slots: &'a [Slot<'a>]) -> impl Iterator<Item = &'a [Slot<'a>]> {
+    slots.chunk_by(|x, y| x.task == y.task)
 }

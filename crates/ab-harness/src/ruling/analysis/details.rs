@@ -93,11 +93,14 @@ impl Details {
 
 impl Results {
     /// Scores each run again from its trace, by this release's definitions, and returns how many
-    /// runs' figures changed. Outcomes and costs stay as recorded, as does a run with no trace.
+    /// runs' figures changed. Outcomes and costs stay as recorded, as does a run with no readable trace.
     pub fn rescore(&mut self) -> usize {
         let changed = self.runs.par_iter_mut().filter_map(|(_, run)| {
             let before = run.figures;
-            run.figures.set_score(&score_trace(&run.trace_folder()?, &self.rules)?);
+            let scored = score_trace(&run.trace_folder()?, &self.rules).transpose()?;
+            let (record, _) = run.stored.as_mut()?;
+            record.score_error = scored.as_ref().err().map(ToString::to_string);
+            run.figures.set_score(&scored.ok()?);
             (run.figures != before).then_some(())
         });
         let changed = changed.count();

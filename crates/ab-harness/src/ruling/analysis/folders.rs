@@ -29,6 +29,7 @@ impl Results {
             .map(|arm| Arm { name: arm.name.clone(), tools: Some(arm.tools.clone()) });
         let mut results = Self {
             runs: BTreeMap::new(),
+            lost: Vec::new(),
             arms: arms.collect(),
             tasks: design.tasks.iter().map(|task| task.id.clone()).collect(),
             compare: first.manifest.compare.clone(),
@@ -44,8 +45,11 @@ impl Results {
                 let (first, other) = (first.layout.root().into(), folder.layout.root().into());
                 return Err(Error::DifferentExperiments { first, other, differences });
             }
-            for record in folder.records.iter().filter(|record| record.outcome.counts()) {
-                results.insert(run(record, &folder.layout))?;
+            for record in &folder.records {
+                match record.outcome.counts() {
+                    true => results.insert(run(record, &folder.layout))?,
+                    false => results.lost.push(run(record, &folder.layout)),
+                }
             }
         }
         results.caveats = caveats(&folders, &results);

@@ -93,13 +93,14 @@ pub struct Figures([Option<f64>; Metric::ALL.len()]);
 impl Figures {
     /// Replaces the figures that come from a trace.
     pub(crate) fn set_score(&mut self, score: &Score) {
+        let tokens = score.known_tokens();
         let counts = [
-            (Metric::InputTokens, Some(score.tokens.total_input().0)),
-            (Metric::OutputTokens, Some(score.tokens.output.0)),
+            (Metric::InputTokens, tokens.map(|tokens| tokens.total_input().0)),
+            (Metric::OutputTokens, tokens.map(|tokens| tokens.output.0)),
             (Metric::ToolCalls, Some(score.tool_calls)),
-            (Metric::Errors, Some(score.errors)),
-            (Metric::Rejected, Some(score.rejected)),
-            (Metric::Denied, Some(score.denied)),
+            (Metric::Errors, score.errors),
+            (Metric::Rejected, score.rejected),
+            (Metric::Denied, score.denied),
             (Metric::Redundant, Some(score.redundant)),
             (Metric::WrongTool, score.wrong_tool),
             (Metric::CallsBeforeTouch, score.calls_before_touch),

@@ -24,6 +24,7 @@ mod compare;
 mod details;
 mod error;
 mod folders;
+mod lost;
 mod metric;
 mod results;
 mod summary;
@@ -38,6 +39,7 @@ pub use self::caveat::{Caveat, ThinSet, too_few_tasks};
 pub use self::compare::{Judgement, Margins, Verdicts};
 pub use self::details::{Details, InArm};
 pub use self::error::Error;
+pub use self::lost::ArmSpending;
 pub use self::metric::{Figures, Metric};
 pub use self::results::{Arm, Results, Run};
 pub use self::summary::{ArmSummary, NotedRun, TaskSummary};
@@ -65,6 +67,8 @@ pub struct Analysis {
     pub runs: usize,
     /// All spending in dollars, on excluded tasks and on attempts without a result too.
     pub spent: Option<f64>,
+    /// What each arm spent on results, and on attempts without one.
+    pub spending: Vec<ArmSpending>,
     /// What a reader should know before trusting the rest.
     pub caveats: Vec<Caveat>,
     /// The arms, in the experiment's order.
@@ -79,6 +83,8 @@ pub struct Analysis {
     pub failures: Vec<NotedRun>,
     /// The runs whose calls named a protected path or a task's answer.
     pub flagged: Vec<NotedRun>,
+    /// The runs whose trace is there but could not be scored.
+    pub unscored: Vec<NotedRun>,
     /// What the traces show.
     #[serde(flatten)]
     pub details: Details,
@@ -99,7 +105,7 @@ pub fn analyse(results: &Results, settings: &Settings) -> Result<Analysis, Error
         pairs.iter().flat_map(|pair| groups.iter().map(move |group| (pair, group))).collect();
     let comparisons = families
         .into_par_iter()
-        .filter_map(|(pair, group)| Verdicts::of(group, pair, &settings.margins))
+        .filter_map(|(pair, group)| Verdicts::of(group, pair, &results.lost, &settings.margins))
         .collect();
     let runs = || groups.iter().flat_map(|group| group.arms.values().flatten().copied());
     Ok(Analysis {
@@ -107,6 +113,7 @@ pub fn analyse(results: &Results, settings: &Settings) -> Result<Analysis, Error
         host: results.host.clone(),
         runs: results.runs.len(),
         spent: results.spent,
+        spending: ArmSpending::all(results),
         caveats: results.caveats.clone(),
         arms: results.arms.clone(),
         comparisons,
@@ -114,6 +121,7 @@ pub fn analyse(results: &Results, settings: &Settings) -> Result<Analysis, Error
         tasks: groups.iter().flat_map(|group| TaskSummary::all(group, &results.arms)).collect(),
         failures: runs().filter_map(NotedRun::failure).collect(),
         flagged: runs().filter_map(NotedRun::flagged).collect(),
+        unscored: runs().filter_map(NotedRun::unscored).collect(),
         details: Details::of(results),
     })
 }

@@ -52,6 +52,8 @@ pub struct Arm {
 #[derive(Clone, Debug, Default)]
 pub struct Results {
     pub(super) runs: BTreeMap<RunKey, Run>,
+    /// The attempts that have no result.
+    pub(super) lost: Vec<Run>,
     pub(super) arms: Vec<Arm>,
     /// Every task's id, finished or not.
     pub(super) tasks: BTreeSet<String>,
@@ -125,6 +127,7 @@ impl Results {
         }
         let before = self.runs.len();
         self.runs.retain(|key, _| !tasks.contains(&key.task));
+        self.lost.retain(|attempt| !tasks.contains(&attempt.key.task));
         if !tasks.is_empty() {
             let tasks = self.tasks.iter().filter(|task| tasks.contains(task)).cloned().collect();
             self.caveats.push(Caveat::ExcludedTasks { tasks, runs: before - self.runs.len() });

@@ -114,6 +114,11 @@ impl NotedRun {
         (!record.flags.is_empty()).then(|| Self::of(run, Some(record.flags.join("; "))))
     }
 
+    pub(super) fn unscored(run: &Run) -> Option<Self> {
+        let (record, _) = run.stored.as_ref()?;
+        Some(Self::of(run, Some(record.score_error.clone()?)))
+    }
+
     fn of(run: &Run, reason: Option<String>) -> Self {
         let (outcome, source) = match &run.stored {
             Some((record, layout)) => {

@@ -48,7 +48,8 @@ pub struct TaskRuns {
 pub struct Measure {
     /// The figures. Measures that are judged together list the same tasks in the same order.
     pub tasks: Vec<TaskRuns>,
-    /// How to compare them. A figure of zero or less makes [`Scale::Log`] fall back to linear.
+    /// How to compare them. On [`Scale::Log`] a figure of zero or less has no ratio, and counts as
+    /// unknown. Only an arm with no other figures, such as a free one, makes the scale linear.
     pub scale: Scale,
     /// Which way is good.
     pub better: Better,
@@ -96,21 +97,28 @@ pub(super) struct Gaps {
 
 impl Gaps {
     pub(super) fn of(measure: &Measure) -> Self {
-        let finite = |values: &[f64]| {
-            values.iter().copied().filter(|value| value.is_finite()).collect::<Vec<_>>()
+        let is_free = |arm: fn(&TaskRuns) -> &Vec<f64>| {
+            let mut figures =
+                measure.tasks.iter().flat_map(arm).filter(|it| it.is_finite()).peekable();
+            figures.peek().is_some() && figures.all(|figure| *figure <= 0.0)
+        };
+        let has_ratios =
+            measure.scale == Scale::Log && !is_free(|task| &task.a) && !is_free(|task| &task.b);
+        let known = |values: &[f64]| {
+            let is_known = |value: &f64| value.is_finite() && (*value > 0.0 || !has_ratios);
+            values.iter().copied().filter(is_known).collect::<Vec<_>>()
         };
         let mut tasks: Vec<_> = (measure.tasks.iter())
             .map(|task| {
-                Some([finite(&task.a), finite(&task.b)])
+                Some([known(&task.a), known(&task.b)])
                     .filter(|arms| !arms.iter().any(Vec::is_empty))
             })
             .collect();
         let means =
             [0, 1].map(|arm| mean(tasks.iter().flatten().flat_map(|arms| &arms[arm]).copied()));
 
-        let is_positive = tasks.iter().flatten().flatten().flatten().all(|value| *value > 0.0);
         let (scale, margin) = match measure.scale {
-            Scale::Log if is_positive => {
+            Scale::Log if has_ratios => {
                 tasks
                     .iter_mut()
                     .flatten()

@@ -26,6 +26,9 @@ pub enum Verdict {
     TooFewTasks,
     /// The arms came out the same on every task.
     NoVariation,
+    /// An arm would win, but not with its attempts that have no result counted against it.
+    /// [`judge`] knows nothing of those, and never says this.
+    Withheld,
 }
 
 impl Verdict {

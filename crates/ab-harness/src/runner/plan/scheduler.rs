@@ -22,7 +22,7 @@ pub struct Ticket(u64);
 pub enum Halt {
     /// The cap leaves no room for another run.
     CapTooNear,
-    /// Spending passed the cap while runs were in flight.
+    /// The runs in flight have passed the cap, or would with their next request.
     CapReached,
     /// The user stopped it.
     Interrupted,
@@ -44,7 +44,7 @@ impl fmt::Display for Halt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::CapTooNear => f.write_str("another run could pass the cap"),
-            Self::CapReached => f.write_str("the cap was reached"),
+            Self::CapReached => f.write_str("the cap was reached, counting the next request"),
             Self::Interrupted => f.write_str("the user interrupted it"),
             Self::Provider(message) => write!(f, "the provider keeps failing: {message}"),
             Self::Unpriced(model) => write!(f, "the model `{model}` has no price"),
@@ -67,8 +67,7 @@ impl fmt::Display for Halt {
 #[derive(Clone, Debug)]
 pub struct Scheduler {
     waiting: VecDeque<RunKey>,
-    /// What each run in flight has cost so far.
-    in_flight: BTreeMap<Ticket, Usd>,
+    in_flight: BTreeMap<Ticket, Meter>,
     issued: u64,
     concurrency: usize,
     cap: Option<Usd>,
@@ -78,6 +77,27 @@ pub struct Scheduler {
     rerun: BTreeSet<RunKey>,
     provider_errors: u32,
     halt: Option<Halt>,
+}
+
+/// What a run in flight has cost so far.
+#[derive(Clone, Copy, Debug, Default)]
+struct Meter {
+    cost: Usd,
+    /// The two largest rises, the larger first.
+    rises: [Usd; 2],
+}
+
+impl Meter {
+    fn advance_to(&mut self, cost: Usd) {
+        let (rise, [first, second]) = (cost - self.cost, self.rises);
+        self.rises = [first.max(rise), second.max(first.min(rise))];
+        self.cost += rise;
+    }
+
+    /// What a request has cost twice. The dearest alone is often the first, which fills the cache.
+    fn next_request(&self) -> Usd {
+        self.rises[1]
+    }
 }
 
 impl Scheduler {
@@ -114,14 +134,14 @@ impl Scheduler {
         }
         let key = self.waiting.pop_front()?;
         self.issued += 1;
-        self.in_flight.insert(Ticket(self.issued), Usd::ZERO);
+        self.in_flight.insert(Ticket(self.issued), Meter::default());
         Some((Ticket(self.issued), key))
     }
 
     /// Notes what a run in flight has cost so far.
     pub fn observe(&mut self, ticket: Ticket, cost: Usd) {
-        if let Some(so_far) = self.in_flight.get_mut(&ticket) {
-            *so_far = cost.max(*so_far);
+        if let Some(meter) = self.in_flight.get_mut(&ticket) {
+            meter.advance_to(cost);
         }
         self.check_cap();
     }
@@ -167,12 +187,12 @@ impl Scheduler {
 
     /// All spending, that of the runs in flight included.
     pub fn spent(&self) -> Usd {
-        self.settled + self.in_flight.values().copied().sum()
+        self.settled + self.in_flight.values().map(|meter| meter.cost).sum()
     }
 
     /// The most that any run has cost, finished or not.
     pub fn dearest(&self) -> Usd {
-        self.in_flight.values().copied().fold(self.dearest, Usd::max)
+        self.in_flight.values().map(|meter| meter.cost).fold(self.dearest, Usd::max)
     }
 
     /// How many runs are in flight.
@@ -192,9 +212,11 @@ impl Scheduler {
         })
     }
 
-    /// A run that ends exactly on the cap is not stopped short of its result.
+    /// A host sends its next request before its last one shows here, so runs are stopped one
+    /// request early.
     fn check_cap(&mut self) {
-        if self.cap.is_some_and(|cap| self.spent() > cap) {
+        let next = self.in_flight.values().map(Meter::next_request).max().unwrap_or_default();
+        if self.cap.is_some_and(|cap| self.spent() + next > cap) {
             self.halt(Halt::CapReached);
         }
     }

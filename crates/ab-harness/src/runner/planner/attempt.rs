@@ -5,7 +5,7 @@ use agent_host::process::{Cancel, Ending};
 use session_model::Millis;
 
 use super::activity::Activity;
-use super::spending::{Spending, Tariff};
+use super::spending::Tariff;
 use super::store::InFlight;
 use super::watch::{Cause, HostEnd};
 use crate::Usd;
@@ -46,7 +46,7 @@ impl Attempt<'_> {
         &self,
         execution: &mut dyn Execution,
         result: &mut Attempted,
-        on_spending: impl Fn(Spending, Activity),
+        on_spending: impl Fn(&Activity),
     ) -> Result<()> {
         if self.stop.is_cancelled() {
             return Err(Error::Interrupted);

@@ -10,7 +10,6 @@ use super::activity::Activity;
 use super::attempt::{Attempt, Attempted};
 use super::oversight::{Oversight, Touched};
 use super::records::UnchargedRecord;
-use super::spending::Spending;
 use super::store::Store;
 use super::{Progress, Runner, RunnerEvent, needs_usage, tariff};
 use crate::Usd;
@@ -28,7 +27,7 @@ const MOST_UNMETERED: u64 = 1;
 
 enum Message {
     /// The attempt waits until the sender is dropped, so that it never runs ahead of the cap.
-    Spent(Ticket, RunKey, Spending, Activity, Sender<()>),
+    Spent(Ticket, RunKey, Activity, Sender<()>),
     Finished(Ticket, Box<Finished>),
 }
 
@@ -94,8 +93,8 @@ pub(super) fn run(
             dispatcher.stop_runs_if_halted();
             workers.retain(|worker| !worker.is_finished());
             match messages.recv_timeout(TICK) {
-                Ok(Message::Spent(ticket, key, spending, activity, _go_on)) => {
-                    dispatcher.note_spending(ticket, &key, &spending, activity);
+                Ok(Message::Spent(ticket, key, activity, _go_on)) => {
+                    dispatcher.note_spending(ticket, &key, &activity);
                     dispatcher.stop_runs_if_halted();
                 }
                 Ok(Message::Finished(ticket, finished)) => dispatcher.record(ticket, *finished),
@@ -130,9 +129,9 @@ fn work(
     dispatcher: &Sender<Message>,
 ) {
     let Attempt { job, layout, id, key, stop, .. } = attempt;
-    let on_spending = |spending, activity| {
+    let on_spending = |activity: &Activity| {
         let (go_on, noted) = mpsc::channel();
-        dispatcher.send(Message::Spent(ticket, key.clone(), spending, activity, go_on)).ok();
+        dispatcher.send(Message::Spent(ticket, key.clone(), activity.clone(), go_on)).ok();
         noted.recv().ok();
     };
     let mut attempted = Attempted::default();
@@ -171,15 +170,9 @@ struct Dispatcher<'a, Observer> {
 }
 
 impl<Observer: FnMut(RunnerEvent<'_>)> Dispatcher<'_, Observer> {
-    fn note_spending(
-        &mut self,
-        ticket: Ticket,
-        key: &RunKey,
-        spending: &Spending,
-        activity: Activity,
-    ) {
-        self.scheduler.observe(ticket, spending.known);
-        if let Some(model) = &spending.unpriced {
+    fn note_spending(&mut self, ticket: Ticket, key: &RunKey, activity: &Activity) {
+        self.scheduler.observe(ticket, activity.spending.known);
+        if let Some(model) = &activity.spending.unpriced {
             self.scheduler.halt(Halt::Unpriced(model.clone()));
         }
         if activity.unmetered > MOST_UNMETERED && needs_usage(self.prepared, &key.model) {
@@ -195,8 +188,9 @@ impl<Observer: FnMut(RunnerEvent<'_>)> Dispatcher<'_, Observer> {
     }
 
     fn record(&mut self, ticket: Ticket, Finished { attempt, touched, error }: Finished) {
-        let activity = attempt.activity;
-        self.note_spending(ticket, &attempt.record.key, &attempt.spending, activity);
+        // A trace that cannot be read shows no answers.
+        let has_answers = attempt.activity.has_answers || attempt.record.outcome.counts();
+        self.note_spending(ticket, &attempt.record.key, &attempt.activity);
         error.into_iter().for_each(|error| self.fail(error));
         let mut record = attempt.charge(self.scheduler.dearest());
         match touched {
@@ -204,7 +198,7 @@ impl<Observer: FnMut(RunnerEvent<'_>)> Dispatcher<'_, Observer> {
             Err(error) => self.fail(error),
         }
         self.deny_unfair_result(&mut record);
-        if activity.has_answers
+        if has_answers
             && record.outcome != RunOutcome::Stopped
             && record.cost_basis == CostBasis::Assumed
             && record.cost == Usd::ZERO

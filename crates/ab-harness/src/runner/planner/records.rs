@@ -2,7 +2,6 @@
 
 use super::activity::Activity;
 use super::attempt::Attempted;
-use super::spending::Spending;
 use super::store::Store;
 use super::trace_writer::SessionCopies;
 use super::{forbidden, needs_usage, tariff};
@@ -44,7 +43,6 @@ pub(super) fn recover(prepared: &Prepared<'_>, store: &mut Store) -> Result<()> 
 /// An attempt's record, but for its charge, which may depend on the other runs.
 pub(super) struct UnchargedRecord {
     pub(super) record: RunRecord,
-    pub(super) spending: Spending,
     pub(super) activity: Activity,
     is_recorded: bool,
 }
@@ -59,15 +57,17 @@ impl UnchargedRecord {
     ) -> Self {
         let trace = layout.trace(id);
         let (outcome, reason) = attempted.outcome.unwrap_or((RunOutcome::Stopped, None));
-        let mut spending = tariff(prepared, &key.model).apply(&trace);
+        let sees_subagents = prepared.experiment.profile().logging.sessions;
+        let mut activity = Activity::of(&trace, tariff(prepared, &key.model), sees_subagents);
+        let spending = &mut activity.spending;
         spending.known = spending.known.max(attempted.billed);
         let never_started = attempted.started.is_none();
-        let activity = Activity::of(&trace, prepared.experiment.profile().logging.sessions);
         if never_started || (outcome == RunOutcome::ProviderError && !activity.has_answers) {
             // Providers charge nothing for a request that they refuse.
             spending.basis.get_or_insert(CostBasis::Host);
         }
         let (cost, cost_basis) = spending.charge(Usd::ZERO, true);
+        let score = score_trace(&trace, &prepared.experiment.rules);
         let record = RunRecord {
             id: id.to_owned(),
             key: key.clone(),
@@ -77,21 +77,22 @@ impl UnchargedRecord {
             wall_ms: attempted.wall,
             cost,
             cost_basis,
-            score: score_trace(&trace, &prepared.experiment.rules),
+            score_error: score.as_ref().err().map(ToString::to_string),
+            score: score.ok().flatten(),
             flags: forbidden::flags(prepared, &trace),
             rehearsal: prepared.settings.rehearse,
         };
-        let lacks_usage = activity.unmetered > 0 && needs_usage(prepared, &key.model);
+        let lacks_usage = (activity.unmetered > 0 || record.score_error.is_some())
+            && needs_usage(prepared, &key.model);
         Self {
             record,
-            spending,
             activity,
             is_recorded: (attempted.is_recorded && !lacks_usage) || never_started,
         }
     }
 
     pub(super) fn charge(self, dearest: Usd) -> RunRecord {
-        let (cost, cost_basis) = self.spending.charge(dearest, self.is_recorded);
+        let (cost, cost_basis) = self.activity.spending.charge(dearest, self.is_recorded);
         RunRecord { cost, cost_basis, ..self.record }
     }
 }

@@ -1,10 +1,9 @@
 //! What a trace has cost.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use agent_host::ModelTotal;
-use session_model::{Filter, Logs, Usage};
+use session_model::{History, Usage};
 
 use crate::stored::CostBasis;
 use crate::{Price, Usd};
@@ -16,8 +15,6 @@ pub(super) struct Spending {
     pub(super) known: Usd,
     /// How they were priced; none if no response used any tokens.
     pub(super) basis: Option<CostBasis>,
-    /// Whether the model has answered at all.
-    pub(super) has_answers: bool,
     /// A model that used tokens at no price.
     pub(super) unpriced: Option<String>,
 }
@@ -32,19 +29,15 @@ pub(super) struct Tariff<'a> {
 }
 
 impl Tariff<'_> {
-    /// Prices every response in the folder `trace`, subagents' included. The experiment's prices
+    /// Prices every response in `history`, subagents' included. The experiment's prices
     /// come before the host's, so that all attempts are charged alike however they end.
-    pub(super) fn apply(&self, trace: &Path) -> Spending {
+    pub(super) fn apply(&self, history: History<'_>) -> Spending {
         let mut spending = Spending::default();
         if self.rehearsal || self.price(None).is_some_and(|price| price.is_free()) {
             spending.basis = Some(CostBasis::Prices);
         }
-        let Ok((corpus, _)) = Logs::find([trace]).and_then(|logs| logs.read(|| ())) else {
-            return spending;
-        };
-        for request in corpus.history(&Filter::default()).requests() {
+        for request in history.requests() {
             let (usage, model) = (request.usage.at_least(), request.model());
-            spending.has_answers |= usage != Usage::default();
             let reported =
                 request.cost_usd().and_then(Usd::from_dollars).filter(|&cost| cost > Usd::ZERO);
             let (cost, basis) = match (self.price(model), reported) {
@@ -126,7 +119,10 @@ mod tests {
         let price = Price { input: Usd::from_dollars(1.0).unwrap(), ..Price::FREE };
         let prices = [("large".to_owned(), price)].into();
         let cost = || {
-            Tariff { prices: &prices, model: "large", rehearsal: false }.apply(trace.path()).known
+            let tariff = Tariff { prices: &prices, model: "large", rehearsal: false };
+            crate::runner::planner::activity::Activity::of(trace.path(), tariff, true)
+                .spending
+                .known
         };
 
         write(

@@ -8,7 +8,6 @@ use session_model::Millis;
 
 use super::activity::Activity;
 use super::attempt::{Attempt, Attempted};
-use super::spending::Spending;
 use super::trace_writer::TraceWriter;
 use crate::runner::error::Result;
 use crate::runner::executor::Execution;
@@ -49,7 +48,7 @@ struct Silence {
 }
 
 impl Silence {
-    fn end(&mut self, now: Duration, before: Activity) {
+    fn end(&mut self, now: Duration, before: &Activity) {
         if self.since.is_some() && !before.has_running_tool {
             self.longest_wait = self.longest_wait.max(self.length(now));
         }
@@ -66,7 +65,7 @@ impl Silence {
         now: Duration,
         limit: Duration,
         stream: &Stream,
-        activity: Activity,
+        activity: &Activity,
     ) -> Option<Cause> {
         let length = self.length(now);
         let is_long = length >= LONG_SILENCE.min(limit / 4);
@@ -85,7 +84,7 @@ impl Attempt<'_> {
         &self,
         execution: &mut dyn Execution,
         result: &mut Attempted,
-        on_spending: impl Fn(Spending, Activity),
+        on_spending: impl Fn(&Activity),
     ) -> Result<HostEnd> {
         let prepared = self.job.prepared;
         let (profile, limit) = (prepared.experiment.profile(), prepared.settings.timeout);
@@ -98,7 +97,7 @@ impl Attempt<'_> {
             profile.logging.stream,
         );
         let trace = self.layout.trace(&self.id);
-        let look = || Activity::of(&trace, profile.logging.sessions);
+        let look = || Activity::of(&trace, self.tariff, profile.logging.sessions);
 
         let (mut stream, mut last_words, mut next_look) =
             (Stream::new(profile), None, Duration::ZERO);
@@ -123,16 +122,15 @@ impl Attempt<'_> {
             let now = execution.elapsed();
             if now >= next_look || (now >= limit && ended_by_clock.is_none()) {
                 if writer.catch_up()? {
-                    silence.end(now, activity);
+                    silence.end(now, &activity);
                     activity = look();
-                    let mut spending = self.tariff.apply(&trace);
-                    spending.known = spending.known.max(result.billed);
-                    on_spending(spending, activity);
+                    activity.spending.known = activity.spending.known.max(result.billed);
+                    on_spending(&activity);
                 }
                 // However long the trace grows, most of the time is left to the host.
                 next_look = now + LOOK_EVERY.max(execution.elapsed().saturating_sub(now) * 5);
                 if ended_by_clock.is_none() && !self.stop.is_cancelled() {
-                    let cause = silence.cause(now, limit, &stream, activity);
+                    let cause = silence.cause(now, limit, &stream, &activity);
                     ended_by_clock = cause.map(|cause| (cause, stream.state().clone()));
                 }
             }

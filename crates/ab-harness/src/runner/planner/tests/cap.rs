@@ -20,23 +20,23 @@ fn no_run_starts_that_could_pass_the_cap_in_this_session_or_the_next() {
 }
 
 #[test]
-fn a_runaway_run_passes_the_cap_by_less_than_one_response() {
+fn a_runaway_run_is_stopped_with_one_request_to_spare() {
     let mut lab = Lab::playing(&runaway(5));
     lab.settings.max_cost = Some(usd(17));
     assert_eq!(lab.run().halt, Some(Halt::CapReached));
     assert_eq!(
         (lab.outcomes(), lab.results().spent(), lab.fake.cents_served()),
-        (vec![Stopped], usd(20), 20)
+        (vec![Stopped], usd(15), 15)
     );
 }
 
 #[test]
-fn runs_side_by_side_pass_it_by_one_response_each() {
+fn runs_side_by_side_pass_it_by_one_request_each_at_most() {
     let mut lab = Lab::new(|attempt| if attempt == 0 { passing() } else { runaway(5) });
     (lab.settings.repeat, lab.settings.concurrency, lab.settings.max_cost) = (9, 4, Some(usd(100)));
     assert_eq!(lab.run().halt, Some(Halt::CapReached));
     let served = lab.fake.cents_served();
-    assert!((101..=100 + 4 * 5).contains(&served), "{served}");
+    assert!((96..=100 + 4 * 5).contains(&served), "{served}");
     assert_eq!(lab.results().spent(), usd(served));
 }
 
