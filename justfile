@@ -17,11 +17,18 @@ lint:
     cargo clippy --workspace --all-targets -- --deny warnings
     cargo clippy --no-default-features -p toolgauge-report -p toolgauge-declaration-cost -p toolgauge-ab-harness -- --deny warnings
     RUSTDOCFLAGS='--deny warnings' cargo doc --workspace --no-deps
-    shellcheck .ci/run scripts/*
+    shellcheck .ci/run scripts/install-hosts scripts/isolated
+    ruff format --check --no-cache scripts
+    ruff check --no-cache scripts
+    mypy --strict --cache-dir target/mypy scripts
 
 # The benchmarks. TOOLGAUGE_BENCH_LOGS names a folder of your own logs to use.
 bench *arguments:
     cargo bench {{ arguments }}
+
+# Write the built-in price table again, from genai-prices and the pinned Pi.
+prices:
+    hosts=$(scripts/install-hosts) && scripts/price_table.py "${hosts%%/.bin*}/@earendil-works/pi-ai"
 
 # Write the sample logs again.
 samples:

@@ -6,4 +6,4 @@ mod prices;
 
 pub use estimate::{DeclarationSize, Family};
 pub use money::Usd;
-pub use prices::{ModelPrices, Price, Prices, Rates};
+pub use prices::{Cost, ModelPrices, Price, PriceSource, Prices, PricesError, Rates};

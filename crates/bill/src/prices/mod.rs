@@ -1,73 +1,86 @@
 //! What a request costs. This is the only place that knows a price.
 
+mod file;
+mod listing;
+mod model;
+mod name;
 mod price;
+mod table;
+mod tariff;
 
 use std::collections::BTreeMap;
 
-use session_model::{RequestRow, Usage};
-
+pub use self::file::PricesError;
+pub use self::model::{Cost, ModelPrices, PriceSource};
+use self::name::{Likeness, ModelName};
 pub use self::price::Price;
+pub use self::tariff::Rates;
 
 /// The prices of models: a user's own, then the cost that a host logged, then the built-in table.
+///
+/// ```
+/// let prices: bill::Prices = "[prices]\nlarge = { input = 3, output = 15 }".parse()?;
+/// assert!(prices.of(Some("gateway/large")).is_known());
+/// assert!(prices.of(Some("claude-haiku-4-5-20251001")).is_known());
+/// assert!(!prices.of(Some("small")).is_known());
+/// # Ok::<(), bill::PricesError>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Prices {
-    own: BTreeMap<String, Price>,
+    own: Vec<Own>,
+}
+
+/// One of a user's prices.
+#[derive(Clone, Debug)]
+struct Own {
+    key: String,
+    name: ModelName,
+    price: Price,
 }
 
 impl Prices {
+    /// The day of the built-in table, as `YYYY-MM-DD`.
+    pub const TABLE_DATE: &str = table::DATE;
+
     /// A user's own prices by model, before the others.
     pub fn new(own: BTreeMap<String, Price>) -> Self {
-        Self { own }
+        let own =
+            own.into_iter().map(|(key, price)| Own { name: ModelName::new(&key), key, price });
+        Self { own: own.collect() }
     }
 
     /// The prices of the model that a log calls `model`. Look it up once for many requests.
     pub fn of(&self, model: Option<&str>) -> ModelPrices<'_> {
-        ModelPrices { own: model.and_then(|model| self.own.get(model)) }
+        let Some(model) = model else { return ModelPrices::UNKNOWN };
+        let name = ModelName::new(model);
+        ModelPrices::new(self.keyed(model).or_else(|| self.closest(&name)), &name)
+    }
+
+    fn keyed(&self, key: &str) -> Option<&Price> {
+        self.own.iter().find(|own| own.key == key).map(|own| &own.price)
+    }
+
+    /// The user's price whose name is most like `model`; none if two that differ are equally so.
+    fn closest(&self, model: &ModelName) -> Option<&Price> {
+        let ranked = self.own.iter().filter_map(|own| Some((own.rank(model)?, &own.price)));
+        let (best, price) = ranked.clone().max_by_key(|&(rank, _)| rank)?;
+        ranked.filter(|&(rank, _)| rank == best).all(|(_, other)| other == price).then_some(price)
     }
 }
 
-/// All that is known of one model's prices.
-#[derive(Clone, Copy, Debug)]
-pub struct ModelPrices<'p> {
-    own: Option<&'p Price>,
-}
-
-impl ModelPrices<'_> {
-    /// What `request` pays for each token; none if nothing prices it.
-    pub fn rates(&self, _request: &RequestRow) -> Option<Rates> {
-        let price = self.own?;
-        let rate = |price: crate::Usd| price.dollars() / 1e6;
-        Some(Rates {
-            input: rate(price.input),
-            output: rate(price.output),
-            cache_read: rate(price.cache_read.unwrap_or(price.input)),
-            cache_write: rate(price.cache_write.unwrap_or(price.input)),
-            fees: 0.0,
-        })
-    }
-}
-
-/// What one request pays, in dollars for one token.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Rates {
-    /// For uncached input.
-    pub input: f64,
-    /// For output.
-    pub output: f64,
-    /// For input read from the cache.
-    pub cache_read: f64,
-    /// For input written to the cache: the mean over this request's lifetimes.
-    pub cache_write: f64,
-    /// For the whole request, beside its tokens.
-    pub fees: f64,
-}
-
-impl Rates {
-    /// The dollars for the input of `usage`, cached or not.
-    pub fn of_input(&self, usage: Usage) -> f64 {
-        self.input * usage.input.0 as f64
-            + self.cache_read * usage.cache_read.0 as f64
-            + self.cache_write * usage.cache_write.0 as f64
+impl Own {
+    /// How well it fits `model`, if at all. The greater fits better.
+    fn rank(&self, model: &ModelName) -> Option<impl Ord + Copy> {
+        let name = &self.name;
+        let likeness = name.likeness(model)?;
+        let same_provider = name.provider == model.provider;
+        let fits = match (&name.provider, &model.provider) {
+            (None, _) => true,
+            // Logs leave out the provider. `gateway/large` is then `large`, but no family.
+            (Some(_), None) => likeness > Likeness::Family,
+            (Some(_), Some(_)) => same_provider,
+        };
+        let same_form = name.mark == model.mark && name.is_regional == model.is_regional;
+        fits.then_some((likeness, same_provider, same_form, name.id().len()))
     }
 }
