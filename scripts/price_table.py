@@ -90,7 +90,7 @@ def undated(name: str) -> str:
 
 
 def filled(rates: list[Decimal | None]) -> list[Decimal]:
-    """Cached tokens with no rate of their own pay as input, and hour-long writes as other writes."""
+    """Cached tokens with no rate pay as input, and hour-long writes as other writes."""
     uncached, output, read, write, hour_write = rates
     if not uncached or not output:
         raise ValueError("a model with no price")
@@ -280,8 +280,9 @@ def main() -> None:
     TABLE.write_text(f"""\
 //! The makers' list prices. Written by `scripts/price_table.py`: do not edit.
 //!
-//! The figures are from two packages under the MIT licence: genai-prices {version("genai-prices")} (copyright
-//! Pydantic Services Inc.) and @earendil-works/pi-ai {pi_version} (copyright Mario Zechner).
+//! The figures are from two packages under the MIT licence:
+//! - genai-prices {version("genai-prices")} (copyright Pydantic Services Inc.);
+//! - @earendil-works/pi-ai {pi_version} (copyright Mario Zechner).
 
 use session_model::Service::{{Batch, Fast, Flex, Priority}};
 

@@ -1,7 +1,8 @@
 //! The makers' list prices. Written by `scripts/price_table.py`: do not edit.
 //!
-//! The figures are from two packages under the MIT licence: genai-prices 0.4.2 (copyright
-//! Pydantic Services Inc.) and @earendil-works/pi-ai 1.11.0 (copyright Mario Zechner).
+//! The figures are from two packages under the MIT licence:
+//! - genai-prices 0.4.2 (copyright Pydantic Services Inc.);
+//! - @earendil-works/pi-ai 1.11.0 (copyright Mario Zechner).
 
 use session_model::Service::{Batch, Fast, Flex, Priority};
 
@@ -28,8 +29,8 @@ pub(super) static LISTINGS: &[(&str, Listing)] = &[
     ("claude-opus-4-0", listing(&[since(0, &[tier(0, [15.0, 75.0, 1.5, 18.75, 30.0])]).searches(10.0)])),
     ("claude-opus-4-1", listing(&[since(0, &[tier(0, [15.0, 75.0, 1.5, 18.75, 30.0])]).searches(10.0)])),
     ("claude-opus-4-5", listing(&[since(0, &[tier(0, [5.0, 25.0, 0.5, 6.25, 10.0])]).searches(10.0)]).services(&[(Batch, 0.5)]).regional(1.1)),
-    ("claude-opus-4-6", listing(&[since(0, &[tier(0, [5.0, 25.0, 0.5, 6.25, 10.0]), tier(200000, [10.0, 37.5, 1.0, 12.5, 20.0])]).searches(10.0), since(20525, &[tier(0, [5.0, 25.0, 0.5, 6.25, 10.0])]).searches(10.0)]).services(&[(Batch, 0.5)]).regional(1.1)),
-    ("claude-opus-4-7", listing(&[since(0, &[tier(0, [5.0, 25.0, 0.5, 6.25, 10.0])]).searches(10.0)]).services(&[(Batch, 0.5)]).regional(1.1)),
+    ("claude-opus-4-6", listing(&[since(0, &[tier(0, [5.0, 25.0, 0.5, 6.25, 10.0]), tier(200000, [10.0, 37.5, 1.0, 12.5, 20.0])]).searches(10.0), since(20525, &[tier(0, [5.0, 25.0, 0.5, 6.25, 10.0])]).searches(10.0)]).services(&[(Batch, 0.5), (Fast, 6.0)]).regional(1.1)),
+    ("claude-opus-4-7", listing(&[since(0, &[tier(0, [5.0, 25.0, 0.5, 6.25, 10.0])]).searches(10.0)]).services(&[(Batch, 0.5), (Fast, 6.0)]).regional(1.1)),
     ("claude-opus-4-8", listing(&[since(0, &[tier(0, [5.0, 25.0, 0.5, 6.25, 10.0])]).searches(10.0)]).services(&[(Fast, 2.0), (Batch, 0.5)]).regional(1.1)),
     ("claude-opus-5", listing(&[since(0, &[tier(0, [5.0, 25.0, 0.5, 6.25, 10.0])]).searches(10.0)]).services(&[(Fast, 2.0), (Batch, 0.5)]).regional(1.1)),
     ("claude-opus-5-5", listing(&[since(0, &[tier(0, [4.0, 20.0, 0.2, 5.0, 8.0])]).searches(10.0)]).services(&[(Fast, 2.0), (Batch, 0.5)]).regional(1.1)),
