@@ -118,11 +118,62 @@ fn a_pull_request_is_gated_and_gets_its_comment_all_the_same() {
             "markdown",
         ])
     };
-    gate("209").assert().success();
-    gate("208")
+    gate("190").assert().success();
+    gate("189")
         .assert()
         .code(1)
-        .stdout(contains("Over the limit by 1").and(contains("| came | 0 | 51 | +51 | +204 |")));
+        .stdout(contains("Over the limit by 1").and(contains("| came | 0 | 46 | +46 | +204 |")));
+}
+
+#[test]
+fn tokens_and_the_gate_follow_the_model() {
+    let user = User::new();
+    let tokens = |of: &Value| of["tokens"].as_u64().unwrap();
+    // Each count is the tokenizer's own: tiktoken's, or ctok 1.3.0's.
+    for (model, count) in [("gpt-5.5", 190), ("claude-sonnet-4-6", 254), ("opus", 339)] {
+        let args = ["--from", NOTES, "--model", model];
+        let measured = &json_of(&mut user.declarations(&args))["declarations"];
+        let total = tokens(&measured["total"]);
+        assert!(total.abs_diff(count) <= count / 15, "{model}: {total}");
+        assert_eq!(measured["tools"].as_array().unwrap().iter().map(tokens).sum::<u64>(), total);
+        assert_eq!(measured["total"]["tokens_estimate"], 209);
+        for (limit, code) in [(total, 0), (total - 1, 1)] {
+            user.declarations(&args).args(["--max-tokens", &limit.to_string()]).assert().code(code);
+        }
+    }
+}
+
+#[test]
+fn a_saved_request_is_measured_for_its_own_model_unless_another_is_named() {
+    let user = User::new();
+    let tools = json!([{"name": "look", "input_schema": {}}]);
+    let request = json!({"model": "claude-opus-4-8", "messages": [], "tools": tools});
+    let file = user.write("request.json", &request.to_string());
+    let family = |more: &[&str]| {
+        json_of(user.declarations(&["--from", &file]).args(more))["declarations"]["family"].take()
+    };
+    assert_eq!(family(&[]), "later_claude");
+    assert_eq!(family(&["--model", "claude-haiku-4-5"]), "early_claude");
+}
+
+#[cfg(unix)]
+#[test]
+fn naming_a_model_for_a_server_starts_no_host() {
+    let user = User::new();
+    let server = "sh crates/declaration-cost/tests/fixtures/paged-server.sh";
+    let results = json_of(&mut user.declarations(&["--mcp", server, "--model", "sonnet"]));
+    let measured = &results["declarations"];
+    assert_eq!([&measured["source"], &measured["family"]], ["servers", "later_claude"]);
+}
+
+#[test]
+fn a_baseline_without_tokens_is_compared_in_a_unit_that_it_has() {
+    let user = User::new();
+    let baseline = "crates/declaration-cost/tests/fixtures/baseline-v1.json";
+    let compare = || user.declarations(&["--from", NOTES, "--baseline", baseline]);
+    let (same, notice) = (|| contains("costs the same"), || contains("is in o200k tokens"));
+    compare().assert().success().stdout(same().and(notice().not()));
+    compare().args(["--model", "opus"]).assert().success().stdout(same().and(notice()));
 }
 
 #[test]

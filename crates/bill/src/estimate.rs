@@ -4,8 +4,11 @@ use std::array;
 use std::iter::{Sum, zip};
 use std::ops::Add;
 
+use serde::{Deserialize, Serialize};
+
 /// Models that share a tokenizer, or near enough.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Family {
     /// OpenAI's models, and any whose tokenizer is not known.

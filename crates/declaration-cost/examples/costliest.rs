@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut tools = Inventory::read(io::stdin())?.measure().tools;
     tools.sort_by_key(|tool| Reverse(tool.cost.bytes));
     for tool in tools {
-        writeln!(io::stdout(), "{:>7} tokens  {}", tool.cost.tokens_estimate.0, tool.name)?;
+        writeln!(io::stdout(), "{:>7} tokens  {}", tool.cost.tokens.0, tool.name)?;
     }
     Ok(())
 }

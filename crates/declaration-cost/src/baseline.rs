@@ -4,6 +4,7 @@ use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;
 use std::io::Read;
 
+use bill::Family;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use session_model::{Bytes, Tokens};
@@ -18,6 +19,8 @@ const SCHEMA: u64 = 1;
 pub struct Baseline {
     #[serde(flatten)]
     source: Source,
+    /// The family that its `tokens` are for, if it has any.
+    family: Option<Family>,
     tools: Vec<SavedTool>,
     shared: Size,
     default_total: Size,
@@ -33,18 +36,54 @@ struct SavedTool {
     loaded: Option<Size>,
 }
 
-/// The figures that are compared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// A [`Cost`], as a baseline holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Size {
     /// UTF-8 bytes.
     pub bytes: Bytes,
+    /// Tokens for the model that was measured. A baseline from release 0.1 has none.
+    pub tokens: Option<Tokens>,
     /// Characters divided by four.
     pub tokens_estimate: Tokens,
+    /// Tokens in OpenAI's o200k encoding, if they were counted.
+    pub tokens_o200k: Option<Tokens>,
+}
+
+impl Size {
+    const ZERO: Self = Self {
+        bytes: Bytes::ZERO,
+        tokens: Some(Tokens::ZERO),
+        tokens_estimate: Tokens::ZERO,
+        tokens_o200k: Some(Tokens::ZERO),
+    };
+
+    /// One of its figures of tokens.
+    pub fn get(self, figure: Figure) -> Option<Tokens> {
+        match figure {
+            Figure::Tokens => self.tokens,
+            Figure::TokensO200k => self.tokens_o200k,
+            Figure::TokensEstimate => Some(self.tokens_estimate),
+        }
+    }
+}
+
+/// One of a [`Size`]'s figures of tokens, named after its field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Figure {
+    /// Tokens for the model.
+    Tokens,
+    /// The o200k count.
+    TokensO200k,
+    /// Characters divided by four.
+    TokensEstimate,
 }
 
 impl From<Cost> for Size {
     fn from(cost: Cost) -> Self {
-        Self { bytes: cost.bytes, tokens_estimate: cost.tokens_estimate }
+        let Cost { bytes, tokens, tokens_estimate, tokens_o200k, .. } = cost;
+        Self { bytes, tokens: Some(tokens), tokens_estimate, tokens_o200k }
     }
 }
 
@@ -55,6 +94,8 @@ pub struct Comparison {
     /// What the baseline measured.
     #[serde(flatten)]
     pub source: Source,
+    /// The best figure that means the same on both sides, and so the one to compare.
+    pub figure: Figure,
     /// The baseline's shared prompt.
     pub shared: Size,
     /// The baseline's default set.
@@ -144,9 +185,24 @@ impl Baseline {
         changes.sort_by_key(|change| Reverse(change.after.bytes.0.abs_diff(change.before.bytes.0)));
         Comparison {
             source: self.source.clone(),
+            figure: self.common_figure(now),
             shared: self.shared,
             default_total: self.default_total,
             changes,
+        }
+    }
+
+    fn common_figure(&self, now: &Measurement) -> Figure {
+        let counted = [self.default_total.tokens_o200k, now.default_total.tokens_o200k];
+        let [was_counted, is_counted] = counted.map(|tokens| tokens.is_some());
+        // For this family, `tokens` is a count where one was made and an estimate elsewhere.
+        let is_found_alike = now.family != Family::O200k || was_counted == is_counted;
+        if self.family == Some(now.family) && is_found_alike {
+            Figure::Tokens
+        } else if was_counted && is_counted {
+            Figure::TokensO200k
+        } else {
+            Figure::TokensEstimate
         }
     }
 }
@@ -167,6 +223,6 @@ fn change(
             Ordering::Equal => return None,
         },
     };
-    let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
+    let (before, after) = (before.unwrap_or(Size::ZERO), after.unwrap_or(Size::ZERO));
     Some(Change { name: name.into(), kind, before, after, state_before, state_after })
 }

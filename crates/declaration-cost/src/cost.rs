@@ -3,17 +3,18 @@
 use std::iter::Sum;
 use std::ops::Add;
 
+use bill::{DeclarationSize, Family};
 use serde::Serialize;
 use session_model::{Bytes, Tokens};
-
-/// A tokenizer, if one is in use.
-pub(crate) type Counter = Option<fn(&str) -> Option<Tokens>>;
 
 /// The size of some text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Cost {
     /// Its UTF-8 bytes.
     pub bytes: Bytes,
+    /// Its tokens for the measurement's [family](crate::Measurement::family) of models: the o200k
+    /// count where that applies and was made, and otherwise an estimate.
+    pub tokens: Tokens,
     #[serde(skip)]
     characters: u64,
     /// Its characters divided by four, rounded. A sum is rounded once.
@@ -21,19 +22,38 @@ pub struct Cost {
     /// Its tokens in OpenAI's o200k encoding, if they were counted. Providers render tools in
     /// their own ways, so this is exact for no bill.
     pub tokens_o200k: Option<Tokens>,
+    /// What it takes to estimate its tokens for any other family.
+    #[serde(skip)]
+    pub size: DeclarationSize,
 }
 
-impl Cost {
-    pub(crate) fn of<'a>(texts: impl IntoIterator<Item = &'a str>, counter: Counter) -> Self {
-        let nothing = Self::new(Bytes::ZERO, 0, counter.map(|_| Tokens::ZERO));
-        texts.into_iter().fold(nothing, |sum, text| {
-            let tokens = counter.and_then(|count| count(text));
-            sum + Self::new(Bytes::of(text), characters(text), tokens)
-        })
-    }
+/// How the tokens of a measurement are found.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Counter {
+    pub(crate) family: Family,
+    /// The tokenizer, if it is in use.
+    pub(crate) o200k: Option<fn(&str) -> Option<Tokens>>,
+}
 
-    fn new(bytes: Bytes, characters: u64, tokens_o200k: Option<Tokens>) -> Self {
-        Self { bytes, characters, tokens_estimate: estimate(characters), tokens_o200k }
+impl Counter {
+    pub(crate) fn cost<'a>(self, texts: impl IntoIterator<Item = &'a str>) -> Cost {
+        let (mut bytes, mut length, mut size) = (Bytes::ZERO, 0, DeclarationSize::default());
+        let mut tokens_o200k = self.o200k.map(|_| Tokens::ZERO);
+        for text in texts {
+            bytes += Bytes::of(text);
+            length += characters(text);
+            size = size + DeclarationSize::of(text);
+            tokens_o200k = tokens_o200k.and_then(|sum| Some(sum + self.o200k?(text)?));
+        }
+        let counted = tokens_o200k.filter(|_| self.family == Family::O200k);
+        Cost {
+            bytes,
+            tokens: counted.unwrap_or(Tokens(size.tokens(self.family).round() as u64)),
+            characters: length,
+            tokens_estimate: estimate(length),
+            tokens_o200k,
+            size,
+        }
     }
 }
 
@@ -49,13 +69,28 @@ pub(crate) fn estimate(characters: u64) -> Tokens {
 impl Add for Cost {
     type Output = Self;
     fn add(self, other: Self) -> Self {
-        let tokens = self.tokens_o200k.zip(other.tokens_o200k).map(|(a, b)| a + b);
-        Self::new(self.bytes + other.bytes, self.characters + other.characters, tokens)
+        let characters = self.characters + other.characters;
+        Self {
+            bytes: self.bytes + other.bytes,
+            tokens: self.tokens + other.tokens,
+            characters,
+            tokens_estimate: estimate(characters),
+            tokens_o200k: self.tokens_o200k.zip(other.tokens_o200k).map(|(a, b)| a + b),
+            size: self.size + other.size,
+        }
     }
 }
 
 impl Sum for Cost {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::new(Bytes::ZERO, 0, Some(Tokens::ZERO)), Add::add)
+        let nothing = Self {
+            bytes: Bytes::ZERO,
+            tokens: Tokens::ZERO,
+            characters: 0,
+            tokens_estimate: Tokens::ZERO,
+            tokens_o200k: Some(Tokens::ZERO),
+            size: DeclarationSize::default(),
+        };
+        parts.fold(nothing, Add::add)
     }
 }

@@ -21,7 +21,7 @@ pub struct Source {
     pub host: Option<Host>,
     /// Its version.
     pub version: Option<String>,
-    /// The model they were sent to, which changes what a host declares.
+    /// The model they are for, which changes what a host declares and how many tokens that makes.
     pub model: Option<String>,
 }
 
@@ -194,6 +194,11 @@ impl Inventory {
             caveats,
             flaws: Vec::new(),
         }
+    }
+
+    /// Names the model whose tokens are to be counted, in place of any that the source names.
+    pub fn set_model(&mut self, model: &str) {
+        self.source.model = Some(model.into());
     }
 
     /// Charges each guideline to the first of the given tools that has it.

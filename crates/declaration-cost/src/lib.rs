@@ -28,6 +28,7 @@
 //! ```
 
 mod baseline;
+mod charging;
 mod cost;
 mod declaration;
 mod error;
@@ -49,7 +50,8 @@ mod saved;
 mod tokenizer;
 mod tool_list;
 
-pub use baseline::{Baseline, Change, ChangeKind, Comparison, Size};
+pub use baseline::{Baseline, Change, ChangeKind, Comparison, Figure, Size};
+pub use bill::Family;
 pub use cost::Cost;
 pub use error::Error;
 pub use flaw::{Flaw, FlawKind};

@@ -1,15 +1,11 @@
-//! Charging each tool for its text.
+//! What each tool adds to a request.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
+use bill::Family;
 use serde::Serialize;
 use session_model::{Bytes, Tokens};
-use xxhash_rust::xxh3::Xxh3;
 
-use crate::cost::Counter;
-use crate::inventory::{Texts, Tool, picks};
-use crate::{Caveat, Cost, CrossReference, Error, Flaw, Inventory, Source, State, references};
+use crate::inventory::picks;
+use crate::{Caveat, Cost, CrossReference, Error, Flaw, Source, State};
 
 /// What each tool adds to a request.
 #[derive(Clone, Debug, Serialize)]
@@ -18,6 +14,8 @@ pub struct Measurement {
     /// What was measured.
     #[serde(flatten)]
     pub source: Source,
+    /// The family of its model, which every `tokens` figure is for.
+    pub family: Family,
     /// Each tool that is not excluded, in the order sent.
     pub tools: Vec<Charge>,
     /// The rest of the system prompt.
@@ -85,6 +83,8 @@ pub struct Part {
     pub place: String,
     /// Its size.
     pub bytes: Bytes,
+    /// Its tokens, found as [`Cost::tokens`] are.
+    pub tokens: Tokens,
 }
 
 /// Several tools together.
@@ -98,7 +98,7 @@ pub struct Group {
     /// The sum of their charges.
     #[serde(flatten)]
     pub cost: Cost,
-    /// That sum's share of [`Measurement::total`], by bytes.
+    /// That sum's share of [`Measurement::total`], by tokens.
     pub share: Option<f64>,
     /// The sum with every deferred tool loaded, if any is deferred and all are known.
     pub loaded: Option<Cost>,
@@ -110,124 +110,12 @@ pub struct Group {
 pub struct Gate {
     /// The limit.
     pub max_tokens: Tokens,
-    /// The default set's estimated tokens.
+    /// The default set's tokens.
+    pub tokens: Tokens,
+    /// Its characters divided by four.
     pub tokens_estimate: Tokens,
-    /// Whether they are known to be within it, which they are not if a list was cut short.
+    /// Whether `tokens` are known to be within the limit, which they are not if a list was cut short.
     pub passed: bool,
-}
-
-impl Inventory {
-    /// Charges each tool, with tokens only estimated.
-    pub fn measure(&self) -> Measurement {
-        self.charge_all(None)
-    }
-
-    /// Charges each tool, and counts o200k tokens too. The first call loads the tokenizer.
-    #[cfg(feature = "tokenizer")]
-    pub fn measure_with_tokenizer(&self) -> Measurement {
-        self.charge_all(Some(crate::o200k))
-    }
-
-    fn charge_all(&self, counter: Counter) -> Measurement {
-        let charges = self.tools.iter().map(|tool| self.charge(tool, counter));
-        let (excluded, tools): (Vec<_>, Vec<_>) =
-            charges.partition(|charge| charge.state == State::Excluded);
-        let (off, on): (Vec<_>, Vec<_>) =
-            tools.iter().partition(|charge| charge.state == State::OffByDefault);
-        let sum = |charges: &[&Charge]| charges.iter().map(|charge| charge.cost).sum::<Cost>();
-        let shared = Cost::of(self.shared.iter().map(String::as_str), counter);
-        let default_total = shared + sum(&on);
-        let total = default_total + sum(&off);
-
-        let mut servers: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for charge in &tools {
-            if let Some(server) = &charge.server {
-                servers.entry(server).or_default().push(charge);
-            }
-        }
-        Measurement {
-            source: self.source.clone(),
-            shared,
-            total,
-            default_total,
-            off_by_default: off.iter().map(|charge| charge.name.clone()).collect(),
-            servers: servers
-                .iter()
-                .map(|(name, members)| Group::of(name, members, total))
-                .collect(),
-            cross_references: references::find(&self.tools),
-            unknown_tools: self.unknown_tools.clone(),
-            caveats: self.caveats.clone(),
-            flaws: self.flaws.clone(),
-            fingerprint: self.fingerprint(),
-            tools,
-            excluded,
-        }
-    }
-
-    fn charge(&self, tool: &Tool, counter: Counter) -> Charge {
-        let texts = &tool.texts;
-        let attributed = !self.caveats.contains(&Caveat::GuidelinesUnattributed);
-        Charge {
-            name: tool.name.clone(),
-            server: tool.server.clone(),
-            added: tool.from_extension || tool.server.is_some(),
-            state: tool.state,
-            is_namespace: tool.is_namespace,
-            declaration: Bytes::of(&texts.declaration_json()),
-            snippet: texts.snippet.iter().map(|line| Bytes::of(line)).sum(),
-            guidelines: attributed
-                .then(|| texts.guidelines.iter().map(|line| Bytes::of(line)).sum()),
-            cost: texts.cost(counter),
-            wire_bytes: tool.wire_bytes,
-            loaded: tool.loaded.as_ref().map(|loaded| loaded.cost(counter)),
-            parts: tool.full_texts().parts(),
-        }
-    }
-
-    fn fingerprint(&self) -> u128 {
-        let mut hasher = Xxh3::new();
-        self.shared.iter().for_each(|text| hasher.update(text.as_bytes()));
-        for tool in
-            self.tools.iter().filter(|tool| matches!(tool.state, State::Declared | State::Deferred))
-        {
-            for texts in [&tool.texts].into_iter().chain(&tool.loaded) {
-                hasher.update(texts.declaration_json().as_bytes());
-                texts.lines().for_each(|line| hasher.update(line.as_bytes()));
-            }
-        }
-        hasher.digest128()
-    }
-}
-
-impl Texts {
-    pub(crate) fn cost(&self, counter: Counter) -> Cost {
-        Cost::of(self.lines().chain([self.declaration_json().as_str()]), counter)
-    }
-
-    fn declaration_json(&self) -> String {
-        self.declaration
-            .as_ref()
-            .map(|declaration| declaration.body.to_string())
-            .unwrap_or_default()
-    }
-
-    fn lines(&self) -> impl Iterator<Item = &str> {
-        self.snippet.iter().chain(&self.guidelines).map(String::as_str)
-    }
-
-    fn parts(&self) -> Vec<Part> {
-        let declared = self.declaration.iter().flat_map(|declaration| declaration.pieces());
-        let snippet = self.snippet.iter().map(|line| ("snippet".into(), line.clone()));
-        let guidelines = self.guidelines.iter().zip(1..);
-        let guidelines =
-            guidelines.map(|(line, number)| (format!("guideline {number}"), line.clone()));
-        let pieces = declared.chain(snippet).chain(guidelines);
-        let mut parts: Vec<_> =
-            pieces.map(|(place, text)| Part { place, bytes: Bytes::of(&text) }).collect();
-        parts.sort_by_key(|part| Reverse(part.bytes));
-        parts
-    }
 }
 
 impl Charge {
@@ -238,7 +126,7 @@ impl Charge {
 }
 
 impl Group {
-    fn of(name: &str, members: &[&Charge], total: Cost) -> Self {
+    pub(crate) fn of(name: &str, members: &[&Charge], total: Cost) -> Self {
         let cost: Cost = members.iter().map(|charge| charge.cost).sum();
         let tools = members.iter().filter(|charge| !charge.is_namespace);
         let mut deferred =
@@ -248,7 +136,7 @@ impl Group {
             name: name.into(),
             tools: tools.map(|charge| charge.name.clone()).collect(),
             cost,
-            share: cost.bytes.share_of(total.bytes),
+            share: cost.tokens.share_of(total.tokens),
             loaded: is_known.then(|| members.iter().map(|charge| charge.full_cost()).sum()),
         }
     }
@@ -272,10 +160,10 @@ impl Measurement {
         Ok(Group::of(&patterns.join(", "), &members, self.total))
     }
 
-    /// Holds the default set's estimated tokens to `max_tokens`.
+    /// Holds the default set's tokens to `max_tokens`.
     pub fn gate(&self, max_tokens: Tokens) -> Gate {
-        let tokens_estimate = self.default_total.tokens_estimate;
+        let Cost { tokens, tokens_estimate, .. } = self.default_total;
         let is_whole = !self.flaws.iter().any(Flaw::cuts_list_short);
-        Gate { max_tokens, tokens_estimate, passed: is_whole && tokens_estimate <= max_tokens }
+        Gate { max_tokens, tokens, tokens_estimate, passed: is_whole && tokens <= max_tokens }
     }
 }

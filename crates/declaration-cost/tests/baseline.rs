@@ -59,6 +59,35 @@ fn a_version_1_baseline_opens_whole() {
     assert_eq!(sizes, [("search_notes", 493), ("open_note", 204), ("list_notes", 137)]);
 }
 
+#[cfg(feature = "tokenizer")]
+#[test]
+fn only_a_figure_that_means_the_same_on_both_sides_is_compared() {
+    use declaration_cost::{Figure, Size};
+
+    let notes = |model| {
+        let list = include_bytes!("../../../testdata/declarations/notes-tools.json");
+        let mut inventory = Inventory::read(&list[..]).unwrap();
+        inventory.set_model(model);
+        inventory
+    };
+    let counted = |model| notes(model).measure_with_tokenizer();
+    let saved = |before| json!({"schema": 1, "declarations": before}).to_string();
+    let released = || include_str!("fixtures/baseline-v1.json").to_owned();
+    for (baseline, now, figure) in [
+        (saved(counted("claude-opus-4-8")), counted("claude-sonnet-5"), Figure::Tokens),
+        (saved(counted("gpt-5")), counted("gpt-5.5"), Figure::Tokens),
+        (saved(counted("claude-opus-4-6")), counted("claude-opus-4-8"), Figure::TokensO200k),
+        (saved(notes("gpt-5").measure()), counted("gpt-5"), Figure::TokensEstimate),
+        (released(), counted("claude-opus-4-8"), Figure::TokensO200k),
+        (released(), notes("claude-opus-4-8").measure(), Figure::TokensEstimate),
+    ] {
+        let comparison = Baseline::read(baseline.as_bytes()).unwrap().compare(&now);
+        assert_eq!((comparison.figure, comparison.changes.len()), (figure, 0));
+        let total = Size::from(now.default_total).get(figure).unwrap();
+        assert_eq!(comparison.default_total.get(figure), Some(total));
+    }
+}
+
 #[test]
 fn other_files_are_refused_with_the_cause() {
     for (text, cause) in [

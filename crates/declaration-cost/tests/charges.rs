@@ -125,7 +125,7 @@ fn a_deferred_tool_costs_its_line_now_and_its_declaration_once_loaded() {
 
 #[test]
 fn parts_are_listed_costliest_first() {
-    let properties = json!({"a": {}, "b": {"description": "x".repeat(50)}});
+    let properties = json!({"a": {}, "b": {"description": "word ".repeat(10)}});
     let description = "Runs.\n### `inner`\nA nested tool's text.";
     let body = json!([{"name": "t", "description": description, "parameters": {"properties": properties}}]);
     let parts = measure(&body).tools.remove(0).parts;
@@ -184,7 +184,8 @@ fn a_group_has_a_sum_and_a_share_and_the_gate_is_inclusive() {
     let group = measurement.group(&["a".into(), "b".into(), "a".into()]).unwrap();
     assert_eq!((group.cost.bytes, group.share), (Bytes(90), Some(0.5)));
     assert!(matches!(measurement.group(&["z".into()]), Err(Error::UnknownTool { .. })));
-    assert!(measurement.gate(Tokens(45)).passed && !measurement.gate(Tokens(44)).passed);
+    let tokens = measurement.default_total.tokens;
+    assert!(measurement.gate(tokens).passed && !measurement.gate(tokens - Tokens(1)).passed);
 }
 
 #[test]

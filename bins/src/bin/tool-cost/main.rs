@@ -34,7 +34,7 @@ Examples:
 // Here `--from` names a file.
 #[command(mut_arg("since", |arg| arg.visible_alias(None)), mut_arg("until", |arg| arg.visible_alias(None)))]
 #[command(mut_arg("host", |arg| arg.help("Only this host; with --declarations, the one to run [default: pi]")))]
-#[command(mut_arg("model", |arg| arg.help("Only models whose name contains this; with --declarations, the host's model")))]
+#[command(mut_arg("model", |arg| arg.help("Only models whose name contains this; with --declarations, the model to measure for")))]
 struct Cli {
     #[command(flatten)]
     sessions: SessionFlags,

@@ -1,14 +1,14 @@
 //! A measurement against its baseline.
 
-use declaration_cost::{Change, ChangeKind, Comparison, Measurement, Size};
+use declaration_cost::{Change, ChangeKind, Comparison, Figure, Measurement, Origin, Size};
 
 use super::{describe, some_of, state_name};
 use crate::text::counted;
 use crate::{Cell, Column, Document, Priority, Table};
 
 pub(super) fn add_findings(document: &mut Document, now: &Measurement, comparison: &Comparison) {
-    let (before, after) =
-        (comparison.default_total.tokens_estimate.0, now.default_total.tokens_estimate.0);
+    let totals = [comparison.default_total, now.default_total.into()];
+    let [before, after] = totals.map(|size| size.get(comparison.figure).unwrap_or_default().0);
     let gap = before.abs_diff(after);
     let direction = if after > before { "more" } else { "less" };
     let total = match gap {
@@ -29,8 +29,20 @@ pub(super) fn add_findings(document: &mut Document, now: &Measurement, compariso
         changes => format!("{total}: {changes}."),
     });
 
+    if after != now.default_total.tokens.0 {
+        let unit = match comparison.figure {
+            Figure::TokensO200k => "o200k tokens",
+            _ => "characters / 4",
+        };
+        document.warning(format!(
+            "The baseline has no tokens for this model, so the comparison is in {unit}. Save a new one."
+        ));
+    }
     let (then, source) = (&comparison.source, &now.source);
-    if (then.host, &then.version, &then.model) != (source.host, &source.version, &source.model) {
+    // Only a host words its declarations by the model.
+    let is_other_model =
+        then.model != source.model && !matches!(source.origin, Origin::Servers | Origin::ToolList);
+    if is_other_model || (then.host, &then.version) != (source.host, &source.version) {
         document.warning(format!(
             "The baseline measured something else ({}), which changes declarations too.",
             describe(then)
@@ -49,6 +61,7 @@ pub(super) fn add(document: &mut Document, now: &Measurement, comparison: &Compa
             .define("A deferred tool is compared as it is once loaded."),
         Column::new("± bytes").priority(Priority::Low),
     ]);
+    let row = |name, verb: &str, before, after| row(name, verb, [before, after], comparison.figure);
     for change in &comparison.changes {
         table.row(row(&change.name, &verb(change), change.before, change.after));
     }
@@ -60,15 +73,16 @@ pub(super) fn add(document: &mut Document, now: &Measurement, comparison: &Compa
     document.heading("Since the baseline").table(table);
 }
 
-fn row(name: &str, verb: &str, before: Size, after: Size) -> [Cell; 6] {
+fn row(name: &str, verb: &str, [before, after]: [Size; 2], figure: Figure) -> [Cell; 6] {
     let difference =
         |before: u64, after: u64| Cell::from(after.checked_signed_diff(before).map(Cell::Change));
+    let (was, is) = (before.get(figure), after.get(figure));
     [
         name.into(),
         verb.into(),
-        before.tokens_estimate.into(),
-        after.tokens_estimate.into(),
-        difference(before.tokens_estimate.0, after.tokens_estimate.0),
+        was.into(),
+        is.into(),
+        was.zip(is).map(|(was, is)| difference(was.0, is.0)).into(),
         difference(before.bytes.0, after.bytes.0),
     ]
 }

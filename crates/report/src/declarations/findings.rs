@@ -39,15 +39,15 @@ pub(super) fn add(document: &mut Document, declarations: &Declarations, whole: b
 }
 
 fn add_gate(document: &mut Document, gate: Gate) {
-    let (used, limit) = (tokens(gate.tokens_estimate), Cell::Count(gate.max_tokens.0));
+    let (used, limit) = (tokens(gate.tokens), Cell::Count(gate.max_tokens.0));
     if gate.passed {
         document.finding(format!("Within the limit: {used} a request, of {limit} allowed."));
-    } else if gate.tokens_estimate <= gate.max_tokens {
+    } else if gate.tokens <= gate.max_tokens {
         document.warning(format!(
             "Not known to be within the limit: a list was cut short at {used}, of {limit} allowed."
         ));
     } else {
-        let excess = Cell::Count((gate.tokens_estimate - gate.max_tokens).0);
+        let excess = Cell::Count((gate.tokens - gate.max_tokens).0);
         document
             .warning(format!("Over the limit by {excess}: {used} a request, of {limit} allowed."));
     }
@@ -82,7 +82,7 @@ fn add_flaws(document: &mut Document, flaws: &[Flaw], whole: bool) {
 
 fn overall(measurement: &Measurement) -> String {
     let total = measurement.default_total;
-    let amount = format!("about {} ({})", tokens(total.tokens_estimate), Cell::Bytes(total.bytes));
+    let amount = format!("about {} ({})", tokens(total.tokens), Cell::Bytes(total.bytes));
     let declared =
         measurement.tools.iter().filter(|tool| tool.state == State::Declared && !tool.is_namespace);
     let tools = counted(declared.count(), "tool");
@@ -94,7 +94,7 @@ fn overall(measurement: &Measurement) -> String {
             "With {tools}, every request carries {amount} and the part of the system prompt that is not logged."
         );
     }
-    let share = Cell::share((total.bytes - measurement.shared.bytes).0, total.bytes.0);
+    let share = Cell::share((total.tokens - measurement.shared.tokens).0, total.tokens.0);
     format!(
         "Every request carries {amount}: {share} for its {tools}, and the rest for the shared system prompt."
     )
@@ -104,7 +104,7 @@ fn group(group: &Group) -> String {
     format!(
         "Together, {}: {} ({} bytes), {} of the total.",
         some_of(&group.tools),
-        tokens(group.cost.tokens_estimate),
+        tokens(group.cost.tokens),
         Cell::Count(group.cost.bytes.0),
         Cell::from(group.share.map(Cell::Share)),
     )
@@ -113,9 +113,9 @@ fn group(group: &Group) -> String {
 fn added(measurement: &Measurement) -> Option<String> {
     let sent = measurement.tools.iter().filter(|tool| tool.state == State::Declared);
     let cost: Cost = sent.clone().filter(|tool| tool.added).map(|tool| tool.cost).sum();
-    let share = cost.bytes.share_of(measurement.default_total.bytes)?;
+    let share = cost.tokens.share_of(measurement.default_total.tokens)?;
     (cost.bytes > Bytes::ZERO && sent.clone().any(|tool| !tool.added)).then(|| {
-        let (amount, share) = (tokens(cost.tokens_estimate), Cell::Share(share));
+        let (amount, share) = (tokens(cost.tokens), Cell::Share(share));
         format!("The declared tools of extensions and MCP servers take {amount} of that ({share}).")
     })
 }
@@ -126,7 +126,7 @@ fn costliest(measurement: &Measurement) -> Option<String> {
         .tools
         .iter()
         .filter(|tool| tool.state == State::Declared || tool.added && tool.loaded.is_some());
-    let tool = known.rev().max_by_key(|tool| (tool.added, tool.full_cost().bytes))?;
+    let tool = known.rev().max_by_key(|tool| (tool.added, tool.full_cost().tokens))?;
     let cost = tool.full_cost();
     let opening = format!(
         "The costliest {} is {}, at {}{}",
@@ -136,12 +136,12 @@ fn costliest(measurement: &Measurement) -> Option<String> {
             "tool"
         },
         tool.name,
-        tokens(cost.tokens_estimate),
+        tokens(cost.tokens),
         if tool.loaded.is_some() { " once loaded" } else { "" },
     );
     Some(match tool.parts.first() {
         Some(part) => {
-            let share = Cell::share(part.bytes.0, cost.bytes.0);
+            let share = Cell::share(part.tokens.0, cost.tokens.0);
             format!("{opening}; its largest part is {} ({share} of it).", part.place)
         }
         None => format!("{opening}."),
@@ -163,9 +163,9 @@ fn deferred(measurement: &Measurement) -> Option<String> {
     if counts.is_empty() {
         return None;
     }
-    let now = tokens(deferred().map(|tool| tool.cost).sum::<Cost>().tokens_estimate);
+    let now = tokens(deferred().map(|tool| tool.cost).sum::<Cost>().tokens);
     let known: Vec<_> = tools.iter().filter_map(|tool| tool.loaded).collect();
-    let loaded = tokens(known.iter().copied().sum::<Cost>().tokens_estimate);
+    let loaded = tokens(known.iter().copied().sum::<Cost>().tokens);
     let all_known = !known.is_empty() && known.len() == tools.len();
     let later =
         if all_known { format!(", and {loaded} with those tools loaded") } else { String::new() };
@@ -179,7 +179,7 @@ fn held_back<'a>(
 ) -> Option<String> {
     let (names, costs): (Vec<_>, Vec<_>) =
         tools.into_iter().map(|tool| (&tool.name, tool.cost)).unzip();
-    let amount = match costs.into_iter().sum::<Cost>().tokens_estimate {
+    let amount = match costs.into_iter().sum::<Cost>().tokens {
         Tokens::ZERO => String::new(),
         amount => format!(" ({verb} {})", tokens(amount)),
     };

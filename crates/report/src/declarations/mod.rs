@@ -5,7 +5,9 @@ mod findings;
 mod ledger;
 mod tables;
 
-use declaration_cost::{Caveat, Comparison, Gate, Group, Measurement, Origin, Source, State};
+use declaration_cost::{
+    Caveat, Comparison, Family, Gate, Group, Measurement, Origin, Source, State,
+};
 use serde::Serialize;
 
 pub use ledger::{ledger, ledger_table};
@@ -43,10 +45,7 @@ pub fn document(declarations: &Declarations, whole: bool) -> Document {
     }
     tables::add_dangling(&mut document, measurement);
     tables::add_charges(&mut document, measurement);
-    document.note(
-        "Tokens are characters / 4. The o200k count is a real tokenizer's, but providers render \
-         tools in their own ways, so it is exact for no bill.",
-    );
+    document.note(explain_tokens(measurement));
     for &caveat in &measurement.caveats {
         if let Some(text) = explain(caveat) {
             document.note(text);
@@ -73,6 +72,21 @@ fn describe(source: &Source) -> String {
     let model = source.model.as_ref().map(|model| format!("model {model}"));
     let subject: Vec<_> = host.into_iter().chain(model).collect();
     if subject.is_empty() { origin.into() } else { format!("{origin}: {}", subject.join(", ")) }
+}
+
+fn explain_tokens(measurement: &Measurement) -> String {
+    match (&measurement.source.model, measurement.family) {
+        (None, _) => "Tokens are those of OpenAI's o200k tokenizer. Current Claude models count \
+                      nearly twice as many; --model gives the figures for one."
+            .into(),
+        (Some(_), Family::O200k) => "Tokens are those of OpenAI's o200k tokenizer, which stands \
+                                     in for every model but Claude. Providers render tools in \
+                                     their own ways, so they are exact for no bill."
+            .into(),
+        (Some(model), _) => format!(
+            "Tokens are estimated for {model}. For English text they are usually within 10%."
+        ),
+    }
 }
 
 fn explain(caveat: Caveat) -> Option<&'static str> {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use declaration_cost::{Charge, Cost, CrossReference, Measurement, State};
+use declaration_cost::{Charge, Cost, CrossReference, Family, Measurement, State};
 use session_model::Bytes;
 
 use super::state_name;
@@ -18,7 +18,6 @@ const CROSS_REFERENCES: usize = 10;
 
 pub(super) fn add_charges(document: &mut Document, measurement: &Measurement) {
     let tools = by_cost(measurement);
-    let shown_if = |needed: bool, priority| if needed { priority } else { Priority::DataOnly };
     let any = |test: fn(&Charge) -> bool| tools.iter().any(|tool| test(tool));
     let mut table = Table::new([
         Column::new("tool").essential(),
@@ -34,16 +33,21 @@ pub(super) fn add_charges(document: &mut Document, measurement: &Measurement) {
             .priority(shown_if(any(|tool| tool.guidelines > Some(Bytes::ZERO)), Priority::Normal))
             .define("Bytes of its rules in the system prompt. One that two tools share is charged to the first."),
         Column::new("bytes").priority(Priority::High).define("Declaration, snippet and guidelines together."),
-        Column::new("tokens").key("tokens_estimate").essential().define("Characters / 4, rounded."),
-        Column::new("o200k").key("tokens_o200k").priority(Priority::High).define("Tokens in OpenAI's o200k encoding."),
+        Column::new("tokens").essential().define("An estimate for a Claude model, and otherwise the o200k count."),
+        Column::new("tokens_estimate").priority(Priority::DataOnly),
+        Column::new("o200k")
+            .key("tokens_o200k")
+            .priority(shown_if(measurement.family != Family::O200k, Priority::Normal))
+            .define("Tokens in OpenAI's o200k encoding."),
         Column::new("loaded")
-            .key("loaded_tokens_estimate")
+            .key("loaded_tokens")
             .priority(shown_if(any(|tool| tool.loaded.is_some()), Priority::High))
             .define("A deferred tool's tokens once it is loaded."),
-        Column::new("share").priority(Priority::Low).define("Its bytes as a share of the total."),
+        Column::new("loaded_tokens_estimate").priority(Priority::DataOnly),
+        Column::new("share").priority(Priority::Low).define("Its tokens as a share of the total."),
         Column::new("wire").key("wire_bytes").priority(Priority::Low).define("Bytes of its declaration as sent, envelope included."),
     ]);
-    let share = |cost: Cost| Cell::share(cost.bytes.0, measurement.total.bytes.0);
+    let share = |cost: Cost| Cell::share(cost.tokens.0, measurement.total.tokens.0);
     for tool in &tools {
         table.row([
             tool.name.as_str().into(),
@@ -53,8 +57,10 @@ pub(super) fn add_charges(document: &mut Document, measurement: &Measurement) {
             exact(tool.snippet),
             tool.guidelines.map(exact).into(),
             exact(tool.cost.bytes),
+            tool.cost.tokens.into(),
             tool.cost.tokens_estimate.into(),
             tool.cost.tokens_o200k.into(),
+            tool.loaded.map(|loaded| loaded.tokens).into(),
             tool.loaded.map(|loaded| loaded.tokens_estimate).into(),
             share(tool.cost),
             tool.wire_bytes.map(exact).into(),
@@ -64,8 +70,10 @@ pub(super) fn add_charges(document: &mut Document, measurement: &Measurement) {
         let labels = [name.into(), "".into(), "".into()];
         let figures = [
             exact(cost.bytes),
+            cost.tokens.into(),
             cost.tokens_estimate.into(),
             cost.tokens_o200k.into(),
+            Cell::Unknown,
             Cell::Unknown,
             share(cost),
         ];
@@ -80,7 +88,7 @@ pub(super) fn add_charges(document: &mut Document, measurement: &Measurement) {
         document.paragraph(format!(
             "Without the tools that are off by default, the total is {} bytes, or {}.",
             exact(measurement.default_total.bytes),
-            counted(measurement.default_total.tokens_estimate.0, "token"),
+            counted(measurement.default_total.tokens.0, "token"),
         ));
     }
 }
@@ -105,12 +113,9 @@ pub(super) fn add_servers(document: &mut Document, measurement: &Measurement) {
         Column::new("tools"),
         Column::new("bytes"),
         Column::new("tokens").essential(),
-        Column::new("o200k"),
-        Column::new("loaded").priority(if any_deferred {
-            Priority::High
-        } else {
-            Priority::DataOnly
-        }),
+        Column::new("o200k")
+            .priority(shown_if(measurement.family != Family::O200k, Priority::Normal)),
+        Column::new("loaded").priority(shown_if(any_deferred, Priority::High)),
         Column::new("share"),
     ]);
     for server in measurement.servers.iter().filter(|server| server.cost != measurement.total) {
@@ -119,9 +124,9 @@ pub(super) fn add_servers(document: &mut Document, measurement: &Measurement) {
             // A deferred namespace may be all that a request shows of a server.
             Some(server.tools.len()).filter(|&count| count > 0).into(),
             exact(server.cost.bytes),
-            server.cost.tokens_estimate.into(),
+            server.cost.tokens.into(),
             server.cost.tokens_o200k.into(),
-            server.loaded.map(|loaded| loaded.tokens_estimate).into(),
+            server.loaded.map(|loaded| loaded.tokens).into(),
             server.share.map(Cell::Share).into(),
         ]);
     }
@@ -132,19 +137,19 @@ pub(super) fn add_servers(document: &mut Document, measurement: &Measurement) {
 pub(super) fn add_parts(document: &mut Document, measurement: &Measurement, whole: bool) {
     let mut tools: Vec<_> =
         measurement.tools.iter().filter(|tool| !tool.parts.is_empty()).collect();
-    tools.sort_by_key(|tool| (!tool.added, Reverse(tool.full_cost().bytes)));
+    tools.sort_by_key(|tool| (!tool.added, Reverse(tool.full_cost().tokens)));
     let mut table = Table::new([
         Column::new("tool").essential(),
-        Column::new("bytes").priority(Priority::High),
-        Column::new("its costliest parts, in bytes").essential(),
+        Column::new("tokens").priority(Priority::High),
+        Column::new("its costliest parts, in tokens").essential(),
     ]);
     for tool in &tools {
         let parts = tool.parts.iter().take(if whole { usize::MAX } else { PARTS_OF_A_TOOL });
         let parts: Vec<_> =
-            parts.map(|part| format!("{} ({})", part.place, exact(part.bytes))).collect();
+            parts.map(|part| format!("{} ({})", part.place, Cell::from(part.tokens))).collect();
         table.row([
             tool.name.as_str().into(),
-            exact(tool.full_cost().bytes),
+            tool.full_cost().tokens.into(),
             parts.join(", ").into(),
         ]);
     }
@@ -211,13 +216,17 @@ fn excerpt(reference: &CrossReference) -> String {
 /// What is declared first, and within each state the costliest.
 fn by_cost(measurement: &Measurement) -> Vec<&Charge> {
     let mut tools: Vec<_> = measurement.tools.iter().collect();
-    tools.sort_by_key(|tool| (tool.state, Reverse(tool.full_cost().bytes)));
+    tools.sort_by_key(|tool| (tool.state, Reverse(tool.full_cost().tokens)));
     tools
 }
 
 /// Whether the tools' names alone do not say which server each is from.
 fn needs_servers(measurement: &Measurement) -> bool {
     measurement.source.host.is_none() && measurement.servers.len() > 1
+}
+
+fn shown_if(is_needed: bool, priority: Priority) -> Priority {
+    if is_needed { priority } else { Priority::DataOnly }
 }
 
 /// Authors trim a few bytes at a time, so sizes are not rounded.

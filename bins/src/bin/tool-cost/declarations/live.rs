@@ -67,13 +67,10 @@ impl LiveFlags {
         }
 
         let implies_host = subject.host.is_some()
-            || subject.model.is_some()
             || self.mcp_exposure.is_some()
             || !(self.extension.is_empty() && host_args.is_empty());
         if !implies_host && !mcp_servers.is_empty() {
-            let mut inventory = Inventory::list(&mcp_servers, &patience)?;
-            inventory.exclude(&exclude);
-            return Ok(inventory);
+            return Ok(subject.apply(Inventory::list(&mcp_servers, &patience)?, &exclude));
         }
 
         let host = subject.host.unwrap_or(agent_host::Profile::DEFAULT.host);

@@ -42,7 +42,7 @@ pub(crate) struct DeclarationFlags {
     #[arg(long, value_name = "OLD.json", help_heading = HEADING, requires = "declarations")]
     baseline: Option<PathBuf>,
 
-    /// Exit with 1 if a request carries more estimated tokens than this
+    /// Exit with 1 if a request carries more tokens than this, for its model
     #[arg(long, value_name = "N", help_heading = HEADING, requires = "declarations")]
     max_tokens: Option<u64>,
 
@@ -58,6 +58,17 @@ pub(crate) struct Subject<'a> {
     pub(crate) model: Option<&'a str>,
     /// Tools to sum.
     pub(crate) group: &'a [String],
+}
+
+impl Subject<'_> {
+    /// Does for tools that came from no live host what a host's own flags would have done.
+    fn apply(self, mut inventory: Inventory, exclude: &[String]) -> Inventory {
+        inventory.exclude(exclude);
+        if let Some(model) = self.model {
+            inventory.set_model(model);
+        }
+        inventory
+    }
 }
 
 impl DeclarationFlags {
@@ -88,11 +99,7 @@ impl DeclarationFlags {
 
         let exclude = names(&self.exclude_tools);
         let inventory = match &self.from {
-            Some(path) => {
-                let mut inventory = read(path, Inventory::read)?;
-                inventory.exclude(&exclude);
-                inventory
-            }
+            Some(path) => subject.apply(read(path, Inventory::read)?, &exclude),
             None => self.live.inventory(subject, exclude, &self.after_dashes, output)?,
         };
         let measurement = inventory.measure_with_tokenizer();
