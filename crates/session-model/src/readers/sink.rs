@@ -319,7 +319,7 @@ impl<'s> Sink<'s> {
             started: None,
         };
         if new.parent.is_none() {
-            self.open_calls.open(new.id, open);
+            self.open_calls.open(new.id, self.log.calls[id.index()].request, open);
         }
         open
     }

@@ -8,6 +8,7 @@ mod codex;
 mod discovery;
 mod gemini;
 mod history;
+mod pairing;
 mod pi;
 mod pi_forks;
 mod pi_toolset;
