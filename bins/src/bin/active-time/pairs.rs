@@ -1,6 +1,6 @@
 //! `active-time pairs`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use active_time::pairs::{Plan, Runs};
 use anyhow::bail;
@@ -46,13 +46,11 @@ pub(crate) struct PairFlags {
 
 impl PairFlags {
     pub(crate) fn run(&self, output: &Output) -> anyhow::Result<()> {
-        output.spare(self.manifest.iter().chain(&self.table).chain(&self.folders))?;
+        output.spare(&self.table)?;
         let runs = match (&self.table, &self.manifest, &self.folders[..]) {
             (Some(table), ..) => Runs::from_table(table)?,
             (_, Some(manifest), _) => {
-                let plan = Plan::from_manifest(manifest, &jiff::ZonedDateTime::now())?;
-                output.spare(paths_in(manifest)?)?;
-                self.measure(plan, output)?
+                self.measure(Plan::from_manifest(manifest, &jiff::ZonedDateTime::now())?, output)?
             }
             (_, _, [a, b]) => self.measure(Plan::from_folders(a, b)?, output)?,
             _ => bail!("give exactly two folders"),
@@ -65,6 +63,7 @@ impl PairFlags {
     }
 
     fn measure(&self, plan: Plan, output: &Output) -> anyhow::Result<Runs> {
+        output.spare(plan.paths())?;
         let (settings, mut scope) = self.time.resolve()?;
         // Phases can only narrow a run, so the first is meant if none is named.
         scope.phase = scope.phase.or_else(|| Some(settings.phases.first()?.name.clone()));
@@ -78,10 +77,4 @@ impl PairFlags {
             })?;
         spared.map(|()| runs)
     }
-}
-
-fn paths_in(manifest: &Path) -> Result<Vec<PathBuf>, sheet::Error> {
-    let sheet = sheet::Sheet::open(manifest, &["path"])?;
-    let folder = manifest.parent().unwrap_or(manifest);
-    Ok(sheet.rows().filter_map(|row| Some(folder.join(row.text("path")?))).collect())
 }

@@ -17,6 +17,7 @@ pub struct Plan {
     names: [String; 2],
     pairs: Vec<(String, [Vec<Part>; 2])>,
     unpaired: Vec<Unpaired>,
+    paths: Vec<PathBuf>,
     /// Folders give no order, so their scenarios are put in the order they ran.
     in_order_of_time: bool,
 }
@@ -49,7 +50,8 @@ impl Plan {
             [a, b] if a == b || a.is_empty() || b.is_empty() => ["a", "b"].map(String::from),
             names => names,
         };
-        Ok(Self { names, pairs, unpaired, in_order_of_time: true })
+        let paths = vec![a.into(), b.into()];
+        Ok(Self { names, pairs, unpaired, paths, in_order_of_time: true })
     }
 
     /// Reads a manifest: the columns `scenario`, `run`, `path` and, if wanted, `from` and `to`.
@@ -89,6 +91,9 @@ impl Plan {
             rows.push((scenario.to_owned(), (run.to_owned(), part)));
         }
 
+        let logs = rows.iter().flat_map(|(_, (_, part))| part.paths.iter().cloned());
+        let paths = [path.into()].into_iter().chain(logs).collect();
+
         // The label that comes first in the manifest is run a throughout.
         let labels: Vec<_> = gathered(rows.iter().map(|(_, (run, _))| (run.clone(), ())))
             .into_iter()
@@ -107,8 +112,15 @@ impl Plan {
             names,
             pairs: paired(scenarios, &mut unpaired),
             unpaired,
+            paths,
             in_order_of_time: false,
         })
+    }
+
+    /// The files and folders that it was given: the two folders, or the manifest and every path in
+    /// it, those of unpaired runs too.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
     }
 
     /// Measures each run on its own, within `scope`. Each corpus that is read goes to `inspect`.

@@ -113,6 +113,15 @@ fn a_manifest_from_a_spreadsheet_gives_windows_in_local_time() {
 }
 
 #[test]
+fn a_plan_names_its_manifest_and_the_logs_of_unpaired_runs_too() {
+    let root = tempfile::tempdir().unwrap();
+    let paths = ["runs.csv", "x", "y", "alone"].map(|name| root.path().join(name));
+    fs::write(&paths[0], "scenario,run,path\ns,a,x\ns,b,y\nt,a,alone\n").unwrap();
+    let now = "2026-06-01T00:00+02:00[+02:00]".parse().unwrap();
+    assert_eq!(Plan::from_manifest(&paths[0], &now).unwrap().paths(), paths);
+}
+
+#[test]
 fn a_bad_row_of_a_manifest_is_named() {
     let root = tempfile::tempdir().unwrap();
     let error = |rows| {
