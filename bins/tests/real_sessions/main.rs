@@ -80,7 +80,7 @@ fn check(row: &'static Row) {
         "calls": cost["calls"],
         "errors": errors.sum::<Option<u64>>(),
         "requests": time["total"]["requests"],
-        "prompts": rows.iter().filter(|row| row["nested"] != true && row["prompt"] != 0).count(),
+        "prompts": rows.iter().filter(|row| row["nested"] != true).count(),
     });
     assert!(measured == served, "\nmeasured {measured}\n  served {served}");
 }

@@ -129,12 +129,13 @@ impl Calls {
             self.end_batch(claims);
         }
         let span = start.max(self.busy_until.unwrap_or(start))..end;
-        let suspect = suspect(&call, result, recorded, span.end - span.start);
+        let attended = event.conversation.attended;
+        let suspect = suspect(&call, result, recorded, span.end - span.start, attended);
         let batch = self.batch.get_or_insert(Batch {
             span,
             recorded: Millis::ZERO,
             suspect,
-            attended: event.conversation.attended,
+            attended,
             timed_call: recorded.is_none().then_some(call.index),
         });
         batch.span.end = end;
@@ -176,10 +177,14 @@ fn suspect(
     result: &ToolResult<'_>,
     recorded: Option<Millis>,
     held: Millis,
+    attended: bool,
 ) -> Option<Cause> {
     let is_overdue = !result.timed_out && call.timeout.is_some_and(|limit| held > limit + OVERHEAD);
+    let is_denied = result.outcome == Outcome::Denied;
     match call.role {
-        _ if result.outcome == Outcome::Denied => Some(Cause::Asked),
+        _ if is_denied && attended => Some(Cause::Asked),
+        // A headless host refuses a question at once. One that only skips permissions shows it.
+        Role::Ask if is_denied && held <= OVERHEAD => None,
         Role::Ask => Some(Cause::Asked),
         Role::Agent => None,
         _ if recorded.is_some() => Some(Cause::BeyondRecorded),

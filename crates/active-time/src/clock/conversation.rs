@@ -38,6 +38,8 @@ pub(super) struct ConversationClock<'s> {
     last_work: Option<Timestamp>,
     /// When the last turn's work ended, if the host has stirred since and no person has.
     unprompted_since: Option<Timestamp>,
+    /// The host's latest entry before anything else has happened.
+    start_up: Option<Timestamp>,
     origin: Origin,
     has_answers: bool,
     has_timed_answers: bool,
@@ -58,6 +60,7 @@ impl<'s> ConversationClock<'s> {
             announced: false,
             last_work: None,
             unprompted_since: None,
+            start_up: None,
             origin: Origin::default(),
             has_answers: false,
             has_timed_answers: false,
@@ -68,6 +71,12 @@ impl<'s> ConversationClock<'s> {
         self.origin = event.origin;
         let has_output = self.answer.as_ref().is_some_and(OpenAnswer::has_output);
         match (&event.kind, event.origin.at) {
+            // Start-up is nobody's time, so it does not start the watch.
+            (
+                EventKind::Hook { .. }
+                | EventKind::Prompt(Prompt { kind: PromptKind::Injected, .. }),
+                Some(at),
+            ) if self.watch.start.is_none() => self.start_up = Some(at),
             (EventKind::Request { sent }, _) => self.request(event, *sent, steps),
             (EventKind::Response(response), at) if !response.aside => {
                 self.output(at.filter(|_| has_output), None);
@@ -135,6 +144,10 @@ impl<'s> ConversationClock<'s> {
     fn request(&mut self, event: &Event<'_>, sent: Option<Timestamp>, steps: &mut Vec<Step>) {
         if self.answer.is_some() {
             self.end_step(steps);
+        }
+        // With no prompt, the request follows the start-up.
+        if let Some(at) = self.start_up.filter(|_| self.watch.start.is_none()) {
+            self.advance(at, Cause::Unknown);
         }
         self.claim_unprompted(Cause::Unknown);
         let retried = self.watch.back_off_until.is_some();

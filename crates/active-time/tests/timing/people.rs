@@ -20,6 +20,22 @@ fn questions_and_denied_calls_are_a_persons() {
 }
 
 #[test]
+fn a_call_denied_where_nobody_is_asked_is_no_persons() {
+    let denied = |second, name, setting: &Value| {
+        held(name, with(failure(second, name, "The user doesn't want to proceed"), setting.clone()))
+    };
+    let headless = json!({"entrypoint": "sdk-cli"});
+    assert_eq!(denied(2, "Bash", &headless), [1, 0]);
+    assert_eq!(denied(301, "Bash", &headless), [300, 0]);
+    assert_eq!(denied(2, "AskUserQuestion", &headless), [1, 0]);
+
+    // A mode that asks for no permission still shows a question, which a person may dismiss.
+    let never_asks = json!({"permissionMode": "bypassPermissions"});
+    assert_eq!(denied(41, "Bash", &never_asks), [40, 0]);
+    assert_eq!(denied(41, "AskUserQuestion", &never_asks), [0, 40]);
+}
+
+#[test]
 fn an_edit_held_over_two_seconds_waited_for_permission_unless_nobody_is_asked() {
     assert_eq!(held("Edit", result(3, "Edit")), [2, 0]);
     assert_eq!(held("Write", result(41, "Write")), [0, 40]);

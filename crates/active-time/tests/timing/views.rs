@@ -2,11 +2,12 @@
 
 use active_time::{Error, Grouping, RowKey, Scope, Settings};
 use jiff::tz::{Offset, TimeZone};
-use log_builder::{Answer, Call, START, Session, lines};
+use log_builder::{Answer, Call, START, Session, at, lines};
+use serde_json::json;
 use session_model::{Filter, Host, Timestamp};
 
-use crate::entry::{call, prompt, result, system, text};
-use crate::{analysed, buckets, with_analysis};
+use crate::entry::{call, prompt, result, system, text, with};
+use crate::{analysed, buckets, seconds, with_analysis};
 
 /// Four turns of 1.5 s, each followed by 10 s of the person's.
 fn session() -> Session {
@@ -148,4 +149,34 @@ fn a_gap_runs_through_retries_and_may_never_be_answered() {
     let gaps = with_analysis(&[&log], |analysis| analysis.gaps(9));
     let found: Vec<_> = gaps.iter().map(|gap| (gap.length.0, gap.idle.0, gap.answered)).collect();
     assert_eq!(found, [(300_000, 0, false), (107_000, 102_000, true), (20_000, 20_000, false)]);
+}
+
+#[test]
+fn start_up_before_the_first_prompt_is_no_time_and_has_no_row() {
+    let gemini = |second: i64, kind, text| json!({"id": text, "timestamp": at(second * 1000), "type": kind, "content": text});
+    let gemini = lines([
+        json!({"sessionId": "s", "projectHash": "p", "startTime": at(0)}),
+        gemini(0, "user", "<session_context>\nA folder.</session_context>"),
+        gemini(5, "user", "Go"),
+        gemini(7, "gemini", "Done."),
+    ]);
+    let hook = json!({"type": "hook_progress", "hookEvent": "SessionStart"});
+    let claude = lines([
+        json!({"type": "progress", "sessionId": "s", "timestamp": at(0), "data": hook}),
+        with(prompt(1, "A note from the host."), json!({"isMeta": true})),
+        prompt(5, "Go"),
+        text(7, "m"),
+    ]);
+    for log in [gemini, claude] {
+        let rows = with_analysis(&[&log], |analysis| analysis.rows(&Grouping::Prompt));
+        let [row] = &rows[..] else { panic!("{rows:?}") };
+        assert!(matches!(row.key, RowKey::Prompt { prompt: 1, .. }));
+        assert_eq!(buckets(&row.figures), [0, 0, 0, 2000, 0]);
+    }
+}
+
+#[test]
+fn an_answer_to_the_hosts_own_opening_text_is_timed_from_it() {
+    let opening = with(prompt(1, "Carry on."), json!({"isMeta": true}));
+    assert_eq!(seconds([opening, text(7, "m")]), [0, 0, 0, 6, 0]);
 }
