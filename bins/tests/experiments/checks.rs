@@ -50,9 +50,9 @@ fn a_paid_run_needs_its_key() {
     let mut run = lab.program(PROGRAM);
     run.args(lab.run_args("--models sonnet --unconfined")).env_remove("ANTHROPIC_API_KEY");
     Ran::from(run.output().unwrap()).exits(2).says("set ANTHROPIC_API_KEY or");
-    lab.run("--models sonnet --unconfined")
+    lab.run("--models unlisted --unconfined")
         .exits(2)
-        .says("`sonnet` needs a price")
+        .says("`unlisted` needs a price")
         .says("[prices]");
 }
 

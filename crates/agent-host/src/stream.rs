@@ -59,6 +59,8 @@ pub struct ModelTotal {
     pub model: String,
     /// The tokens that it used.
     pub usage: Usage,
+    /// The web searches that the provider ran for it.
+    pub searches: u16,
     /// What the host takes them to cost, in US dollars.
     pub cost_usd: Option<f64>,
 }

@@ -1,7 +1,7 @@
 //! What a request pays. The expected figures are worked from the makers' list prices.
 #![allow(clippy::unwrap_used)]
 
-use bill::{PriceSource, Prices, PricesError, Usd};
+use bill::{ModelPrices, PriceSource, Prices, PricesError, Usd};
 use proptest::prelude::*;
 use serde_json::json;
 use session_model::{Filter, Logs, RequestKind, RequestRow, Service, Timestamp, Tokens, Usage};
@@ -36,6 +36,18 @@ fn listed(model: &str, request: &RequestRow) -> Option<f64> {
 
 fn own(table: &str) -> Prices {
     format!("[prices]\n{table}").parse().unwrap()
+}
+
+/// Prices each key's input at its index.
+fn numbered(keys: &[&str]) -> Prices {
+    let line = |(n, key)| format!("'{key}' = {{ input = {n}, output = 0 }}\n");
+    own(&keys.iter().enumerate().map(line).collect::<String>())
+}
+
+/// Which of the [`numbered`] keys gave a model its price.
+fn key_of<'k>(keys: &[&'k str], prices: ModelPrices<'_>) -> Option<&'k str> {
+    let cost = prices.cost(&request([1_000_000, 0, 0, 0]))?;
+    (cost.source == PriceSource::Own).then(|| keys[cost.usd.dollars() as usize])
 }
 
 #[test]
@@ -179,11 +191,8 @@ fn a_model_finds_the_closest_of_the_users_prices() {
         "two/big",
         "one/small",
     ];
-    let lines =
-        keys.iter().zip(100..).map(|(key, n)| format!("'{key}' = {{ input = {n}, output = 0 }}\n"));
-    let (prices, request) = (own(&lines.collect::<String>()), request([1_000_000, 0, 0, 0]));
-    let key =
-        |model| keys.get((cost(&prices, model, &request)? as usize).checked_sub(100)?).copied();
+    let prices = numbered(&keys);
+    let key = |model| key_of(&keys, prices.of(Some(model)));
     assert_eq!(key("claude-sonnet-5-5"), Some("sonnet"));
     assert_eq!(key("anthropic/claude-sonnet-4-6-20260101"), Some("claude-sonnet-4.6"));
     assert_eq!(key("claude-sonnet-4.6[1M]"), Some("claude-sonnet-4-6[1m]"));
@@ -192,6 +201,33 @@ fn a_model_finds_the_closest_of_the_users_prices() {
     for other in ["claude-opus-5-6", "big-1-pro", "big", "three/small", "small-2"] {
         assert_eq!(key(other), None, "{other}");
     }
+}
+
+#[test]
+fn a_session_lends_its_models_provider_to_the_logged_name() {
+    let keys = [
+        "sonnet",
+        "opus[1m]",
+        "opus",
+        "claude-haiku-4-5",
+        "gpt-5",
+        "one/large",
+        "two/large",
+        "router/maker/big",
+    ];
+    let prices = numbered(&keys);
+    let key = |asked, logged| key_of(&keys, prices.in_session_of(asked, logged));
+    assert_eq!(key("sonnet", None), Some("sonnet"));
+    assert_eq!(key("sonnet", Some("claude-sonnet-5-5")), Some("sonnet"));
+    assert_eq!(key("sonnet", Some("claude-haiku-4-5-20251001")), Some("claude-haiku-4-5"));
+    assert_eq!(key("sonnet", Some("claude-fable-5")), None);
+    assert_eq!(key("opus[1m]", Some("claude-opus-5-6")), Some("opus[1m]"));
+    assert_eq!(key("gpt-5", Some("gpt-5-pro")), None);
+    assert_eq!(key("one/large", Some("large")), Some("one/large"));
+    assert_eq!(key("two/large", Some("large")), Some("two/large"));
+    assert_eq!(key("three/large", Some("large")), None);
+    assert_eq!(key("router/maker/big", Some("maker/big")), Some("router/maker/big"));
+    assert_eq!(key("other", Some("maker/big")), Some("router/maker/big"));
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub enum Error {
     /// A paid run was given no model or no cap.
     #[error("a paid run needs models and a cap")]
     Uncapped,
-    /// The host does not report money, and the experiment does not price this model.
+    /// The host does not report money, and neither the experiment nor the table prices this model.
     #[error("{host} does not report what a run in flight costs, so `{model}` needs a price")]
     NoPrice {
         /// The host.

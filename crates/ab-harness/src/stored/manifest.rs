@@ -23,6 +23,9 @@ pub struct Manifest {
     /// What must stay the same for results to be pooled.
     #[serde(flatten)]
     pub design: Design,
+    /// The date of the list prices in the release that last wrote the folder, if it had any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub price_table: Option<String>,
     /// The pairs of arms to rule on.
     pub compare: Vec<Comparison>,
     /// What may differ between shards and resumes.
@@ -52,7 +55,7 @@ pub struct Design {
     pub arms: Vec<ArmInfo>,
     /// The tasks, in running order.
     pub tasks: Vec<TaskInfo>,
-    /// Prices by model.
+    /// The experiment's own prices by model.
     pub prices: BTreeMap<String, Price>,
     /// Other settings by name, such as `thinking` and `timeout`.
     pub settings: BTreeMap<String, String>,

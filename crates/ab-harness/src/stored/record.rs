@@ -75,7 +75,7 @@ impl fmt::Display for RunOutcome {
 pub enum CostBasis {
     /// The host reported it.
     Host,
-    /// The trace's tokens at the experiment's prices.
+    /// The trace's tokens at the experiment's prices, or else at list prices.
     Prices,
     /// It cannot be known, and the dearest run so far was charged in its place.
     Assumed,

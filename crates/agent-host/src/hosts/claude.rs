@@ -260,7 +260,9 @@ fn model_total((model, figures): (&String, &Value)) -> ModelTotal {
         cache_read: tokens("cacheReadInputTokens"),
         cache_write: tokens("cacheCreationInputTokens"),
     };
-    ModelTotal { model: model.clone(), usage, cost_usd: figures["costUSD"].as_f64() }
+    let searches = figures["webSearchRequests"].as_u64().unwrap_or(0);
+    let searches = searches.try_into().unwrap_or(u16::MAX);
+    ModelTotal { model: model.clone(), usage, searches, cost_usd: figures["costUSD"].as_f64() }
 }
 
 /// Sends every request to the stub, whatever provider or key the settings or variables name.

@@ -49,6 +49,10 @@ impl Listing {
         named(name.id()).or_else(|| named(name.undated()?))
     }
 
+    pub(super) fn has_name_from(start: &str) -> bool {
+        LISTINGS.iter().any(|row| row.0.starts_with(start))
+    }
+
     /// The standard prices at a time, or the newest, for a request with so much context.
     pub(super) fn tariff(&self, at: Option<Timestamp>, context: Tokens) -> Option<Tariff> {
         let minute = at.unwrap_or(Timestamp::MAX).unix_millis() / MILLIS_PER_MINUTE;

@@ -11,6 +11,7 @@ mod tariff;
 use std::collections::BTreeMap;
 
 pub use self::file::PricesError;
+use self::listing::Listing;
 pub use self::model::{Cost, ModelPrices, PriceSource};
 use self::name::{Likeness, ModelName};
 pub use self::price::Price;
@@ -56,6 +57,22 @@ impl Prices {
         ModelPrices::new(self.keyed(model).or_else(|| self.closest(&name)), &name)
     }
 
+    /// Like [`Self::of`], in a session that was started with the model `asked`. Logs leave out its
+    /// provider, and spell out an alias such as `sonnet`.
+    pub fn in_session_of(&self, asked: &str, logged: Option<&str>) -> ModelPrices<'_> {
+        let Some(logged) = logged else { return self.of(Some(asked)) };
+        let Some(name) = ModelName::new(asked).resolved_to(ModelName::new(logged)) else {
+            return self.of(Some(logged));
+        };
+        let own = self.closest(&name).or_else(|| self.keyed(asked)).or_else(|| self.keyed(logged));
+        ModelPrices::new(own, &name)
+    }
+
+    /// Whether `alias`, such as `sonnet`, names a line of Claude models that the table lists.
+    pub fn lists_claude_alias(alias: &str) -> bool {
+        Listing::has_name_from(&format!("claude-{}-", ModelName::new(alias).id()))
+    }
+
     fn keyed(&self, key: &str) -> Option<&Price> {
         self.own.iter().find(|own| own.key == key).map(|own| &own.price)
     }
@@ -78,7 +95,8 @@ impl Own {
             (None, _) => true,
             // Logs leave out the provider. `gateway/large` is then `large`, but no family.
             (Some(_), None) => likeness > Likeness::Family,
-            (Some(_), Some(_)) => same_provider,
+            // Or they keep only its end, as in `openrouter/anthropic/…`.
+            (Some(ours), Some(theirs)) => same_provider || ours.rsplit('/').next() == Some(theirs),
         };
         let same_form = name.mark == model.mark && name.is_regional == model.is_regional;
         fits.then_some((likeness, same_provider, same_form, name.id().len()))

@@ -80,6 +80,11 @@ impl<'p> ModelPrices<'p> {
         self.own.is_some() || self.listing.is_some()
     }
 
+    /// Whether the user prices the model at nothing.
+    pub fn is_free(&self) -> bool {
+        self.own.is_some_and(Price::is_free)
+    }
+
     /// What `request` pays for each token; none if nothing prices it.
     pub fn rates(&self, request: &RequestRow) -> Option<Rates> {
         self.priced(&request.into()).map(|(rates, _)| rates)
@@ -88,6 +93,13 @@ impl<'p> ModelPrices<'p> {
     /// What the logged tokens and the fees of `request` come to; none if nothing prices it.
     pub fn cost(&self, request: &RequestRow) -> Option<Cost> {
         self.cost_of(&request.into())
+    }
+
+    /// What the tokens and searches of several requests come to, at the standard prices of `at`.
+    pub fn cost_of_sum(&self, usage: Usage, searches: u16, at: Timestamp) -> Option<Cost> {
+        let mut terms = Terms::default();
+        terms.searches = searches;
+        self.cost_of(&Purchase { usage, terms, at: Some(at), context: Tokens::ZERO, logged: None })
     }
 
     fn cost_of(&self, purchase: &Purchase) -> Option<Cost> {

@@ -66,6 +66,17 @@ impl ModelName {
         })
     }
 
+    /// This name with the id of `model`, if it stands for that.
+    pub(super) fn resolved_to(self, model: Self) -> Option<Self> {
+        self.likeness(&model)?;
+        Some(Self {
+            provider: self.provider.or(model.provider),
+            mark: self.mark.or(model.mark),
+            is_regional: self.is_regional || model.is_regional,
+            id: model.id,
+        })
+    }
+
     /// How this stands for `model`, if it does. A prefix is not enough: `gpt-5` is not `gpt-5-pro`.
     pub(super) fn likeness(&self, model: &ModelName) -> Option<Likeness> {
         if self.id == model.id {

@@ -1,5 +1,4 @@
 use serde::{Deserialize, Serialize};
-use session_model::{Tokens, Usage};
 
 use super::tariff::Tariff;
 use crate::Usd;
@@ -58,39 +57,5 @@ impl Price {
         let searches = self.thousand_searches.or(self.is_free().then_some(Usd::ZERO));
         let searches = searches.map(Usd::dollars).or(listed.map(|listed| listed.thousand_searches));
         Tariff::new(rates.map(Usd::dollars), searches)
-    }
-
-    /// What `usage` costs at this price.
-    pub fn of(&self, usage: Usage) -> Usd {
-        let part = |rate: Usd, tokens: Tokens| {
-            let nanos = u128::from(rate.0) * u128::from(tokens.0) / 1_000_000;
-            Usd(u64::try_from(nanos).unwrap_or(u64::MAX))
-        };
-        part(self.input, usage.input)
-            + part(self.output, usage.output)
-            + part(self.cache_read.unwrap_or(self.input), usage.cache_read)
-            + part(self.cache_write.unwrap_or(self.input), usage.cache_write)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn usd(dollars: f64) -> Usd {
-        Usd::from_dollars(dollars).unwrap()
-    }
-
-    #[test]
-    fn cache_tokens_without_a_price_cost_as_much_as_input() {
-        let price =
-            Price { input: usd(3.0), output: usd(15.0), cache_read: Some(usd(0.3)), ..Price::FREE };
-        let usage = Usage {
-            input: Tokens(1000),
-            output: Tokens(100),
-            cache_read: Tokens(10_000),
-            cache_write: Tokens(2000),
-        };
-        assert_eq!(price.of(usage), usd(0.003 + 0.0015 + 0.003 + 0.006));
     }
 }

@@ -28,7 +28,9 @@ pub(super) fn definition(metric: Metric) -> &'static str {
         Metric::Pass => "Runs that the checker accepted. A timeout is a failure.",
         Metric::InputTokens => "Input plus cache reads and writes, over all of a run's requests.",
         Metric::OutputTokens => "Output, thinking included.",
-        Metric::Cost => "US dollars, as the host reports them or at the experiment's prices.",
+        Metric::Cost => {
+            "US dollars: at the experiment's prices, as the host reports them, or at list prices."
+        }
         Metric::ToolCalls => "Calls that the model issued.",
         Metric::Errors => "Tool results that the host marked as failed.",
         Metric::Rejected => "Errors refused before the tool ran: bad arguments or an unknown name.",

@@ -29,6 +29,7 @@ pub struct Experiment {
     pub(crate) file: PathBuf,
     pub(crate) folder: PathBuf,
     pub(crate) spec: Spec,
+    pub(crate) prices: bill::Prices,
     pub(crate) tasks: Vec<Task>,
     pub(crate) protected: Vec<PathBuf>,
     pub(crate) writable: Vec<PathBuf>,
@@ -79,7 +80,19 @@ impl Experiment {
             rules =
                 text.parse().map_err(|error| Error::invalid(&path, Error::with_causes(&error)))?;
         }
-        Ok(Self { file, folder, spec, tasks, protected, writable, readable, rules, rules_text })
+        let prices = bill::Prices::new(spec.prices.clone());
+        Ok(Self {
+            file,
+            folder,
+            spec,
+            prices,
+            tasks,
+            protected,
+            writable,
+            readable,
+            rules,
+            rules_text,
+        })
     }
 
     /// The host that it runs.

@@ -5,10 +5,9 @@ use agent_host::process::{Cancel, Ending};
 use session_model::Millis;
 
 use super::activity::Activity;
-use super::spending::Tariff;
+use super::spending::{Billed, Tariff};
 use super::store::InFlight;
 use super::watch::{Cause, HostEnd};
-use crate::Usd;
 use crate::runner::error::{Error, Result};
 use crate::runner::executor::{Execution, Job};
 use crate::runner::files;
@@ -32,8 +31,7 @@ pub(super) struct Attempted {
     /// When the host was started, if it was.
     pub(super) started: Option<jiff::Timestamp>,
     pub(super) wall: Option<Millis>,
-    /// What the host's closing totals come to, side calls included.
-    pub(super) billed: Usd,
+    pub(super) billed: Billed,
     /// Whether the trace holds all that the host said.
     pub(super) is_recorded: bool,
     /// The outcome and its reason; none if the attempt was cut short.

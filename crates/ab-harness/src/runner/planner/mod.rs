@@ -77,8 +77,10 @@ impl<'a> Runner<'a> {
         let mut executor = executor(&prepared)?;
         if paid
             && !experiment.profile().logging.cost
-            && let Some(model) =
-                prepared.models.iter().find(|model| tariff(&prepared, model).price(None).is_none())
+            && let Some(model) = prepared
+                .models
+                .iter()
+                .find(|model| !tariff(&prepared, model).is_known(experiment.host()))
         {
             return Err(Error::NoPrice { host: experiment.host(), model: model.clone() });
         }
@@ -168,16 +170,12 @@ impl<'a> Runner<'a> {
 }
 
 fn tariff<'a>(prepared: &'a Prepared<'_>, model: &'a str) -> Tariff<'a> {
-    Tariff {
-        prices: &prepared.experiment.spec.prices,
-        model,
-        rehearsal: prepared.settings.rehearse,
-    }
+    Tariff { prices: &prepared.experiment.prices, model, rehearsal: prepared.settings.rehearse }
 }
 
 /// Whether the cap depends on the tokens that the provider of `model` reports.
 fn needs_usage(prepared: &Prepared<'_>, model: &str) -> bool {
-    prepared.is_paid() && !tariff(prepared, model).price(None).is_some_and(|price| price.is_free())
+    prepared.is_paid() && !tariff(prepared, model).is_free()
 }
 
 fn manifest(prepared: &Prepared<'_>, design: Design, planned: usize, store: &Store) -> Manifest {
@@ -188,6 +186,7 @@ fn manifest(prepared: &Prepared<'_>, design: Design, planned: usize, store: &Sto
         written_by: env!("CARGO_PKG_VERSION").into(),
         started: earlier.map_or_else(jiff::Timestamp::now, |earlier| earlier.started),
         design,
+        price_table: Some(bill::Prices::TABLE_DATE.into()),
         compare: prepared
             .compare
             .iter()

@@ -60,7 +60,7 @@ impl UnchargedRecord {
         let sees_subagents = prepared.experiment.profile().logging.sessions;
         let mut activity = Activity::of(&trace, tariff(prepared, &key.model), sees_subagents);
         let spending = &mut activity.spending;
-        spending.known = spending.known.max(attempted.billed);
+        spending.include(attempted.billed);
         let never_started = attempted.started.is_none();
         if never_started || (outcome == RunOutcome::ProviderError && !activity.has_answers) {
             // Providers charge nothing for a request that they refuse.

@@ -1,12 +1,12 @@
 //! What a trace has cost.
 
-use std::collections::BTreeMap;
-
 use agent_host::ModelTotal;
-use session_model::{History, Usage};
+use bill::{Cost, ModelPrices, PriceSource, Prices};
+use session_model::{History, Host, Usage};
 
+use crate::Usd;
+use crate::runner::prepared::SCRIPTED_MODEL;
 use crate::stored::CostBasis;
-use crate::{Price, Usd};
 
 /// What is known of an attempt's cost.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,83 +17,107 @@ pub(super) struct Spending {
     pub(super) basis: Option<CostBasis>,
     /// A model that used tokens at no price.
     pub(super) unpriced: Option<String>,
+    /// The web searches that `known` includes.
+    searches: u64,
+}
+
+/// What a host's closing totals come to, side calls included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Billed {
+    tokens: Usd,
+    searches: u64,
+    /// For one search, at the dearest model that made any.
+    search_fee: Usd,
 }
 
 /// The experiment's prices, as they apply to a run of one model.
 #[derive(Clone, Copy)]
 pub(super) struct Tariff<'a> {
-    pub(super) prices: &'a BTreeMap<String, Price>,
+    pub(super) prices: &'a Prices,
     pub(super) model: &'a str,
     /// A script's tokens are free unless something prices them.
     pub(super) rehearsal: bool,
 }
 
 impl Tariff<'_> {
-    /// Prices every response in `history`, subagents' included. The experiment's prices
-    /// come before the host's, so that all attempts are charged alike however they end.
+    /// Prices every response in `history`, subagents' included.
     pub(super) fn apply(&self, history: History<'_>) -> Spending {
         let mut spending = Spending::default();
-        if self.rehearsal || self.price(None).is_some_and(|price| price.is_free()) {
+        if self.rehearsal || self.is_free() {
             spending.basis = Some(CostBasis::Prices);
         }
         for request in history.requests() {
-            let (usage, model) = (request.usage.at_least(), request.model());
-            let reported =
-                request.cost_usd().and_then(Usd::from_dollars).filter(|&cost| cost > Usd::ZERO);
-            let (cost, basis) = match (self.price(model), reported) {
-                (_, None) if usage == Usage::default() => continue,
-                (Some(price), _) => (price.of(usage), CostBasis::Prices),
-                (None, Some(cost)) => (cost, CostBasis::Host),
-                (None, None) if self.rehearsal => continue,
-                (None, None) => {
+            let (has_tokens, model) =
+                (request.usage.at_least() != Usage::default(), request.model());
+            match self.of(model).cost(&request).filter(|cost| self.counts(cost)) {
+                Some(cost) if has_tokens || cost.usd > Usd::ZERO => {
+                    spending.known += cost.usd;
+                    spending.searches += u64::from(request.terms.searches);
+                    spending.basis = Some(match cost.source {
+                        PriceSource::Host => CostBasis::Host,
+                        _ => CostBasis::Prices,
+                    });
+                }
+                None if has_tokens && !self.rehearsal => {
                     let logged = model.filter(|logged| !self.model.ends_with(logged));
                     spending.unpriced = Some(logged.unwrap_or(self.model).to_owned());
-                    continue;
                 }
-            };
-            spending.known += cost;
-            spending.basis = Some(basis);
+                _ => {}
+            }
         }
         spending
     }
 
-    /// What a host's closing totals come to. A model that only they name is at the host's price.
-    pub(super) fn of_totals(&self, totals: &[ModelTotal]) -> Usd {
-        let cost = |total: &ModelTotal| match self.price(Some(&total.model)) {
-            Some(price) => Some(price.of(total.usage)),
-            None => Usd::from_dollars(total.cost_usd.filter(|_| !self.rehearsal)?),
-        };
-        totals.iter().filter_map(cost).sum()
+    /// Prices a host's closing totals. Its own figure is taken only for a model with no price, so
+    /// that all attempts are charged alike however they end.
+    pub(super) fn of_totals(&self, totals: &[ModelTotal]) -> Billed {
+        let mut billed = Billed::default();
+        for total in totals {
+            let (prices, now) = (self.of(Some(&total.model)), jiff::Timestamp::now().into());
+            let cost = |usage, searches| {
+                let cost = prices.cost_of_sum(usage, searches, now);
+                cost.filter(|cost| self.counts(cost)).map(|cost| cost.usd)
+            };
+            let reported = total.cost_usd.filter(|_| !self.rehearsal).and_then(Usd::from_dollars);
+            billed.tokens += cost(total.usage, 0).or(reported).unwrap_or_default();
+            if let Some(fee) = cost(Usage::default(), 1).filter(|_| total.searches > 0) {
+                billed.searches += u64::from(total.searches);
+                billed.search_fee = billed.search_fee.max(fee);
+            }
+        }
+        billed
     }
 
-    /// The price of the model that a log calls `logged`, or of the run's own.
-    pub(super) fn price(&self, logged: Option<&str>) -> Option<&Price> {
-        let logged = logged.unwrap_or(self.model);
-        // Logs leave out the provider, and spell out an alias such as `sonnet`.
-        let id = |name: &'_ str| name.rsplit('/').next().unwrap_or(name).to_owned();
-        let is_own = is_alias(&id(self.model), &id(logged));
-        let exact =
-            self.prices.iter().find(|(name, _)| *name == logged || (is_own && *name == self.model));
-        let others = self
-            .prices
-            .iter()
-            .filter(|(name, _)| is_alias(name, logged) || (!is_own && id(name) == id(logged)));
-        exact.or(others.max_by_key(|(name, _)| name.len())).map(|(_, price)| price)
+    /// Whether the run's model has a price before `host` has logged anything.
+    pub(super) fn is_known(&self, host: Host) -> bool {
+        self.of(None).is_known() || (host == Host::Claude && Prices::lists_claude_alias(self.model))
     }
-}
 
-/// Whether `name` is `id`, `id` without its date, or a family word in it. A prefix is not enough:
-/// `gpt-5` must not price `gpt-5-pro`.
-fn is_alias(name: &str, id: &str) -> bool {
-    // Claude Code marks a longer context as `[1m]`.
-    let [name, id] = [name, id].map(|model| model.split('[').next().unwrap_or(model));
-    let is_date =
-        |end: &str| end.len() > 8 && end.chars().all(|c| c.is_ascii_digit() || "-@".contains(c));
-    let is_family = name.chars().all(char::is_alphabetic) && id.split('-').any(|word| word == name);
-    name == id || is_family || id.strip_prefix(name).is_some_and(is_date)
+    pub(super) fn is_free(&self) -> bool {
+        self.of(None).is_free()
+    }
+
+    /// The prices of the model that a log calls `logged`, or of the run's own.
+    fn of(&self, logged: Option<&str>) -> ModelPrices<'_> {
+        self.prices.in_session_of(self.model, logged)
+    }
+
+    /// A rehearsal that names no model logs the host's default, whose list price nobody asked for.
+    fn counts(&self, cost: &Cost) -> bool {
+        self.model != SCRIPTED_MODEL || cost.source != PriceSource::Table
+    }
 }
 
 impl Spending {
+    /// Adds what only the host's totals show. They tell no cache lifetime or level of service, so
+    /// the trace's tokens may come to more. Claude Code logs its searches nowhere else.
+    pub(super) fn include(&mut self, billed: Billed) {
+        let fees = |searches| billed.search_fee * searches;
+        let with_all_searches = self.known + fees(billed.searches.saturating_sub(self.searches));
+        self.known = with_all_searches.max(billed.tokens + fees(billed.searches));
+        self.searches = self.searches.max(billed.searches);
+    }
+
     /// What to charge, given the dearest run so far. `whole` says that the trace lacks nothing.
     pub(super) fn charge(&self, dearest: Usd, whole: bool) -> (Usd, CostBasis) {
         match self.basis {
@@ -106,6 +130,7 @@ impl Spending {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Price;
 
     #[test]
     fn an_answer_that_a_cut_stream_only_announced_is_charged_once() {
@@ -117,7 +142,7 @@ mod tests {
             std::fs::write(trace.path().join(name), text.join("\n")).unwrap();
         };
         let price = Price { input: Usd::from_dollars(1.0).unwrap(), ..Price::FREE };
-        let prices = [("large".to_owned(), price)].into();
+        let prices = Prices::new([("large".to_owned(), price)].into());
         let cost = || {
             let tariff = Tariff { prices: &prices, model: "large", rehearsal: false };
             crate::runner::planner::activity::Activity::of(trace.path(), tariff, true)
@@ -140,23 +165,5 @@ mod tests {
             ],
         );
         assert_eq!(cost(), price.input);
-    }
-
-    #[test]
-    fn a_logged_model_finds_its_own_price_only() {
-        let names = ["sonnet", "claude-haiku-4-5", "gpt-5", "one/large", "two/large"];
-        let price = |n: usize| Price { input: Usd::from_dollars(n as f64).unwrap(), ..Price::FREE };
-        let prices = (0..).zip(names).map(|(n, name)| (name.to_owned(), price(n))).collect();
-        let found = |model, logged| {
-            let tariff = Tariff { prices: &prices, model, rehearsal: false };
-            tariff.price(Some(logged)).map(|price| names[price.input.dollars() as usize])
-        };
-        assert_eq!(found("sonnet", "claude-sonnet-5-5"), Some("sonnet"));
-        assert_eq!(found("sonnet", "claude-haiku-4-5-20251001"), Some("claude-haiku-4-5"));
-        assert_eq!(found("sonnet", "claude-opus-5-6"), None);
-        assert_eq!(found("gpt-5", "gpt-5-pro"), None);
-        assert_eq!(found("one/large", "large"), Some("one/large"));
-        assert_eq!(found("two/large", "large"), Some("two/large"));
-        assert_eq!(found("three/large", "large"), None);
     }
 }

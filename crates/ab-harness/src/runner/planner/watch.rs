@@ -124,7 +124,7 @@ impl Attempt<'_> {
                 if writer.catch_up()? {
                     silence.end(now, &activity);
                     activity = look();
-                    activity.spending.known = activity.spending.known.max(result.billed);
+                    activity.spending.include(result.billed);
                     on_spending(&activity);
                 }
                 // However long the trace grows, most of the time is left to the host.

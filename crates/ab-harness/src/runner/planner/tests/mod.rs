@@ -2,6 +2,7 @@
 
 mod cap;
 mod outcomes;
+mod prices;
 mod resume;
 
 use std::path::PathBuf;
