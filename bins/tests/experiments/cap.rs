@@ -137,6 +137,21 @@ fn no_run_starts_that_could_pass_the_cap() {
     assert_eq!(lab.outcomes(), [Pass; 5]);
 }
 
+/// The cost of a run of 110,000 tokens of input and 10 of output, with no price in the file.
+fn cost_at_list_price(host: Host, model: &str) -> f64 {
+    let lab = Lab::paid(host, runs("touch done"));
+    lab.replace("tool-ab.toml", &format!("{model} = {{ input = 1, output = 0 }}"), "");
+    lab.run("").exits(0);
+    lab.results().spent().dollars()
+}
+
+#[test]
+#[ignore = "needs Claude Code and Codex"]
+fn a_listed_model_is_charged_its_list_price() {
+    assert_eq!(cost_at_list_price(Host::Claude, "sonnet"), 0.2201);
+    assert_eq!(cost_at_list_price(Host::Codex, "\"gpt-5.5\""), 0.5503);
+}
+
 #[test]
 #[ignore = "needs Pi"]
 fn an_unpriced_model_stops_the_experiment_until_it_is_priced() {
