@@ -172,7 +172,7 @@ fn the_watchdog_script_ends_them_when_its_owner_is_suspended() {
     let mark = format!("suspended{}", std::process::id());
     let sleeper =
         |mark: &str| Command::new("sleep").arg("600").env("TOOLGAUGE_TREE", mark).spawn().unwrap();
-    let (mut marked, mut owner) = (sleeper(&mark), sleeper("owner"));
+    let (mut marked, owner) = (sleeper(&mark), sleeper("owner"));
     let (script, id) = (include_str!("../src/process/watchdog.sh"), owner.id().to_string());
     let (lifeline, _held_open) = io::pipe().unwrap();
     shell(&format!("kill -STOP {id}")).run().unwrap();
