@@ -9,7 +9,7 @@ use stub_provider::{Request, ToolCall};
 
 use crate::hosts::Context;
 use crate::{
-    Action, Error, Folders, Launch, McpServer, Patience, Profile, Provider, Scratch, Setup, launch,
+    Action, Error, Folders, Launch, McpServer, Profile, Provider, Scratch, Setup, WaitLimit, launch,
 };
 
 /// An installed host.
@@ -88,7 +88,7 @@ impl Agent {
         let scratch = Scratch::new()?;
         let mut launch = self.bare_launch(scratch.folders());
         launch.args(["--version"]);
-        let output = launch.process().timeout(Patience::default().timeout).run()?;
+        let output = launch.process().timeout(WaitLimit::default().timeout).run()?;
         let version =
             output.stdout.split_whitespace().find(|word| word.starts_with(char::is_numeric));
         version.filter(|_| output.ending.is_success()).map(str::to_owned).ok_or_else(|| {

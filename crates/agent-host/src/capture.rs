@@ -33,14 +33,14 @@ pub enum Scope {
 
 /// When to give up on a host or a server.
 #[derive(Clone, Debug)]
-pub struct Patience {
+pub struct WaitLimit {
     /// How long it may take. The default is a minute.
     pub timeout: Duration,
     /// Stops it early.
     pub cancel: Cancel,
 }
 
-impl Default for Patience {
+impl Default for WaitLimit {
     fn default() -> Self {
         Self { timeout: Duration::from_secs(60), cancel: Cancel::default() }
     }
@@ -84,7 +84,7 @@ impl Agent {
         &self,
         setup: &Setup,
         scope: Scope,
-        patience: &Patience,
+        wait_limit: &WaitLimit,
     ) -> Result<Capture, Error> {
         for path in setup.extensions.iter().filter(|path| path.is_absolute()) {
             path.metadata().map_err(Error::io("find the extension", path))?;
@@ -101,11 +101,11 @@ impl Agent {
         }
         self.profile().driver.adapt_for_capture(&mut setup, scope, folders, &stub.url())?;
         let launch = self.prepare(&setup, &Provider::Stub { url: stub.url() }, folders, PROMPT)?;
-        let process = launch.process().timeout(patience.timeout).cancel_on(&patience.cancel);
+        let process = launch.process().timeout(wait_limit.timeout).cancel_on(&wait_limit.cancel);
         let output = run_until(process.grace(GRACE).spawn()?, || !stub.requests().is_empty());
 
         let Some(request) = stub.requests().into_iter().next() else {
-            return Err(self.explain_silence(&setup, folders, &output, patience));
+            return Err(self.explain_silence(&setup, folders, &output, wait_limit));
         };
         let mut capture = self.profile().driver.inspect(&setup, folders, &output, &request)?;
         capture.version = capture.version.or_else(|| self.version().ok());
@@ -125,7 +125,7 @@ impl Agent {
         setup: &Setup,
         folders: &Folders,
         output: &Output,
-        patience: &Patience,
+        wait_limit: &WaitLimit,
     ) -> Error {
         let host = self.host();
         let what = match output.ending {
@@ -138,7 +138,7 @@ impl Agent {
                 };
                 format!(
                     "{host} sent no request within {} s{waiting}",
-                    patience.timeout.as_secs_f64()
+                    wait_limit.timeout.as_secs_f64()
                 )
             }
             ending => format!("{host} sent no request and {ending}"),

@@ -11,11 +11,11 @@
 //! - [`Agent::tool_call`] spells a scripted model's [`Action`] as the host's own tool call.
 //!
 //! ```no_run
-//! use agent_host::{Agent, Host, Patience, Scope, Setup};
+//! use agent_host::{Agent, Host, WaitLimit, Scope, Setup};
 //!
 //! let setup = Setup { extensions: vec!["/src/my-tools/index.ts".into()], ..Setup::default() };
 //! let pi = Agent::find(Host::Pi)?;
-//! let capture = pi.capture(&setup, Scope::AsConfigured, &Patience::default())?;
+//! let capture = pi.capture(&setup, Scope::AsConfigured, &WaitLimit::default())?;
 //! println!("{}", capture.request["tools"]);
 //! # Ok::<(), agent_host::Error>(())
 //! ```
@@ -35,7 +35,7 @@ mod stream;
 
 pub use action::Action;
 pub use agent::Agent;
-pub use capture::{Capture, Patience, RegisteredTool, Scope};
+pub use capture::{Capture, RegisteredTool, Scope, WaitLimit};
 pub use error::Error;
 pub use folders::{Folders, Scratch};
 pub use launch::{Launch, Logging};

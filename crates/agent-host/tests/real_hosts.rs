@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use agent_host::{
-    Action, Agent, Patience, Profile, Provider, Scope, Scratch, Setup, Stream, StreamState,
+    Action, Agent, Profile, Provider, Scope, Scratch, Setup, Stream, StreamState, WaitLimit,
 };
 use session_model::Host;
 use stub_provider::{Reply, Script, StubProvider};
@@ -114,7 +114,7 @@ fn a_capture_names_the_version_and_no_scratch_folder() {
     for host in [Host::Pi, Host::Claude, Host::Codex] {
         let agent = Agent::find(host).unwrap();
         let capture =
-            agent.capture(&Setup::default(), Scope::AsConfigured, &Patience::default()).unwrap();
+            agent.capture(&Setup::default(), Scope::AsConfigured, &WaitLimit::default()).unwrap();
         assert_eq!(capture.version.as_deref(), Some(Profile::of(host).unwrap().tested_version));
         let request = capture.request.to_string();
         assert!(request.contains("/tmp/toolgauge/work"), "{host}");

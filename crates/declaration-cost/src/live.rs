@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::{panic, thread};
 
-use agent_host::{Agent, Capture, Patience, Scope, Setup, Tools};
+use agent_host::{Agent, Capture, Scope, Setup, Tools, WaitLimit};
 use session_model::Bytes;
 
 use crate::inventory::{Tool, picks};
@@ -18,8 +18,8 @@ impl Inventory {
     ///
     /// # Errors
     /// When the host, an extension or an MCP server fails or hangs.
-    pub fn capture(agent: &Agent, setup: &Setup, patience: &Patience) -> Result<Self, Error> {
-        let capture = |scope| agent.capture(setup, scope, patience);
+    pub fn capture(agent: &Agent, setup: &Setup, wait_limit: &WaitLimit) -> Result<Self, Error> {
+        let capture = |scope| agent.capture(setup, scope, wait_limit);
         let both = if agent.may_hold_back_tools(setup) {
             together(
                 setup,
@@ -30,7 +30,7 @@ impl Inventory {
             capture(Scope::AsConfigured).map(|sent| (sent, None))
         };
         #[cfg(feature = "mcp")]
-        let both = both.map_err(|error| crate::mcp::explain(error, &setup.mcp_servers, patience));
+        let both = both.map_err(|error| crate::mcp::explain(error, &setup.mcp_servers, wait_limit));
         let (sent, everything) = both?;
 
         let mut inventory = read(&sent, setup)?;
@@ -45,7 +45,7 @@ impl Inventory {
             inventory.caveats.push(Caveat::CustomProvider);
         }
         #[cfg(feature = "mcp")]
-        inventory.ask_servers(setup, tools, patience)?;
+        inventory.ask_servers(setup, tools, wait_limit)?;
         if sent.registered.iter().any(|tool| tool.deferred && tool.namespace.is_some()) {
             inventory.caveats.push(Caveat::ReachedIndirectly);
         }
@@ -85,7 +85,7 @@ impl Inventory {
         &mut self,
         setup: &Setup,
         tools: &Tools,
-        patience: &Patience,
+        wait_limit: &WaitLimit,
     ) -> Result<(), Error> {
         let is_deferred = |namespace: String| {
             tools.defers_whole_servers
@@ -96,9 +96,9 @@ impl Inventory {
         };
         let servers = setup.mcp_servers.iter().filter(|server| is_deferred(server.namespace()));
         let servers: Vec<_> = servers.collect();
-        let alone = match Self::list(&setup.mcp_servers, patience) {
+        let alone = match Self::list(&setup.mcp_servers, wait_limit) {
             // The capture holds every figure.
-            Err(_) if servers.is_empty() && !patience.cancel.is_cancelled() => return Ok(()),
+            Err(_) if servers.is_empty() && !wait_limit.cancel.is_cancelled() => return Ok(()),
             alone => alone?,
         };
         self.caveats.extend((!servers.is_empty()).then_some(Caveat::LoadedAsListed));

@@ -5,13 +5,13 @@
 use std::fs;
 use std::time::Duration;
 
-use agent_host::{Agent, Patience, Scope, Setup, ToolChoice};
+use agent_host::{Agent, Scope, Setup, ToolChoice, WaitLimit};
 use declaration_cost::{Error, Inventory, Measurement, State};
 use serde_json::{Value, json};
 use session_model::{Bytes, Host};
 
 fn capture(host: Host, setup: &Setup) -> Result<Measurement, Error> {
-    Ok(Inventory::capture(&Agent::find(host)?, setup, &Patience::default())?.measure())
+    Ok(Inventory::capture(&Agent::find(host)?, setup, &WaitLimit::default())?.measure())
 }
 
 fn choosing(add: &[&str], exclude: &[&str]) -> Setup {
@@ -43,7 +43,7 @@ fn rows_add_up_to_the_request() {
     for host in [Host::Pi, Host::Claude] {
         let agent = Agent::find(host).unwrap();
         let sent =
-            agent.capture(&Setup::default(), Scope::AsConfigured, &Patience::default()).unwrap();
+            agent.capture(&Setup::default(), Scope::AsConfigured, &WaitLimit::default()).unwrap();
         let measurement = capture(host, &Setup::default()).unwrap();
         let rows: Bytes = measurement.tools.iter().map(|tool| tool.cost.bytes).sum();
         assert_eq!(rows + measurement.shared.bytes, bytes_sent(&sent.request), "{host}");
@@ -95,7 +95,8 @@ fn an_extension_that_throws_or_hangs_is_an_error() {
 
     fs::write(&path, "export default () => new Promise((done) => setTimeout(done, 600000))")
         .unwrap();
-    let patience = Patience { timeout: Duration::from_secs(2), ..Patience::default() };
-    let error = Inventory::capture(&Agent::find(Host::Pi).unwrap(), &setup, &patience).unwrap_err();
+    let wait_limit = WaitLimit { timeout: Duration::from_secs(2), ..WaitLimit::default() };
+    let error =
+        Inventory::capture(&Agent::find(Host::Pi).unwrap(), &setup, &wait_limit).unwrap_err();
     assert!(error.to_string().contains("no request within 2 s"), "{error}");
 }

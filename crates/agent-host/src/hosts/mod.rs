@@ -3,7 +3,6 @@
 mod claude;
 mod codex;
 mod pi;
-mod pi_keys;
 
 use std::fmt::Debug;
 use std::path::Path;

@@ -175,7 +175,9 @@ impl Running {
                 Ok(Message::Suspended) => self.ending = Some(Ending::Suspended),
                 Ok(Message::Exited(code)) => {
                     self.end_as(Ending::Exited(code));
-                    self.give_up_on_pipes = Some(now + self.grace + Duration::from_secs(1));
+                    // Not from `now`: this program may have been suspended since.
+                    self.give_up_on_pipes =
+                        Some(Instant::now() + self.grace + Duration::from_secs(1));
                 }
                 Err(RecvTimeoutError::Timeout) if self.give_up_on_pipes.is_none_or(|t| now < t) => {
                     if left <= CANCEL_POLL {

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use agent_host::process::{Cancel, Process};
-use agent_host::{Folders, McpServer, Patience, Transport};
+use agent_host::{Folders, McpServer, Transport, WaitLimit};
 use rmcp::model::{ClientConfig, ClientRequest, CustomRequest, Implementation};
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt};
 use rmcp::transport::streamable_http_client::{
@@ -30,7 +30,7 @@ pub(super) async fn connect(
     server: &McpServer,
     folders: &Folders,
     lifecycle: ClientLifecycleMode,
-    patience: &Patience,
+    wait_limit: &WaitLimit,
     offer: &mut Offer,
 ) -> Result<(), Failure> {
     if let Transport::Http { url, headers } = &server.transport {
@@ -47,7 +47,7 @@ pub(super) async fn connect(
             .redirect(reqwest::redirect::Policy::custom(same_origin))
             .build()?;
         let transport = StreamableHttpClientTransport::with_client(client, config);
-        return within(patience, converse(transport, lifecycle, offer)).await;
+        return within(wait_limit, converse(transport, lifecycle, offer)).await;
     }
 
     let launcher = server.launcher(folders)?.unwrap_or_default();
@@ -59,7 +59,7 @@ pub(super) async fn connect(
         .stdout(Stdio::piped())
         .spawn()?;
     let pipes = child.stdout.take().zip(child.stdin.take()).ok_or("it has no pipes")?;
-    let outcome = within(patience, converse(pipes, lifecycle, offer)).await;
+    let outcome = within(wait_limit, converse(pipes, lifecycle, offer)).await;
     drop(lifeline);
     child.wait().await?;
     outcome
@@ -103,14 +103,14 @@ async fn read_pages(server: &Peer<RoleClient>, list: &mut ToolList) -> Result<()
 }
 
 async fn within(
-    patience: &Patience,
+    wait_limit: &WaitLimit,
     work: impl Future<Output = Result<(), Failure>>,
 ) -> Result<(), Failure> {
     tokio::select! {
         outcome = work => outcome,
-        () = cancelled(&patience.cancel) => Err("interrupted".into()),
-        () = tokio::time::sleep(patience.timeout) => {
-            Err(format!("no answer within {} s", patience.timeout.as_secs_f64()).into())
+        () = cancelled(&wait_limit.cancel) => Err("interrupted".into()),
+        () = tokio::time::sleep(wait_limit.timeout) => {
+            Err(format!("no answer within {} s", wait_limit.timeout.as_secs_f64()).into())
         }
     }
 }

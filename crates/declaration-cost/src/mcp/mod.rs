@@ -4,7 +4,7 @@ mod client;
 
 use std::{panic, thread};
 
-use agent_host::{McpServer, Patience, Scratch};
+use agent_host::{McpServer, Scratch, WaitLimit};
 use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode};
 
@@ -26,11 +26,11 @@ impl Inventory {
     ///
     /// # Errors
     /// When a server fails or hangs before its first page; the message quotes its error output.
-    pub fn list(servers: &[McpServer], patience: &Patience) -> Result<Self, Error> {
+    pub fn list(servers: &[McpServer], wait_limit: &WaitLimit) -> Result<Self, Error> {
         McpServer::check_names(servers)?;
         let offers: Vec<_> = thread::scope(|scope| {
             let asking: Vec<_> =
-                servers.iter().map(|server| scope.spawn(|| ask(server, patience))).collect();
+                servers.iter().map(|server| scope.spawn(|| ask(server, wait_limit))).collect();
             asking
                 .into_iter()
                 .map(|thread| thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
@@ -56,7 +56,7 @@ impl Inventory {
 pub(crate) fn explain(
     error: agent_host::Error,
     servers: &[McpServer],
-    patience: &Patience,
+    wait_limit: &WaitLimit,
 ) -> Error {
     use agent_host::Error::{Failed, ServerMissing};
 
@@ -67,7 +67,7 @@ pub(crate) fn explain(
         Failed { .. } => false,
         _ => return error.into(),
     };
-    match Inventory::list(servers, patience) {
+    match Inventory::list(servers, wait_limit) {
         Err(cause) if is_unexplained => cause,
         Ok(Inventory { flaws, .. }) if !flaws.is_empty() => {
             let named: Vec<_> = flaws.iter().take(FLAWS_NAMED).map(ToString::to_string).collect();
@@ -79,16 +79,16 @@ pub(crate) fn explain(
     }
 }
 
-fn ask(server: &McpServer, patience: &Patience) -> Result<Offer, agent_host::Error> {
+fn ask(server: &McpServer, wait_limit: &WaitLimit) -> Result<Offer, agent_host::Error> {
     let scratch = Scratch::new()?;
     let folders = scratch.folders();
     let attempt = |lifecycle| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let mut offer = Offer { list: ToolList::of_server(&server.name), instructions: None };
         if let Err(failure) =
-            runtime.block_on(connect(server, folders, lifecycle, patience, &mut offer))
+            runtime.block_on(connect(server, folders, lifecycle, wait_limit, &mut offer))
         {
-            if offer.list.pages == 0 || patience.cancel.is_cancelled() {
+            if offer.list.pages == 0 || wait_limit.cancel.is_cancelled() {
                 return Err(failure);
             }
             offer.list.fail(describe(&failure));
@@ -105,7 +105,7 @@ fn ask(server: &McpServer, patience: &Patience) -> Result<Offer, agent_host::Err
         attempt(ClientLifecycleMode::Discover { preferred_versions }).map_err(|_| failure)
     });
     offer.map_err(|failure| {
-        if patience.cancel.is_cancelled() {
+        if wait_limit.cancel.is_cancelled() {
             return agent_host::Error::Cancelled;
         }
         let what =

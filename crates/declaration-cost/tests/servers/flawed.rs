@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use agent_host::Patience;
+use agent_host::WaitLimit;
 use declaration_cost::{Inventory, Measurement};
 use serde_json::{Value, json};
 use session_model::Tokens;
@@ -24,11 +24,11 @@ fn members(pages: &[Value]) -> impl Iterator<Item = String> {
     pages.iter().map(move |page| format!("\"{}\":{page}", key(page)))
 }
 
-fn over_stdio(pages: &[Value], patience: &Patience) -> Measurement {
+fn over_stdio(pages: &[Value], wait_limit: &WaitLimit) -> Measurement {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, members(pages).map(|member| member + "\n").collect::<String>()).unwrap();
     let server = server(&format!("sh listed-server.sh {}", file.path().display()));
-    Inventory::list(&[server], patience).unwrap().measure()
+    Inventory::list(&[server], wait_limit).unwrap().measure()
 }
 
 fn over_http(page: impl Fn(usize) -> Option<Value> + Send + Sync + 'static) -> Measurement {
@@ -55,7 +55,7 @@ fn digest(measurement: &Measurement) -> String {
 
 fn assert_read_as(pages: &[Value], expected: &str) {
     let (saved, served) = (from_file(pages), pages.to_vec());
-    let stdio = over_stdio(pages, &Patience::default());
+    let stdio = over_stdio(pages, &WaitLimit::default());
     for measurement in [&saved, &stdio, &over_http(move |asked| served.get(asked).cloned())] {
         assert_eq!(digest(measurement), expected, "{pages:?}");
         assert_eq!((measurement.total, &*measurement.caveats), (saved.total, &[][..]));
@@ -117,8 +117,8 @@ fn a_bad_tool_loses_no_other() {
 
 #[test]
 fn a_list_that_is_cut_short_is_measured_but_passes_no_gate() {
-    let patience = Patience { timeout: Duration::from_secs(2), ..Patience::default() };
-    let hung = over_stdio(&[page(&["a"], "x")], &patience);
+    let wait_limit = WaitLimit { timeout: Duration::from_secs(2), ..WaitLimit::default() };
+    let hung = over_stdio(&[page(&["a"], "x")], &wait_limit);
     let dropped = over_http(|asked| (asked == 0).then(|| page(&["a"], "x")));
     let endless = over_http(|asked| Some(page(&["a"], asked.to_string())));
     for (measurement, expected) in [

@@ -9,7 +9,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use agent_host::{McpServer, Patience, Transport};
+use agent_host::{McpServer, Transport, WaitLimit};
 use declaration_cost::{Error, Inventory, Measurement};
 use serde_json::json;
 use session_model::Bytes;
@@ -28,7 +28,7 @@ fn server(text: &str) -> McpServer {
 }
 
 fn list(server: McpServer) -> Result<Measurement, Error> {
-    Ok(Inventory::list(&[server], &Patience::default())?.measure())
+    Ok(Inventory::list(&[server], &WaitLimit::default())?.measure())
 }
 
 fn serve_http(stateless: bool) -> String {
@@ -67,8 +67,8 @@ fn a_failing_server_is_quoted() {
 
 #[test]
 fn a_silent_server_times_out() {
-    let patience = Patience { timeout: Duration::from_millis(100), ..Patience::default() };
-    let error = Inventory::list(&[server("sleep 600")], &patience).unwrap_err();
+    let wait_limit = WaitLimit { timeout: Duration::from_millis(100), ..WaitLimit::default() };
+    let error = Inventory::list(&[server("sleep 600")], &wait_limit).unwrap_err();
     assert!(error.to_string().contains("no answer within 0.1 s"), "{error}");
 }
 
@@ -109,7 +109,7 @@ mod under_hosts {
 
     fn capture(host: Host, mcp_servers: Vec<McpServer>) -> Result<Measurement, Error> {
         let setup = Setup { mcp_servers, ..Setup::default() };
-        Ok(Inventory::capture(&Agent::find(host)?, &setup, &Patience::default())?.measure())
+        Ok(Inventory::capture(&Agent::find(host)?, &setup, &WaitLimit::default())?.measure())
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use agent_host::process::Cancel;
-use agent_host::{Agent, McpServer, Patience, Setup, ToolChoice, Transport, Variables};
+use agent_host::{Agent, McpServer, Setup, ToolChoice, Transport, Variables, WaitLimit};
 use anyhow::{Context, bail, ensure};
 use clap::{Args, value_parser};
 use declaration_cost::Inventory;
@@ -61,16 +61,17 @@ impl LiveFlags {
         let words = host_args.iter().chain(env.values()).map(Path::new);
         loaded::spare(output, Path::new(""), words.chain(self.extension.iter().map(Path::new)))?;
         let interruption = Interruption::catch()?;
-        let mut patience = Patience { cancel: interruption.cancel.clone(), ..Patience::default() };
+        let mut wait_limit =
+            WaitLimit { cancel: interruption.cancel.clone(), ..WaitLimit::default() };
         if let Some(seconds) = self.timeout {
-            patience.timeout = Duration::from_secs(seconds.into());
+            wait_limit.timeout = Duration::from_secs(seconds.into());
         }
 
         let implies_host = subject.host.is_some()
             || self.mcp_exposure.is_some()
             || !(self.extension.is_empty() && host_args.is_empty());
         if !implies_host && !mcp_servers.is_empty() {
-            return Ok(subject.apply(Inventory::list(&mcp_servers, &patience)?, &exclude));
+            return Ok(subject.apply(Inventory::list(&mcp_servers, &wait_limit)?, &exclude));
         }
 
         let host = subject.host.unwrap_or(agent_host::Profile::DEFAULT.host);
@@ -93,7 +94,7 @@ impl LiveFlags {
             Err(error) if subject.host.is_none() => bail!("{error}, or choose another with --host"),
             found => found?,
         };
-        Ok(Inventory::capture(&agent, &setup, &patience)?)
+        Ok(Inventory::capture(&agent, &setup, &wait_limit)?)
     }
 
     fn servers(&self, variables: &Variables) -> anyhow::Result<Vec<McpServer>> {

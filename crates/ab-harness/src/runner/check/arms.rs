@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use agent_host::Patience;
+use agent_host::WaitLimit;
 use agent_host::process::Cancel;
 use declaration_cost::{Inventory, Measurement, State};
 use rayon::prelude::*;
@@ -19,8 +19,9 @@ pub(super) fn capture_all(
     interrupt: &Cancel,
     check: &mut Check,
 ) {
-    let patience = Patience { cancel: interrupt.clone(), ..Patience::default() };
-    let capture = |arm: &PreparedArm, model: &str| capture(prepared, local, arm, model, &patience);
+    let wait_limit = WaitLimit { cancel: interrupt.clone(), ..WaitLimit::default() };
+    let capture =
+        |arm: &PreparedArm, model: &str| capture(prepared, local, arm, model, &wait_limit);
     let pairs: Vec<_> = prepared
         .models
         .iter()
@@ -71,19 +72,19 @@ fn capture(
     local: &Local,
     arm: &PreparedArm,
     model: &str,
-    patience: &Patience,
+    wait_limit: &WaitLimit,
 ) -> Result<Measurement> {
     let mut tasks: Vec<_> =
         prepared.tasks.iter().filter(|_| !arm.setup.mcp_servers.is_empty()).collect();
     tasks.sort_by_key(|task| !task.task.git);
     // A task that cannot be laid out is reported with the tasks.
     let workspace =
-        tasks.iter().find_map(|task| local.workspace(prepared, task, &patience.cancel).ok());
+        tasks.iter().find_map(|task| local.workspace(prepared, task, &wait_limit.cancel).ok());
     let empty = local.empty_folder()?;
     let folder = workspace.as_ref().map_or(empty.path(), |it| &it.folders.workspace);
     let mut setup = arm.keyless_setup(model, folder);
     setup.confinement = local.confinement(arm).map(|limits| limits.and_writing_to([folder]));
-    Ok(Inventory::capture(&local.agent, &setup, patience)?.measure())
+    Ok(Inventory::capture(&local.agent, &setup, wait_limit)?.measure())
 }
 
 /// The arms that ask for another model than the host does with no arm, which `plain` captures.

@@ -205,6 +205,12 @@ impl Scheduler {
         self.waiting.len()
     }
 
+    /// Whether so many more requests of the runs in flight would pass the cap.
+    pub fn would_pass_cap(&self, requests: u64) -> bool {
+        let next = self.in_flight.values().map(Meter::next_request).max().unwrap_or_default();
+        self.cap.is_some_and(|cap| self.spent() + next * requests > cap)
+    }
+
     fn has_room(&self) -> bool {
         self.cap.is_none_or(|cap| {
             (self.knows_a_full_cost || self.in_flight.is_empty())
@@ -215,8 +221,7 @@ impl Scheduler {
     /// A host sends its next request before its last one shows here, so runs are stopped one
     /// request early.
     fn check_cap(&mut self) {
-        let next = self.in_flight.values().map(Meter::next_request).max().unwrap_or_default();
-        if self.cap.is_some_and(|cap| self.spent() + next > cap) {
+        if self.would_pass_cap(1) {
             self.halt(Halt::CapReached);
         }
     }

@@ -39,12 +39,12 @@ pub(super) struct Attempted {
 }
 
 impl Attempt<'_> {
-    /// Makes the run that `execution` has laid out.
+    /// Makes the run that `execution` has laid out. `on_spending` answers whether the cap is near.
     pub(super) fn run(
         &self,
         execution: &mut dyn Execution,
         result: &mut Attempted,
-        on_spending: impl Fn(&Activity),
+        on_spending: impl Fn(&Activity) -> bool,
     ) -> Result<()> {
         if self.stop.is_cancelled() {
             return Err(Error::Interrupted);

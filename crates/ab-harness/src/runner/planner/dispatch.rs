@@ -1,41 +1,31 @@
 //! Running attempts side by side. Each has a thread; this one alone decides, stores and reports.
 
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use agent_host::process::Cancel;
 
 use super::activity::Activity;
-use super::attempt::{Attempt, Attempted};
+use super::attempt::Attempt;
 use super::oversight::{Oversight, Touched};
-use super::records::UnchargedRecord;
 use super::store::Store;
+use super::worker::{Finished, Message, job, work};
 use super::{Progress, Runner, RunnerEvent, needs_usage, tariff};
 use crate::Usd;
 use crate::runner::RunSettings;
-use crate::runner::error::{Error, Result};
-use crate::runner::executor::{Executor, Job, Protection};
+use crate::runner::error::Error;
+use crate::runner::executor::Protection;
 use crate::runner::plan::{Halt, Scheduler, Ticket};
 use crate::runner::prepared::Prepared;
 use crate::stored::{CostBasis, Manifest, RunKey, RunOutcome, RunRecord};
 
 /// How soon an interrupt is noticed.
 const TICK: Duration = Duration::from_millis(50);
+/// Within this many requests of the cap, spending is followed as closely as can be.
+const NEAR_CAP: u64 = 30;
 /// One answer may lack its usage by accident. With two, the cap cannot be kept.
 const MOST_UNMETERED: u64 = 1;
-
-enum Message {
-    /// The attempt waits until the sender is dropped, so that it never runs ahead of the cap.
-    Spent(Ticket, RunKey, Activity, Sender<()>),
-    Finished(Ticket, Box<Finished>),
-}
-
-struct Finished {
-    attempt: UnchargedRecord,
-    touched: Result<Touched>,
-    error: Option<Error>,
-}
 
 /// Runs until nothing more may start. Gives the reason if that is early, and the first error.
 pub(super) fn run(
@@ -93,9 +83,10 @@ pub(super) fn run(
             dispatcher.stop_runs_if_halted();
             workers.retain(|worker| !worker.is_finished());
             match messages.recv_timeout(TICK) {
-                Ok(Message::Spent(ticket, key, activity, _go_on)) => {
+                Ok(Message::Spent(ticket, key, activity, answer)) => {
                     dispatcher.note_spending(ticket, &key, &activity);
                     dispatcher.stop_runs_if_halted();
+                    answer.send(dispatcher.scheduler.would_pass_cap(NEAR_CAP)).ok();
                 }
                 Ok(Message::Finished(ticket, finished)) => dispatcher.record(ticket, *finished),
                 // A worker has panicked, and the scope will pass that on.
@@ -110,47 +101,6 @@ pub(super) fn run(
     let Progress { done, planned, .. } = dispatcher.progress();
     let halt = dispatcher.breach.or(dispatcher.scheduler.halted().filter(|_| done < planned));
     (halt, dispatcher.error)
-}
-
-fn job<'a>(prepared: &'a Prepared<'a>, key: &RunKey) -> Option<Job<'a>> {
-    Some(Job {
-        arm: prepared.arms.iter().find(|arm| arm.name == key.arm)?,
-        task: prepared.tasks.iter().find(|task| task.task.id == key.task)?,
-        model: prepared.models.iter().find(|&model| *model == key.model)?,
-        prepared,
-    })
-}
-
-fn work(
-    attempt: &Attempt<'_>,
-    ticket: Ticket,
-    executor: &dyn Executor,
-    oversight: &Oversight,
-    dispatcher: &Sender<Message>,
-) {
-    let Attempt { job, layout, id, key, stop, .. } = attempt;
-    let on_spending = |activity: &Activity| {
-        let (go_on, noted) = mpsc::channel();
-        dispatcher.send(Message::Spent(ticket, key.clone(), activity.clone(), go_on)).ok();
-        noted.recv().ok();
-    };
-    let mut attempted = Attempted::default();
-    // Its files are removed only after the report below, while the next run is already starting.
-    let mut execution = None;
-    let ran = attempt.with_task_files(|| executor.lay_out(job, stop)).and_then(|laid_out| {
-        attempt.run(&mut **execution.insert(laid_out), &mut attempted, on_spending)
-    });
-    let error = ran.err().filter(|error| !matches!(error, Error::Interrupted));
-    if error.is_some() {
-        // Its host may still be spending.
-        execution.take();
-    }
-    let attempt = UnchargedRecord::new(job.prepared, layout, id, key, attempted);
-    oversight.look(|touched| {
-        dispatcher
-            .send(Message::Finished(ticket, Box::new(Finished { attempt, touched, error })))
-            .ok();
-    });
 }
 
 /// Where attempts report.

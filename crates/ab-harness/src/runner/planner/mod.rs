@@ -14,6 +14,7 @@ mod store;
 mod tests;
 mod trace_writer;
 mod watch;
+mod worker;
 
 use std::fmt;
 use std::path::Path;

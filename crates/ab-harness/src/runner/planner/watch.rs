@@ -84,7 +84,7 @@ impl Attempt<'_> {
         &self,
         execution: &mut dyn Execution,
         result: &mut Attempted,
-        on_spending: impl Fn(&Activity),
+        on_spending: impl Fn(&Activity) -> bool,
     ) -> Result<HostEnd> {
         let prepared = self.job.prepared;
         let (profile, limit) = (prepared.experiment.profile(), prepared.settings.timeout);
@@ -104,6 +104,7 @@ impl Attempt<'_> {
         let (mut silence, mut activity) = (Silence::default(), Activity::default());
         // The state is that of the moment: a host that is told to end says that it was aborted.
         let mut ended_by_clock = None;
+        let mut is_near_cap = false;
         let ending = loop {
             match execution.next_event(LOOK_EVERY) {
                 ProcessEvent::Line(line) => {
@@ -125,10 +126,13 @@ impl Attempt<'_> {
                     silence.end(now, &activity);
                     activity = look();
                     activity.spending.include(result.billed);
-                    on_spending(&activity);
+                    is_near_cap = on_spending(&activity);
                 }
-                // However long the trace grows, most of the time is left to the host.
-                next_look = now + LOOK_EVERY.max(execution.elapsed().saturating_sub(now) * 5);
+                // However long the trace grows, most of the time is left to the host, unless the
+                // cap is near.
+                let after = execution.elapsed();
+                let rest = if is_near_cap { Duration::ZERO } else { after.saturating_sub(now) * 5 };
+                next_look = after + LOOK_EVERY.max(rest);
                 if ended_by_clock.is_none() && !self.stop.is_cancelled() {
                     let cause = silence.cause(now, limit, &stream, &activity);
                     ended_by_clock = cause.map(|cause| (cause, stream.state().clone()));

@@ -1,5 +1,6 @@
 //! An experiment made ready to run: its keys found, and its arms and tasks copied.
 
+mod copy;
 mod keys;
 mod reach;
 mod redact;

@@ -10,15 +10,13 @@ use std::path::{Path, PathBuf};
 
 use walkdir::DirEntry;
 
-use super::reach;
+use super::{copy, reach};
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::experiment::toml_file::resolve;
 use crate::runner::files::Content;
 use crate::runner::{Experiment, files, git};
 use crate::stored::{Checkout, Layout};
 
-/// A project this large holds more than code.
-const LARGEST: u64 = 4 << 30;
 /// Logs and reports that the user may save beside the code between two sessions.
 const OUTPUT_ENDINGS: [&str; 6] = ["log", "out", "html", "csv", "tsv", "svg"];
 const INSTALLED: [&str; 3] = ["node_modules", "__pycache__", ".venv"];
@@ -212,33 +210,7 @@ impl<'a> Snapshots<'a> {
     }
 
     fn copy(&self, from: &Path, to: &Path) -> Result<()> {
-        if from.is_file() {
-            let parents = to.parent().map_or(Ok(()), std::fs::create_dir_all);
-            return parents.and_then(|()| std::fs::copy(from, to)).map(drop).trying_to("write", to);
-        }
-        let mut size = 0;
-        let entries = files::walk(from, |entry| {
-            size += entry.metadata().map_or(0, |metadata| metadata.len());
-            size <= LARGEST && self.is_loadable(entry)
-        })?;
-        if size > LARGEST {
-            let problem =
-                "an arm loads from this folder, which is over 4 GiB and too large to copy";
-            return Err(Error::invalid(from, problem));
-        }
-        files::copy_entries(&entries, from, to)?;
-        // A linked dependency beside the project would be out of a relative link's reach.
-        for (name, link) in entries.iter().filter(|(_, entry)| entry.path_is_symlink()) {
-            if let Some(target) =
-                link.path().canonicalize().ok().filter(|_| !to.join(name).exists())
-            {
-                let copy = to.join(name);
-                std::fs::remove_file(&copy)
-                    .and_then(|()| std::os::unix::fs::symlink(target, &copy))
-                    .trying_to("link", &copy)?;
-            }
-        }
-        Ok(())
+        copy::project(from, to, |entry| self.is_loadable(entry))
     }
 
     /// The sources only, so that two machines agree whatever they have installed or built.

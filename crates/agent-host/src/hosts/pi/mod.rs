@@ -1,5 +1,7 @@
 //! Pi.
 
+mod keys;
+
 use std::path::Path;
 use std::{env, fs};
 
@@ -8,7 +10,7 @@ use serde_json::{Value, json};
 use session_model::Host;
 use stub_provider::{Request, ToolCall};
 
-use super::{Context, DUMMY_KEY, Driver, pi_keys, server_entry, table};
+use super::{Context, DUMMY_KEY, Driver, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
 use crate::{
@@ -24,7 +26,7 @@ const STUB_MODEL: &str = "stub/stub-1";
 const DUMMY_CHATGPT_TOKEN: &str =
     "e30.eyJodHRwczovL2FwaS5vcGVuYWkuY29tL2F1dGgiOnsiY2hhdGdwdF9hY2NvdW50X2lkIjoiZHVtbXkifX0=.x";
 
-const PROBE: &str = include_str!("pi_probe.mjs");
+const PROBE: &str = include_str!("probe.mjs");
 const PROBE_REPORT: &str = "probe.json";
 
 #[derive(Deserialize)]
@@ -61,11 +63,11 @@ struct Pi;
 
 impl Driver for Pi {
     fn key_variables(&self, model: Option<&str>) -> Vec<String> {
-        provider_of(model).map(pi_keys::key_variables).unwrap_or_default()
+        provider_of(model).map(keys::key_variables).unwrap_or_default()
     }
 
     fn provider_variables(&self, model: Option<&str>) -> &'static [&'static str] {
-        provider_of(model).map_or(&[], pi_keys::provider_variables)
+        provider_of(model).map_or(&[], keys::provider_variables)
     }
 
     fn missing_programs(&self, setup: &Setup) -> Vec<(&'static str, &'static str)> {
