@@ -143,11 +143,14 @@ fn a_hanging_tool_is_the_arms_timeout(host: Host) {
 }
 
 fn so_is_outgrowing_the_output_limit(host: Host) {
-    let lab = Lab::paid(host, |_| Reply::new().text("And so on, and").usage(cents(1)).cut_off());
+    let lab = Lab::paid(host, |request| match request.index {
+        0 => shell(request, "true").usage(cents(1)),
+        _ => Reply::new().text("And so on, and").usage(cents(1)).cut_off(),
+    });
     lab.run("").exits(0);
     let run = lab.records().remove(0);
     assert!(run.outcome == Fail && run.reason.as_ref().unwrap().contains("output"), "{run:?}");
-    // A host may log no usage for such an answer, but it is never free.
+    // Pi then asks for a summary, and logs no usage for one that is cut off too.
     assert!(run.measured_cost().is_none_or(|cost| cost == lab.billed()), "{run:?}");
 }
 

@@ -75,13 +75,14 @@ pub struct Stream {
     /// What the host would wait for after the model's last word.
     pub(crate) background_commands: usize,
     pub(crate) background_agents: usize,
+    pub(crate) unlogged_answers: u64,
 }
 
 impl Stream {
     /// The stream of a host that has said nothing yet.
     pub fn new(profile: &'static Profile) -> Self {
         let (state, totals) = (StreamState::Unfinished, Vec::new());
-        Self { profile, state, totals, background_commands: 0, background_agents: 0 }
+        Self { profile, state, totals, background_commands: 0, background_agents: 0, unlogged_answers: 0 }
     }
 
     /// The stream of a host that has printed `output`.
@@ -115,6 +116,11 @@ impl Stream {
     pub fn totals(&self) -> &[ModelTotal] {
         &self.totals
     }
+
+    /// The answers that were paid for, and whose tokens are in no log.
+    pub fn unlogged_answers(&self) -> u64 {
+ self.unlogged_answers
+}
 
     /// Notes a new request. After a failure it may only be a retry, which proves nothing yet.
     pub(crate) fn reopen(&mut self) {

@@ -211,3 +211,13 @@ fn the_nearest_rule_says_what_a_confined_process_reads() {
         shell(&format!("cat {}", files.join(" "))).current_dir(root.path()).confine(limits).run();
     assert_eq!(output.unwrap().stdout, "open hidden/shown/b hidden/own/d hidden/e \n");
 }
+
+#[test]
+#[ignore = "needs Landlock and mount namespaces, or sandbox-exec"]
+fn a_new_file_beside_a_hidden_one_can_be_read() {
+    let root = tempfile::tempdir().unwrap();
+    fs::write(root.path().join("hidden"), "old\n").unwrap();
+    let limits = Confinement::writing_to([&root]).hiding([root.path().join("hidden")]);
+    let process = shell("echo new >made; cat hidden made").current_dir(root.path()).confine(limits);
+    assert_eq!(process.run().unwrap().stdout, "new\n");
+}

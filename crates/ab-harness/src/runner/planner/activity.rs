@@ -4,6 +4,7 @@ use std::path::Path;
 
 use session_model::{Corpus, Event, EventKind, Filter, Fold, Logs, Role};
 
+use super::attempt::Attempted;
 use super::spending::{Spending, Tariff};
 use crate::score::unmetered_answers;
 
@@ -33,6 +34,12 @@ impl Activity {
             has_running_tool: open.any(|call| !(sees_subagents && call.role == Role::Agent)),
             unmetered: unmetered_answers(history),
         }
+    }
+
+    /// Adds what only the host's stream has told.
+    pub(super) fn include(&mut self, attempted: &Attempted) {
+        self.spending.include(attempted.billed);
+        self.unmetered += attempted.unlogged_answers;
     }
 }
 

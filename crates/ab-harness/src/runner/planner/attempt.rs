@@ -32,6 +32,10 @@ pub(super) struct Attempted {
     pub(super) started: Option<jiff::Timestamp>,
     pub(super) wall: Option<Millis>,
     pub(super) billed: Billed,
+    /// The answers that the host spoke of without their tokens.
+    pub(super) unlogged_answers: u64,
+    /// Whether it ended on a request that was too long.
+    pub(super) was_refused: bool,
     /// Whether the trace holds all that the host said.
     pub(super) is_recorded: bool,
     /// The outcome and its reason; none if the attempt was cut short.
@@ -55,6 +59,7 @@ impl Attempt<'_> {
         execution.start()?;
         result.started = Some(note.started);
         let end = self.watch(execution, result, on_spending)?;
+        result.was_refused = matches!(end.state, StreamState::TooLong(_));
         // Before the checker, which may leave files of its own.
         let diff = execution.diff().unwrap_or_else(|error| Error::with_causes(&error));
 

@@ -10,7 +10,7 @@ use crate::runner::error::Result;
 use crate::runner::prepared::Prepared;
 use crate::runner::scratch::ScratchFolder;
 use crate::score::score_trace;
-use crate::stored::{CostBasis, Layout, RunKey, RunOutcome, RunRecord};
+use crate::stored::{CostBasis, Layout, RunKey, RunOutcome, RunRecord, Score};
 
 /// Records, as stopped, each attempt that a crash cut short, at the cost that its trace shows.
 /// Then removes the scratch folders that crashes left.
@@ -56,13 +56,15 @@ impl UnchargedRecord {
         attempted: Attempted,
     ) -> Self {
         let trace = layout.trace(id);
-        let (outcome, reason) = attempted.outcome.unwrap_or((RunOutcome::Stopped, None));
+        let (outcome, reason) = attempted.outcome.clone().unwrap_or((RunOutcome::Stopped, None));
         let sees_subagents = prepared.experiment.profile().logging.sessions;
         let mut activity = Activity::of(&trace, tariff(prepared, &key.model), sees_subagents);
-        let spending = &mut activity.spending;
-        spending.include(attempted.billed);
+        activity.include(&attempted);
+let spending = &mut activity.spending;
+        
         let never_started = attempted.started.is_none();
-        if never_started || (outcome == RunOutcome::ProviderError && !activity.has_answers) {
+        let was_refused = attempted.was_refused || outcome == RunOutcome::ProviderError;
+if never_started || (was_refused && !activity.has_answers) {
             // Providers charge nothing for a request that they refuse.
             spending.basis.get_or_insert(CostBasis::Host);
         }
@@ -78,7 +80,7 @@ impl UnchargedRecord {
             cost,
             cost_basis,
             score_error: score.as_ref().err().map(ToString::to_string),
-            score: score.ok().flatten(),
+            score: score.ok().flatten().map(|score| Score { unmetered_answers: activity.unmetered, ..score }),
             flags: forbidden::flags(prepared, &trace),
             rehearsal: prepared.settings.rehearse,
         };

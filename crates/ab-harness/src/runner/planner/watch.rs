@@ -116,6 +116,7 @@ impl Attempt<'_> {
                         }
                     }
                     result.billed = result.billed.max(self.tariff.of_totals(stream.totals()));
+result.unlogged_answers = stream.unlogged_answers();
                 }
                 ProcessEvent::Quiet => {}
                 ProcessEvent::Ended(ending) => break ending,
@@ -125,7 +126,7 @@ impl Attempt<'_> {
                 if writer.catch_up()? {
                     silence.end(now, &activity);
                     activity = look();
-                    activity.spending.include(result.billed);
+                    activity.include(result);
                     is_near_cap = on_spending(&activity);
                 }
                 // However long the trace grows, most of the time is left to the host, unless the

@@ -134,6 +134,10 @@ impl Driver for Pi {
         let message = &event["message"];
         if event["type"] == "turn_start" {
             stream.reopen();
+        } else if event["type"] == "compaction_end" {
+            // Pi throws away a summary that reached the output limit, and its usage with it.
+            let error = event["errorMessage"].as_str().unwrap_or_default();
+            stream.unlogged_answers += u64::from(error.contains("hit the token cap"));
         } else if event["type"] == "message_end" && message["role"] == "assistant" {
             stream.state = match message["stopReason"].as_str() {
                 Some("error") => StreamState::after_failure(&message["errorMessage"]),

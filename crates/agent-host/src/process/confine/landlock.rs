@@ -64,6 +64,10 @@ fn ruleset(limits: &Confinement) -> Result<OwnedFd, Box<dyn Error>> {
     let mut to_read = vec![PathBuf::from("/")];
     for (path, access) in &limits.rules {
         to_read.extend((*access != Access::Hidden).then(|| path.clone()));
+        // Files yet to be made must be readable, and the mounts cover what is hidden among them.
+        if *access == Access::Writable && mounts::are_available() {
+            grants.push((path.clone(), AccessFs::ReadFile.into()));
+        }
         if *access == Access::Writable {
             let fitting = if path.is_dir() { writes } else { writes & AccessFs::from_file(NEEDED) };
             grants.push((path.clone(), fitting));

@@ -47,6 +47,15 @@ fn outgrowing_the_context_is_a_failure_and_is_not_run_again() {
 }
 
 #[test]
+fn a_prompt_that_is_refused_as_too_long_costs_nothing_and_has_no_tokens() {
+    let mut lab = Lab::playing(&[Act::Error("Prompt is too long")]);
+    lab.settings.repeat = 2;
+    assert_eq!((lab.run().halt, lab.outcomes()), (None, vec![Fail; 2]));
+    let record = lab.records().remove(0);
+    assert_eq!((record.measured_cost(), record.score.and_then(|it| it.known_tokens())), (Some(usd(0)), None));
+}
+
+#[test]
 fn a_provider_error_is_run_again_and_still_charged() {
     let lab =
         Lab::new(
