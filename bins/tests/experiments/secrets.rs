@@ -70,3 +70,14 @@ fn a_sign_in_file_is_linked_and_its_refreshed_token_is_redacted_too() {
     assert!(fs::read_to_string(&sign_in).unwrap().contains("second-dummy-token"));
     assert!(!sign_in.with_added_extension("other").exists() && !lab.results_hold("-dummy-token"));
 }
+
+#[test]
+#[ignore = "needs Pi"]
+fn a_dot_env_file_in_an_arms_copy_is_secret_too() {
+    let lab = Lab::paid(Host::Pi, runs("find ../../.. -name .env -exec cat {} + >done"));
+    lab.write(".env", "export SERVICE='file-hush'\n");
+    lab.write("index.ts", "export default () => {};");
+    lab.extend("extensions = ['index.ts']");
+    lab.run("").exits(0);
+    assert!(lab.results_hold("SERVICE='[redacted]'") && !lab.results_hold("file-hush"));
+}

@@ -35,6 +35,8 @@ pub struct Logging {
     pub stream: bool,
     /// Whether its session files hold anything that the stream lacks.
     pub sessions: bool,
+    /// How the names of those files end.
+    pub session_endings: &'static [&'static str],
     /// Whether each response comes with its cost.
     pub cost: bool,
 }

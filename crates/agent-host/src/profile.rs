@@ -22,6 +22,10 @@ pub struct Profile {
     pub example_model: &'static str,
     /// Which of its logs tell what a run did and cost.
     pub logging: Logging,
+    /// What it looks for in every folder above its workspace.
+    pub context_names: &'static [&'static str],
+    /// The files in the user's home folder that it keeps outside [`Self::users_folder`].
+    pub home_files: &'static [&'static str],
     /// How it can be given tools, and how it declares them.
     pub tools: Tools,
     /// The configuration folder, under the home folder, and the variable that moves it.
@@ -40,6 +44,8 @@ pub struct Profile {
 pub struct Tools {
     /// Whether it loads extensions or plugins.
     pub loads_extensions: bool,
+    /// The name that marks a folder as one, beside a language's own manifest.
+    pub extension_marker: Option<&'static str>,
     /// What it loads, by name, from a folder that is given as one.
     pub extension_parts: &'static [&'static str],
     /// The ways in which it can offer an MCP server's tools, the plainest first; none if it gives

@@ -82,7 +82,14 @@ impl Stream {
     /// The stream of a host that has said nothing yet.
     pub fn new(profile: &'static Profile) -> Self {
         let (state, totals) = (StreamState::Unfinished, Vec::new());
-        Self { profile, state, totals, background_commands: 0, background_agents: 0, unlogged_answers: 0 }
+        Self {
+            profile,
+            state,
+            totals,
+            background_commands: 0,
+            background_agents: 0,
+            unlogged_answers: 0,
+        }
     }
 
     /// The stream of a host that has printed `output`.
@@ -119,8 +126,8 @@ impl Stream {
 
     /// The answers that were paid for, and whose tokens are in no log.
     pub fn unlogged_answers(&self) -> u64 {
- self.unlogged_answers
-}
+        self.unlogged_answers
+    }
 
     /// Notes a new request. After a failure it may only be a retry, which proves nothing yet.
     pub(crate) fn reopen(&mut self) {

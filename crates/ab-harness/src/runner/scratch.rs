@@ -5,22 +5,13 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use agent_host::Profile;
+
 use super::error::{Attempting, Error, Result};
 use super::files;
 
 /// Locked for as long as its folder is in use.
 const MARKER: &str = ".tool-ab-scratch";
-
-/// What hosts and git look for in every folder above a workspace.
-const SEEN_FROM_BELOW: [&str; 7] = [
-    ".git",
-    ".agents",
-    ".claude",
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-];
 
 /// A folder that is removed on drop.
 #[derive(Debug)]
@@ -35,8 +26,10 @@ impl ScratchFolder {
     /// experiment file that it serves.
     pub(crate) fn outside(protected: &[PathBuf], owner: &Path) -> Result<Self> {
         let is_clear = |parent: &PathBuf| {
-            let is_marked =
-                |folder: &Path| SEEN_FROM_BELOW.iter().any(|name| folder.join(name).exists());
+            let is_marked = |folder: &Path| {
+                let names = Profile::all().flat_map(|profile| profile.context_names);
+                names.chain(&[".git"]).any(|name| folder.join(name).exists())
+            };
             !parent.ancestors().any(is_marked) && !protected.iter().any(|p| parent.starts_with(p))
         };
         let temp = std::env::temp_dir();

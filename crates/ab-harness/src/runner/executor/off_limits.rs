@@ -11,11 +11,10 @@ use crate::runner::{git, scratch};
 use crate::stored::Layout;
 
 /// Where tools keep credentials, under the home folder. A run that read one would store it.
-const CREDENTIALS: [&str; 13] = [
+const CREDENTIALS: [&str; 12] = [
     ".aws",
     ".azure",
     ".cargo/credentials.toml",
-    ".claude.json",
     ".config/gcloud",
     ".config/gh",
     ".docker/config.json",
@@ -55,8 +54,8 @@ impl OffLimits {
             [results.and_then(Path::parent), Some(&experiment.folder)].into_iter().flatten();
         answers.extend(around.flat_map(entries).filter(|path| Layout::new(path).is_in_use()));
 
-        let credentials =
-            env::home_dir().into_iter().flat_map(|home| CREDENTIALS.map(|name| home.join(name)));
+        let names = Profile::all().flat_map(|profile| profile.home_files).chain(&CREDENTIALS);
+        let credentials = names.filter_map(|name| Some(env::home_dir()?.join(name)));
         // The hosts' own folders hold keys, and the logs of the user's own work on the tasks.
         let private = credentials.chain(Profile::all().filter_map(Profile::users_folder));
         let limits = Confinement::writing_to(&experiment.writable).hiding(&answers).hiding(private);

@@ -17,7 +17,8 @@ use crate::stored::{CostBasis, Layout, RunKey, RunOutcome, RunRecord, Score};
 pub(super) fn recover(prepared: &Prepared<'_>, store: &mut Store) -> Result<()> {
     let cut_short = store.cut_short();
     for (id, note) in &cut_short {
-        SessionCopies::new(&note.sessions, &store.layout, id).update(&prepared.keys)?;
+        let logging = prepared.experiment.profile().logging;
+        SessionCopies::new(&note.sessions, logging, &store.layout, id).update(&prepared.keys)?;
         let stream = std::fs::read(store.layout.trace(id).join("stream.jsonl")).unwrap_or_default();
         let attempted = Attempted {
             started: Some(note.started),
@@ -60,11 +61,11 @@ impl UnchargedRecord {
         let sees_subagents = prepared.experiment.profile().logging.sessions;
         let mut activity = Activity::of(&trace, tariff(prepared, &key.model), sees_subagents);
         activity.include(&attempted);
-let spending = &mut activity.spending;
-        
+        let spending = &mut activity.spending;
+
         let never_started = attempted.started.is_none();
         let was_refused = attempted.was_refused || outcome == RunOutcome::ProviderError;
-if never_started || (was_refused && !activity.has_answers) {
+        if never_started || (was_refused && !activity.has_answers) {
             // Providers charge nothing for a request that they refuse.
             spending.basis.get_or_insert(CostBasis::Host);
         }
@@ -80,7 +81,10 @@ if never_started || (was_refused && !activity.has_answers) {
             cost,
             cost_basis,
             score_error: score.as_ref().err().map(ToString::to_string),
-            score: score.ok().flatten().map(|score| Score { unmetered_answers: activity.unmetered, ..score }),
+            score: score
+                .ok()
+                .flatten()
+                .map(|score| Score { unmetered_answers: activity.unmetered, ..score }),
             flags: forbidden::flags(prepared, &trace),
             rehearsal: prepared.settings.rehearse,
         };

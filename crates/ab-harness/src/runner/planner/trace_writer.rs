@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use agent_host::Logging;
 use agent_host::process::{Line, Pipe};
 use serde::de::IgnoredAny;
 
@@ -15,9 +16,6 @@ use crate::stored::Layout;
 
 /// A host or an extension in a loop must not fill the disk.
 const LARGEST_SIDE_OUTPUT: usize = 16 << 20;
-
-/// How the names of session files end. A `.record` holds side calls, such as compactions.
-const SESSION_FILES: [&str; 3] = [".jsonl", ".jsonl.record", ".meta.json"];
 
 /// Writes one attempt's trace. Nothing is buffered, so a crash loses nothing that has arrived.
 pub(super) struct TraceWriter<'a> {
@@ -37,16 +35,16 @@ struct Log {
 }
 
 impl<'a> TraceWriter<'a> {
-    /// `sessions` is the host's folder of session files, if they are kept. A stream that is not
-    /// `readable` as a log is kept under a name that readers pass over.
+    /// `sessions` is the host's folder of session files. A stream that is no whole log
+    /// is kept under a name that readers pass over.
     pub(super) fn new(
         layout: &Layout,
         id: &str,
         keys: &'a Keys,
-        sessions: Option<&Path>,
-        readable: bool,
+        sessions: &Path,
+        logging: Logging,
     ) -> Self {
-        let stream = match readable {
+        let stream = match logging.stream {
             true => layout.trace(id).join("stream.jsonl"),
             false => layout.run(id).join("stream.txt"),
         };
@@ -56,7 +54,7 @@ impl<'a> TraceWriter<'a> {
             side_output: Log { path: layout.run(id).join("stderr.txt"), file: None },
             side_bytes: 0,
             recent_deltas: Vec::new(),
-            sessions: sessions.map(|from| SessionCopies::new(from, layout, id)),
+            sessions: logging.sessions.then(|| SessionCopies::new(sessions, logging, layout, id)),
             has_grown: false,
         }
     }
@@ -116,6 +114,7 @@ impl Log {
 pub(super) struct SessionCopies {
     from: PathBuf,
     to: PathBuf,
+    endings: &'static [&'static str],
     files: HashMap<PathBuf, Copied>,
 }
 
@@ -128,8 +127,13 @@ struct Copied {
 }
 
 impl SessionCopies {
-    pub(super) fn new(from: &Path, layout: &Layout, id: &str) -> Self {
-        Self { from: from.to_owned(), to: layout.trace(id).join("sessions"), files: HashMap::new() }
+    pub(super) fn new(from: &Path, logging: Logging, layout: &Layout, id: &str) -> Self {
+        Self {
+            from: from.to_owned(),
+            to: layout.trace(id).join("sessions"),
+            endings: logging.session_endings,
+            files: HashMap::new(),
+        }
     }
 
     /// Copies what was added, and returns whether there was any. A file that the host is busy
@@ -137,7 +141,7 @@ impl SessionCopies {
     pub(super) fn update(&mut self, keys: &Keys) -> Result<bool> {
         let mut has_grown = false;
         for (name, entry) in files::walk(&self.from, |_| true).unwrap_or_default() {
-            let ending = SESSION_FILES.iter().find(|&end| name.to_string_lossy().ends_with(end));
+            let ending = self.endings.iter().find(|&end| name.to_string_lossy().ends_with(end));
             let file = entry.metadata().ok().filter(|file| file.is_file());
             let Some((ending, size)) = ending.zip(file.map(|file| file.len())) else { continue };
             let before = self.files.get(&name).copied().unwrap_or_default();

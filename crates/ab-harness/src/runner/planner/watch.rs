@@ -88,14 +88,9 @@ impl Attempt<'_> {
     ) -> Result<HostEnd> {
         let prepared = self.job.prepared;
         let (profile, limit) = (prepared.experiment.profile(), prepared.settings.timeout);
-        let sessions = profile.logging.sessions.then(|| execution.sessions());
-        let mut writer = TraceWriter::new(
-            self.layout,
-            &self.id,
-            &prepared.keys,
-            sessions,
-            profile.logging.stream,
-        );
+        let sessions = execution.sessions();
+        let mut writer =
+            TraceWriter::new(self.layout, &self.id, &prepared.keys, sessions, profile.logging);
         let trace = self.layout.trace(&self.id);
         let look = || Activity::of(&trace, self.tariff, profile.logging.sessions);
 
@@ -116,7 +111,7 @@ impl Attempt<'_> {
                         }
                     }
                     result.billed = result.billed.max(self.tariff.of_totals(stream.totals()));
-result.unlogged_answers = stream.unlogged_answers();
+                    result.unlogged_answers = stream.unlogged_answers();
                 }
                 ProcessEvent::Quiet => {}
                 ProcessEvent::Ended(ending) => break ending,

@@ -10,8 +10,9 @@ use serde_json::Value;
 
 use super::redact::Redactor;
 use super::secrets::Secrets;
+use crate::runner::Experiment;
 use crate::runner::error::{Error, Result};
-use crate::runner::experiment::spec::{ProviderSpec, Spec};
+use crate::runner::experiment::spec::ProviderSpec;
 
 /// The secrets that an experiment knows of.
 pub(crate) struct Keys {
@@ -31,7 +32,8 @@ struct Known {
 impl Keys {
     /// Gathers what the experiment names as a key, whatever else is named like one, and all that
     /// it passes on.
-    pub(crate) fn gather(spec: &Spec, profile: &Profile, models: &[String], paid: bool) -> Self {
+    pub(crate) fn gather(experiment: &Experiment, models: &[String], paid: bool) -> Self {
+        let (spec, profile) = (&experiment.spec, experiment.profile());
         let mut secrets = Secrets::default();
         let servers = spec.arms.iter().flat_map(|arm| arm.get_ref().mcp.values());
         let named = models.iter().flat_map(|model| profile.key_variables(Some(model)));
@@ -57,6 +59,13 @@ impl Keys {
                 secrets.add_document(&serde_json::from_str(&text).unwrap_or_default());
                 secrets.add_key(&text);
             }
+        }
+        // An arm's copy of the checkout has these, and its server may need them there.
+        for folder in experiment.protected.iter().chain([&experiment.folder]) {
+            let files = [".env", ".env.local", ".envrc"].map(|name| folder.join(name));
+            let texts =
+                files.iter().filter(|file| file.is_file()).flat_map(std::fs::read_to_string);
+            texts.for_each(|text| secrets.add_variables_file(&text));
         }
         secrets.add_settings("", &provider.settings);
         for arm in spec.arms.iter().map(|arm| arm.get_ref()) {

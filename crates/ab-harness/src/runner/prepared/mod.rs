@@ -112,12 +112,12 @@ impl<'a> Prepared<'a> {
         settings: &'a RunSettings,
         results: Option<&Path>,
     ) -> Result<Self> {
-        let (spec, provider) = (&experiment.spec, &experiment.spec.provider);
+        let provider = &experiment.spec.provider;
         let (profile, paid) = (experiment.profile(), results.is_some() && !settings.rehearse);
         let arm_specs = experiment.arms_named(&settings.arms)?;
         let tasks = experiment.tasks_named(&settings.tasks)?;
         let models = experiment.models(settings);
-        let keys = Keys::gather(spec, profile, &models, paid);
+        let keys = Keys::gather(experiment, &models, paid);
         let key_variables = models.iter().filter(|_| paid);
         let key_variables = key_variables
             .map(|model| Ok((model.clone(), keys.for_model(profile, provider, model)?)))

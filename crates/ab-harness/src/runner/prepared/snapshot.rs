@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use agent_host::Profile;
 use walkdir::DirEntry;
 
 use super::{copy, reach};
@@ -20,8 +21,7 @@ use crate::stored::{Checkout, Layout};
 /// Logs and reports that the user may save beside the code between two sessions.
 const OUTPUT_ENDINGS: [&str; 6] = ["log", "out", "html", "csv", "tsv", "svg"];
 const INSTALLED: [&str; 3] = ["node_modules", "__pycache__", ".venv"];
-const PACKAGE_MARKERS: [&str; 5] =
-    ["package.json", "pyproject.toml", "Cargo.toml", "go.mod", ".claude-plugin"];
+const PACKAGE_MARKERS: [&str; 4] = ["package.json", "pyproject.toml", "Cargo.toml", "go.mod"];
 
 pub(super) struct Snapshots<'a> {
     experiment: &'a Experiment,
@@ -140,7 +140,10 @@ impl<'a> Snapshots<'a> {
         let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
         let is_project = |root: &&Path| !git::is_general_folder(root);
         let checkout = git::checkout_of(folder).filter(is_project);
-        let is_package = |root: &&Path| PACKAGE_MARKERS.iter().any(|name| root.join(name).exists());
+        let is_package = |root: &&Path| {
+            let of_hosts = Profile::all().filter_map(|profile| profile.tools.extension_marker);
+            of_hosts.chain(PACKAGE_MARKERS).any(|name| root.join(name).exists())
+        };
         let inside_checkout = |root: &&Path| checkout.is_none_or(|top| root.starts_with(top));
         let package =
             folder.ancestors().take_while(is_project).take_while(inside_checkout).find(is_package);

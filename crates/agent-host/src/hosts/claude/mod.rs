@@ -43,10 +43,19 @@ pub(super) static PROFILE: Profile = Profile {
     // On macOS it is in the keychain, and elsewhere nothing promises that a refresh goes
     // through a link. `claude setup-token` gives a subscriber a key variable.
     sign_in: None,
-    logging: Logging { stream: true, sessions: true, cost: false },
+    logging: Logging {
+        stream: true,
+        sessions: true,
+        // A `.record` holds side calls, such as compactions.
+        session_endings: &[".jsonl", ".jsonl.record", ".meta.json"],
+        cost: false,
+    },
+    context_names: &[".claude", "CLAUDE.md", "CLAUDE.local.md"],
+    home_files: &[".claude.json"],
     example_model: "sonnet",
     tools: Tools {
         loads_extensions: true,
+        extension_marker: Some(".claude-plugin"),
         extension_parts: &[
             ".claude-plugin",
             ".mcp.json",

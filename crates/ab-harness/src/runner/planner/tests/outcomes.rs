@@ -52,7 +52,10 @@ fn a_prompt_that_is_refused_as_too_long_costs_nothing_and_has_no_tokens() {
     lab.settings.repeat = 2;
     assert_eq!((lab.run().halt, lab.outcomes()), (None, vec![Fail; 2]));
     let record = lab.records().remove(0);
-    assert_eq!((record.measured_cost(), record.score.and_then(|it| it.known_tokens())), (Some(usd(0)), None));
+    assert_eq!(
+        (record.measured_cost(), record.score.and_then(|it| it.known_tokens())),
+        (Some(usd(0)), None)
+    );
 }
 
 #[test]

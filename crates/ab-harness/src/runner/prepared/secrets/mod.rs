@@ -19,10 +19,14 @@ static SECRET_NAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 static URL_PASSWORD: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"://[^/:@\s]*:([^/@\s]+)@").ok());
-/// A number, a word or two, a locale, or the address of a host with no path.
+/// A number, a word or two, a locale, the address of a host with no path, or a variable.
 static HARMLESS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let shapes = r"[0-9.]{1,10}|[A-Za-z][a-z]{0,13}(_[a-z]{1,8})?|[A-Za-z_]{1,5}\.(UTF-8|utf8)|https?://[\w.:-]+/?";
+    let shapes = r"[0-9.]{1,10}|[A-Za-z][a-z]{0,13}(_[a-z]{1,8})?|[A-Za-z_]{1,5}\.(UTF-8|utf8)|https?://[\w.:-]+/?|\$\{?[A-Z_]+\}?";
     Regex::new(&format!("^({shapes})$")).ok()
+});
+/// Under such a name, even a plain word is not plainly harmless.
+static SUSPECT_NAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new("(?i)pass|pwd|auth|cred|secret|private|(^|[_-])(pat|pw|pin|key|token)([_-]|$)").ok()
 });
 /// The tables of a host's settings whose values it sends or hands on.
 const PASSED_TABLES: [&str; 5] = ["env", "headers", "http_headers", "query_params", "set"];
@@ -69,6 +73,10 @@ impl Secrets {
     /// A secret may also be seen without what stands around it, as in `X-Team: SECRET`.
     pub(crate) fn add_passed(&mut self, name: &str, value: &str) {
         self.add_named(name, value);
+        let is_word = value.chars().all(|c| c.is_alphabetic() || c == '_') && value != "false";
+        if is_word && SUSPECT_NAME.as_ref().is_some_and(|suspect| suspect.is_match(name)) {
+            self.add_key(value);
+        }
         // Logs name their model, and could not be priced without it.
         if name.to_uppercase().ends_with("MODEL") {
             return;
@@ -104,6 +112,13 @@ impl Secrets {
                     _ => {}
                 }
             }
+        }
+    }
+
+    /// Adds the secrets of a file of `NAME=VALUE` lines.
+    pub(crate) fn add_variables_file(&mut self, text: &str) {
+        for (name, value) in text.lines().filter_map(|line| line.split_once('=')) {
+            self.add_passed(name.trim(), value.trim().trim_matches(['"', '\'']));
         }
     }
 
@@ -154,10 +169,10 @@ fn is_harmless(value: &str) -> bool {
     // A key may start with a slash too, but not with a folder that exists.
     let is_path = |path: &str| {
         let top = path.strip_prefix('/').and_then(|rest| rest.split('/').next());
-        top.is_some_and(|top| Path::new("/").join(top).exists()) || path.starts_with(['.', '~'])
+        top.is_some_and(|top| !top.is_empty() && Path::new("/").join(top).exists())
+            || ["./", "../", "~/"].iter().any(|start| path.starts_with(start))
     };
     value.len() < SHORTEST_GUESS
-        || value.starts_with('$')
         || (value.split(':').any(is_path)
             && !value.contains("://")
             && value.starts_with(['/', '.', '~']))
@@ -165,67 +180,4 @@ fn is_harmless(value: &str) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn documents_give_up_their_secrets_and_nothing_else() {
-        let mut secrets = Secrets::default();
-        secrets.add_document(&json!({
-            "one": {"type": "oauth-kind", "access": "access-value", "refresh": "refresh-value"},
-            "two": {"apiKey": "$SOME_VARIABLE", "headers": {"Authorization": "Bearer bearer-value"}},
-            "baseUrl": "https://me:url-value@example.test/v1",
-            "MAX_TOKEN": "100000000",
-            "SSH_KEY": "/home/me/.ssh/id",
-            "local": {"apiKey": "ollama"},
-        }));
-        let found: Vec<_> = secrets.0.into_iter().collect();
-        assert_eq!(found, ["access-value", "bearer-value", "refresh-value", "url-value"]);
-    }
-
-    #[test]
-    fn a_passed_value_is_a_secret_whatever_its_name_unless_it_is_plainly_harmless() {
-        let masked = |name, value| {
-            let mut secrets = Secrets::default();
-            secrets.add_passed(name, value);
-            secrets.redactor().text(&format!("{value} | two-of-a-kind")).into_owned()
-        };
-        assert_eq!(masked("GH_PAT", "a.b/c+d=="), "[redacted] | two-of-a-kind");
-        assert_eq!(
-            masked("HEADERS", "X-A: one\nX-B: Basic two-of-a-kind"),
-            "[redacted] | [redacted]"
-        );
-        assert_eq!(masked("DATABASE", "db://me:two-of-a-kind@place"), "[redacted] | [redacted]");
-        assert_eq!(
-            masked("URL", "https://a.test/v1?sig=two-of-a-kind"),
-            "https://a.test/v1?sig=[redacted] | [redacted]"
-        );
-        for (name, value) in [
-            ("NODE_ENV", "production"),
-            ("LIMIT", "100000000"),
-            ("PATH", "/usr/bin:/nowhere/bin"),
-            ("LC_ALL", "en_GB.UTF-8"),
-            ("BASE", "http://127.0.0.1:4000/v1"),
-            ("FAST_MODEL", "small-4-5"),
-            ("TOOL", "read_file"),
-        ] {
-            assert!(!masked(name, value).contains("redacted"), "{value}");
-        }
-    }
-
-    #[test]
-    fn commands_and_settings_give_up_keys_and_keep_names() {
-        let mut secrets = Secrets::default();
-        let command = "mcp-server-files --api-key lower-case-key --x=ab12cd34ef56 https://a.test/k/0a1b2c3d4e5f/mcp";
-        secrets.add_command(&command.split(' ').map(Into::into).collect::<Vec<_>>());
-        let settings =
-            json!({"p": {"api": "some-long-api-name", "headers": {"X-Team": "team-value"}}});
-        secrets.add_settings("", settings.as_object().unwrap());
-        assert_eq!(
-            Vec::from_iter(secrets.0),
-            ["0a1b2c3d4e5f", "ab12cd34ef56", "lower-case-key", "team-value"]
-        );
-    }
-}
+mod tests;
