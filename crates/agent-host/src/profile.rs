@@ -20,6 +20,8 @@ pub struct Profile {
     pub tested_version: &'static str,
     /// A model, as its `--model` takes one.
     pub example_model: &'static str,
+    /// Whether it takes a family's name, such as `sonnet`, for that family's newest model.
+    pub takes_family_names: bool,
     /// Which of its logs tell what a run did and cost.
     pub logging: Logging,
     /// What it looks for in every folder above its workspace.

@@ -31,6 +31,7 @@ pub(super) static PROFILE: Profile = Profile {
     logging: Logging { stream: false, sessions: true, session_endings: &[".jsonl"], cost: false },
     context_names: &[".agents", "AGENTS.md", "AGENTS.override.md"],
     home_files: &[],
+    takes_family_names: false,
     example_model: "gpt-5.5",
     tools: Tools {
         loads_extensions: false,

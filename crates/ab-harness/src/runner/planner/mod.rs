@@ -81,7 +81,7 @@ impl<'a> Runner<'a> {
             && let Some(model) = prepared
                 .models
                 .iter()
-                .find(|model| !tariff(&prepared, model).is_known(experiment.host()))
+                .find(|model| !tariff(&prepared, model).is_known(experiment.profile()))
         {
             return Err(Error::NoPrice { host: experiment.host(), model: model.clone() });
         }

@@ -1,8 +1,8 @@
 //! What a trace has cost.
 
-use agent_host::ModelTotal;
+use agent_host::{ModelTotal, Profile};
 use bill::{Cost, ModelPrices, PriceSource, Prices};
-use session_model::{History, Host, Usage};
+use session_model::{History, Usage};
 
 use crate::Usd;
 use crate::runner::prepared::SCRIPTED_MODEL;
@@ -88,9 +88,10 @@ impl Tariff<'_> {
         billed
     }
 
-    /// Whether the run's model has a price before `host` has logged anything.
-    pub(super) fn is_known(&self, host: Host) -> bool {
-        self.of(None).is_known() || (host == Host::Claude && Prices::lists_claude_alias(self.model))
+    /// Whether the run's model has a price before the host has logged anything.
+    pub(super) fn is_known(&self, profile: &Profile) -> bool {
+        self.of(None).is_known()
+            || (profile.takes_family_names && Prices::lists_claude_alias(self.model))
     }
 
     pub(super) fn is_free(&self) -> bool {

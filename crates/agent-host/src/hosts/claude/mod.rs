@@ -52,6 +52,7 @@ pub(super) static PROFILE: Profile = Profile {
     },
     context_names: &[".claude", "CLAUDE.md", "CLAUDE.local.md"],
     home_files: &[".claude.json"],
+    takes_family_names: true,
     example_model: "sonnet",
     tools: Tools {
         loads_extensions: true,

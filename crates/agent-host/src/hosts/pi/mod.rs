@@ -46,6 +46,7 @@ pub(super) static PROFILE: Profile = Profile {
     logging: Logging { stream: true, sessions: false, session_endings: &[".jsonl"], cost: true },
     context_names: &[".agents", "AGENTS.md", "AGENTS.override.md", "CLAUDE.md"],
     home_files: &[],
+    takes_family_names: false,
     example_model: "anthropic/claude-sonnet-5-5",
     tools: Tools {
         loads_extensions: true,
