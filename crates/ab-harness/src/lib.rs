@@ -25,7 +25,6 @@ mod ruling;
 pub mod runner;
 pub mod score;
 pub mod stored;
-mod words;
 
 pub use bill::{Price, Usd};
 pub use ruling::{analysis, review, stats};

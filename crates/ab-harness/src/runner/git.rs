@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::runner::error::{Attempting, Error, Result};
+use crate::runner::words::last_line;
 use crate::stored::Checkout;
-use crate::words::last_line;
 
 /// The root of the checkout that holds `path`.
 pub(crate) fn checkout_of(path: &Path) -> Option<&Path> {

@@ -49,6 +49,7 @@ mod rehearsal;
 mod scratch;
 mod settings;
 mod task;
+mod words;
 
 pub use agent_host::McpServer;
 pub use agent_host::process::Cancel;

@@ -11,7 +11,7 @@ use super::{ArmCapture, Check, Problem, Warning};
 use crate::runner::error::{Error, Result};
 use crate::runner::executor::Local;
 use crate::runner::prepared::{Prepared, PreparedArm, SCRIPTED_MODEL};
-use crate::words::suggestion;
+use crate::runner::words::suggestion;
 
 pub(super) fn capture_all(
     prepared: &Prepared<'_>,

@@ -17,8 +17,8 @@ use self::spec::{ArmSpec, CompareSpec, Spec};
 use self::toml_file::{TomlFile, resolve};
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::task::Task;
+use crate::runner::words;
 use crate::runner::{RunSettings, files, git};
-use crate::words;
 
 /// The usual name of an experiment file.
 pub const FILE_NAME: &str = "tool-ab.toml";

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use crate::runner::error::{Error, Result};
 use crate::runner::files;
-use crate::words;
+use crate::runner::words;
 
 /// The newest version of the experiment and task files that this release reads.
 const FORMAT: u32 = 1;

@@ -50,10 +50,14 @@ impl fmt::Display for Halt {
             Self::Unpriced(model) => write!(f, "the model `{model}` has no price"),
             Self::Unmetered(model) => write!(f, "the provider of `{model}` reports no tokens"),
             Self::CheckoutChanged(files) => {
-                write!(f, "protected files changed: {}", crate::words::first_few(files))
+                write!(f, "protected files changed: {}", crate::runner::words::first_few(files))
             }
             Self::AnswersRead(files) => {
-                write!(f, "files of the tasks were read: {}", crate::words::first_few(files))
+                write!(
+                    f,
+                    "files of the tasks were read: {}",
+                    crate::runner::words::first_few(files)
+                )
             }
             Self::Broken => f.write_str("the harness met an error"),
         }

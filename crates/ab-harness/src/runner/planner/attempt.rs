@@ -12,8 +12,8 @@ use crate::runner::error::{Error, Result};
 use crate::runner::executor::{Execution, Job};
 use crate::runner::files;
 use crate::runner::read_watch::ReadWatch;
+use crate::runner::words::last_line;
 use crate::stored::{Layout, RunKey, RunOutcome};
-use crate::words::last_line;
 
 pub(super) struct Attempt<'a> {
     pub(super) job: Job<'a>,

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::runner::RunSettings;
+use crate::runner::words::first_few;
 use crate::stored::{Design, Layout, Manifest, Options};
-use crate::words::first_few;
 
 /// How the experiment differs from the one that `earlier` describes.
 pub(super) fn changes(earlier: &Manifest, now: &Design, settings: &RunSettings) -> Vec<String> {

@@ -11,7 +11,7 @@ use super::attempt::{Attempt, Attempted};
 use super::trace_writer::TraceWriter;
 use crate::runner::error::Result;
 use crate::runner::executor::Execution;
-use crate::words::last_line;
+use crate::runner::words::last_line;
 
 /// How often spending is worked out: far sooner than a provider answers.
 const LOOK_EVERY: Duration = Duration::from_millis(10);

@@ -17,7 +17,7 @@ use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::files;
 use crate::runner::prepared::Keys;
 use crate::runner::scratch::ScratchFolder;
-use crate::words::{first_few, last_line};
+use crate::runner::words::{first_few, last_line};
 
 /// Enough for a setup command to install dependencies.
 const HELPER_TIMEOUT: Duration = Duration::from_secs(600);

@@ -10,7 +10,6 @@ pub(crate) fn first_few(items: &[String]) -> String {
 }
 
 /// `; did you mean …?` if one of `known` is close to `typed`, and otherwise all of them.
-#[cfg(all(feature = "runner", unix))]
 pub(crate) fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     /// The threshold of clap's suggestions.
     const CLOSE: f64 = 0.7;
@@ -24,7 +23,6 @@ pub(crate) fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a st
 }
 
 /// The last line of `output` that says anything, cut to a length that fits a report.
-#[cfg(all(feature = "runner", unix))]
 pub(crate) fn last_line(output: &str) -> Option<String> {
     let line = output.lines().map(str::trim).rfind(|line| !line.is_empty())?;
     Some(line.chars().take(300).collect())
