@@ -82,6 +82,7 @@ impl LogFlags {
             host,
             model: self.model.clone(),
             project: project.transpose()?,
+            session: None,
             ..Filter::default()
         })
     }
@@ -106,7 +107,7 @@ pub fn read<F: Fold>(
     output.spare(paths)?;
     let folders = if paths.is_empty() { default_folders()? } else { Vec::new() };
     let logs = Logs::find(paths.iter().chain(folders.iter().filter(|folder| folder.exists())))?;
-    let logs = logs.with_roles(rules.roles().clone());
+    let logs = rules.teach(logs);
 
     let progress = Progress::new(&logs);
     let read = logs.read_with_progress(new_fold, |bytes| progress.advance(bytes.0));

@@ -24,7 +24,7 @@
 //! # std::fs::write(folder.path().join("a.jsonl"), r#"{"type":"session","version":3,"id":"s","cwd":"/"}
 //! # {"type":"message","message":{"role":"assistant","content":[{"type":"toolCall","id":"1","name":"seek"},{"type":"toolCall","id":"2","name":"seek"}]}}"#)?;
 //! let rules: Rules = "tools.seek.role = 'search'".parse()?;
-//! let logs = Logs::find([&folder])?.with_roles(rules.roles().clone());
+//! let logs = rules.teach(Logs::find([&folder])?);
 //! let (corpus, records) = logs.read(|| Scorer::new(&rules))?;
 //! let summary = ToolUse::new(&corpus, records, &rules, &Filter::default()).summary();
 //! assert_eq!(summary.tools[0].redundant, 1);
@@ -49,13 +49,13 @@ use std::path::Path;
 use session_model::{Filter, Logs};
 
 pub use excerpt::{Excerpt, Excerpts};
-pub use grouping::{Group, Grouping};
+pub use grouping::Group;
 pub use list::{ListedCall, Signal};
 pub use rules::{Rules, RulesError};
 pub use score::{CallScore, FirstTouch, Pick, TargetId};
 pub use scorer::{FileScores, Scorer};
 pub use session_model::{
-    Bytes, Error, Host, Location, Metered, Outcome, Percentiles, Role, Timestamp, Tokens,
+    Bytes, Error, Grouping, Host, Location, Metered, Outcome, Percentiles, Role, Timestamp, Tokens,
 };
 pub use summary::{Sizes, Summary, ToolRow, TouchFigures, Touches};
 pub use tool_use::ToolUse;

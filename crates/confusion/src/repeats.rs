@@ -8,7 +8,7 @@
 //!       └── grep b                not: the other `grep b` is on an abandoned branch
 //! ```
 
-use session_model::{CallId, Identity};
+use session_model::{CallId, Identity, Trail};
 
 #[derive(Debug)]
 struct Search {
@@ -21,33 +21,19 @@ struct Search {
 #[derive(Debug, Default)]
 pub(crate) struct Searches(Vec<Search>);
 
-/// One conversation's latest search after each line that changed it.
-#[derive(Debug, Default)]
-pub(crate) struct Trail(Vec<(u32, Option<usize>)>);
-
-impl Trail {
-    fn tip(&self) -> Option<usize> {
-        self.0.last()?.1
-    }
-
-    /// Forgets the searches so far, because files changed on `line`.
-    pub(crate) fn clear(&mut self, line: u32) {
-        if self.tip().is_some() {
-            self.0.push((line, None));
-        }
-    }
-
-    /// On `line`, goes back to how things stood after `from_line`.
-    pub(crate) fn rewind(&mut self, from_line: u32, line: u32) {
-        let count = self.0.partition_point(|&(changed, _)| changed <= from_line);
-        self.0.push((line, self.0[..count].last().and_then(|&(_, tip)| tip)));
-    }
-}
+/// One conversation's latest search since files last changed.
+pub(crate) type LatestSearch = Trail<Option<usize>>;
 
 impl Searches {
-    pub(crate) fn add(&mut self, trail: &mut Trail, line: u32, call: CallId, query: Identity) {
-        self.0.push(Search { call, query, parent: trail.tip() });
-        trail.0.push((line, Some(self.0.len() - 1)));
+    pub(crate) fn add(
+        &mut self,
+        latest: &mut LatestSearch,
+        line: u32,
+        call: CallId,
+        query: Identity,
+    ) {
+        self.0.push(Search { call, query, parent: latest.get() });
+        latest.set(line, Some(self.0.len() - 1));
     }
 
     /// Takes the searches that have an ancestor with the same query.

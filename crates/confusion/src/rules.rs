@@ -3,7 +3,8 @@
 use std::str::FromStr;
 
 use serde::Deserialize;
-use session_model::Roles;
+use session_model::shell::Programs;
+use session_model::{Logs, Roles};
 
 use crate::TargetId;
 use session_model::shell::Command;
@@ -33,6 +34,7 @@ const MAX_TARGETS: usize = 64;
 #[derive(Clone, Debug)]
 pub struct Rules {
     roles: Roles,
+    programs: Programs,
     search_commands: Vec<String>,
     rules: Vec<(Rule, TargetId)>,
     targets: Vec<String>,
@@ -55,6 +57,8 @@ pub enum RulesError {
 struct RulesFile {
     tools: Roles,
     search_commands: Vec<String>,
+    wrappers: Vec<String>,
+    with_subcommands: Vec<String>,
     wrong_tool: Vec<Rule>,
 }
 
@@ -165,6 +169,7 @@ impl Rules {
         let id = |rule: &Rule| TargetId(targets.partition_point(|name| *name < rule.target) as u8);
         Self {
             roles: file.tools,
+            programs: Programs::new(file.wrappers, file.with_subcommands),
             search_commands: SEARCH_COMMANDS
                 .map(String::from)
                 .into_iter()
@@ -173,6 +178,11 @@ impl Rules {
             rules: rules.into_iter().map(|rule| (rule.clone(), id(&rule))).collect(),
             targets,
         }
+    }
+
+    /// Tells the readers of `logs` about the tools and programs that the file describes.
+    pub fn teach(&self, logs: Logs) -> Logs {
+        logs.with_roles(self.roles.clone()).with_programs(self.programs.clone())
     }
 
     /// The tools that the file describes, for [`Logs::with_roles`](session_model::Logs::with_roles).

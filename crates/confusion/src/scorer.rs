@@ -6,7 +6,7 @@ use session_model::{
 };
 
 use crate::picks::ActiveTools;
-use crate::repeats::{Searches, Trail};
+use crate::repeats::{LatestSearch, Searches};
 use crate::rules::Targets;
 use crate::touch::Tasks;
 use crate::{CallScore, Rules};
@@ -33,7 +33,7 @@ pub struct FileScores(pub(crate) Vec<CallScore>);
 #[derive(Debug, Default)]
 struct ConversationState {
     tools: ActiveTools,
-    trail: Trail,
+    latest_search: LatestSearch,
     /// Whether the model's last output was a call.
     mid_turn: bool,
 }
@@ -73,10 +73,10 @@ impl<'r> Scorer<'r> {
         let is_search = call.role == Role::Search
             || call.script.is_some_and(|script| script.heads().any(|head| rules.is_search(&head)));
         if matches!(call.role, Role::Edit | Role::Write) {
-            state.trail.clear(line);
+            state.latest_search.set(line, None);
         } else if is_search {
             let query = Identity::of(call.name).join(call.arguments.fingerprint());
-            self.searches.add(&mut state.trail, line, call.id, query);
+            self.searches.add(&mut state.latest_search, line, call.id, query);
         }
 
         if self.tool_targets.len() == call.tool.index() {
@@ -114,8 +114,11 @@ impl Fold for Scorer<'_> {
             EventKind::Result(result) => self.result(event, result),
             EventKind::Output(output) => state.mid_turn = output.kind == OutputKind::Call,
             EventKind::TurnEnd { .. } => state.mid_turn = false,
-            EventKind::Toolset(toolset) => state.tools.record(*toolset, self.rules),
-            EventKind::Branch { from_line } => state.trail.rewind(*from_line, event.origin.line),
+            EventKind::Toolset(toolset) => state.tools.is_recorded = toolset.is_some(),
+            EventKind::ToolsChanged(change) => state.tools.change(change, self.rules),
+            EventKind::Branch { from_line } => {
+                state.latest_search.rewind(event.origin.line, *from_line)
+            }
             EventKind::Prompt(prompt) => {
                 // A command given mid-turn, such as `/model`, does not change what is being done.
                 let is_new_work = prompt.kind == PromptKind::Typed

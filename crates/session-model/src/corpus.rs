@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -5,7 +6,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::merge::Address;
-use crate::{Bytes, ConversationId, Disagreement, LogFile, NotASession, RequestId};
+use crate::{Bytes, CallId, ConversationId, Disagreement, Error, LogFile, NotASession};
 
 /// The files that were read. A fold's records come beside it, one entry for each of [`Self::files`].
 #[derive(Clone, Debug, Default)]
@@ -15,8 +16,9 @@ pub struct Corpus {
     pub files: Vec<LogFile>,
     /// The other files.
     pub skipped: Vec<SkippedFile>,
-    /// For each copy of a request, the row that counts.
+    /// For each copy of a request and of a call, the row that counts.
     pub(crate) originals: HashMap<Address, Address>,
+    pub(crate) original_calls: HashMap<Address, Address>,
     /// For each converted conversation, the host's own log of it.
     pub(crate) retold: HashMap<(usize, ConversationId), (usize, ConversationId)>,
     /// Where a file's requests come to more than its own totals, by file.
@@ -101,10 +103,33 @@ impl Corpus {
         }
     }
 
-    /// The file and the row that count for a request: its own, unless it is a copy.
-    pub fn original(&self, file: usize, request: RequestId) -> (usize, RequestId) {
-        let at = self.original_at(Address::new(file, request.index()));
-        (at.file(), RequestId::at(at.row()))
+    /// The file and the row that count for a call: its own, unless it is a copy.
+    pub fn original_call(&self, file: usize, call: CallId) -> (usize, CallId) {
+        let at = self.original_calls.get(&Address::new(file, call.index()));
+        at.map_or((file, call), |at| (at.file(), CallId::at(at.row())))
+    }
+
+    /// The id of the session or subagent that a report shows as `shown`: whole, or any part of it
+    /// that no other id has, with or without an ellipsis for the rest.
+    pub fn session_named(&self, shown: &str) -> Result<&str, Error> {
+        let conversations = self.files.iter().flat_map(|file| &file.conversations);
+        let ids =
+            conversations.flat_map(|one| [Some(&one.session), one.subagent.as_ref()]).flatten();
+        let (wanted, mut found) = (shown.trim().to_lowercase(), BTreeSet::new());
+        for id in ids {
+            let lower = id.to_lowercase();
+            if lower == wanted {
+                return Ok(id);
+            }
+            found.extend(wanted.split('…').all(|part| lower.contains(part)).then_some(id.as_str()));
+        }
+        match found.first() {
+            Some(only) if found.len() == 1 => Ok(only),
+            _ => Err(Error::NotOneSession {
+                name: shown.into(),
+                found: found.into_iter().map(Into::into).collect(),
+            }),
+        }
     }
 
     pub(crate) fn original_at(&self, at: Address) -> Address {

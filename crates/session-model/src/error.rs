@@ -24,6 +24,26 @@ pub enum Error {
         /// The files there, and why each is no session.
         skipped: Vec<SkippedFile>,
     },
+    /// A name fits no session in the logs, or several.
+    #[error("{}", not_one(name, found))]
+    NotOneSession {
+        /// The name.
+        name: String,
+        /// The ids that hold it.
+        found: Vec<String>,
+    },
+}
+
+fn not_one(name: &str, found: &[String]) -> String {
+    match found {
+        [first, second, ..] => {
+            format!(
+                "{} sessions have {name:?} in their id, such as {first} and {second}: give more of it",
+                found.len()
+            )
+        }
+        _ => format!("no session in these logs has {name:?} in its id"),
+    }
 }
 
 fn list(paths: &[PathBuf]) -> String {

@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use crate::shell::Script;
 use crate::{
-    CallId, Conversation, ConversationId, Identity, Json, Metered, Millis, ModelId, PathId,
-    RequestId, ResultText, Role, Terms, Timestamp, ToolId, Toolset, Usage,
+    Aliases, Bytes, CallId, CommandId, Conversation, ConversationId, Identity, Json, Metered,
+    Millis, ModelId, PathId, RequestId, ResultText, Role, Terms, Timestamp, Tokens, ToolId,
+    ToolsChange, Toolset, Usage,
 };
 
 /// One thing that happened in a conversation.
@@ -111,6 +112,24 @@ pub enum EventKind<'a> {
     },
     /// Earlier history was replaced by a summary.
     Compaction,
+    /// What the compaction just before this kept beside its summary.
+    Kept(Kept),
+    /// The host added text to the context that no other event holds.
+    Injection {
+        /// How much.
+        size: Bytes,
+        /// Whether it sums up history that is no longer there.
+        is_summary: bool,
+    },
+    /// Images or documents came with a prompt.
+    Media {
+        /// How many.
+        count: u8,
+    },
+    /// A setting changed that later requests carry, such as the level of thinking.
+    SettingsChanged,
+    /// How the [`Toolset`](Self::Toolset) just before this differs from the last.
+    ToolsChanged(ToolsChange<'a>),
     /// From here on, requests declare these tools; `None` when that is no longer known.
     Toolset(Option<&'a Toolset>),
     /// The conversation was taken back: what follows continues from just after `from_line`.
@@ -118,6 +137,16 @@ pub enum EventKind<'a> {
         /// A line of this file, or 0 for the start.
         from_line: u32,
     },
+}
+
+/// The history that a compaction kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kept {
+    /// All from this line on.
+    FromLine(u32),
+    /// The latest prompts.
+    Prompts,
 }
 
 /// Something said to the model in the user's name.
@@ -181,10 +210,8 @@ pub struct Call<'a> {
     pub id: CallId,
     /// What it shares with its copies.
     pub identity: Identity,
-    /// A second identity, for copies that cannot know the first.
-    pub alias: Option<Identity>,
-    /// TEMP
-    pub alias2: Option<Identity>,
+    /// What it shares with other copies.
+    pub aliases: Aliases,
     /// The script call that made it, if the model did not.
     pub parent: Option<CallId>,
     /// The call whose work it polls or feeds.
@@ -199,10 +226,14 @@ pub struct Call<'a> {
     pub duty: Option<&'a str>,
     /// The arguments; a string where they are free text or do not parse.
     pub arguments: Json<'a>,
+    /// The size of the names and strings in them.
+    pub argument_size: Bytes,
     /// The shell command it runs.
     pub command: Option<&'a str>,
     /// That command, taken apart.
     pub script: Option<&'a Script>,
+    /// The row that the command belongs in.
+    pub label: Option<Label>,
     /// The file it reads or changes, or the folder it searches.
     pub path: Option<&'a str>,
     /// The other files that it reads or changes, as a patch may.
@@ -213,6 +244,16 @@ pub struct Call<'a> {
     pub workdir: Option<&'a str>,
     /// How long the host lets it run.
     pub timeout: Option<Millis>,
+}
+
+/// What a shell command is known by: its first program that does work.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Label {
+    /// The label, as an id for records.
+    pub id: CommandId,
+    /// Whether the command ran other programs too.
+    pub is_compound: bool,
 }
 
 /// How a call ended.
@@ -231,6 +272,8 @@ pub struct ToolResult<'a> {
     pub timed_out: bool,
     /// Whether it is a script that made, or may have made, calls that the log does not show.
     pub hides_calls: bool,
+    /// Its parts that have no text: images, documents and loaded tools.
+    pub media: u8,
 }
 
 /// Whether a call worked.
@@ -273,12 +316,16 @@ impl Outcome {
 pub struct Response {
     /// What it shares with its copies.
     pub identity: Identity,
-    /// A second identity, for copies that cannot know the first.
-    pub alias: Option<Identity>,
-    /// TEMP
-    pub alias2: Option<Identity>,
+    /// What it shares with other copies.
+    pub aliases: Aliases,
     /// Its final token counts.
     pub usage: Metered,
+    /// How many of its output tokens were thinking, if the provider says.
+    pub thinking: Option<Tokens>,
+    /// Its context, where the provider went over that several times and counted each.
+    pub context: Option<Tokens>,
+    /// Why the provider says that its cache missed.
+    pub miss_reason: Option<MissReason>,
     /// What else its price depends on.
     pub terms: Terms,
     /// Whether the host may have logged only the count of output that the answer opened with.
@@ -292,13 +339,27 @@ pub struct Response {
     pub aside: bool,
 }
 
+/// What a provider says had changed since the request before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MissReason {
+    /// The declared tools.
+    Tools,
+    /// The system prompt.
+    System,
+    /// Earlier messages.
+    History,
+}
+
 impl Response {
     pub(crate) fn new(identity: Identity, usage: Metered) -> Self {
         Self {
             identity,
-            alias: None,
-            alias2: None,
+            aliases: Aliases::default(),
             usage,
+            thinking: None,
+            context: None,
+            miss_reason: None,
             terms: Terms::default(),
             may_be_opening_count: false,
             cost_usd: None,

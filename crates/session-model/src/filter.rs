@@ -13,6 +13,9 @@ pub struct Filter {
     pub model: Option<String>,
     /// Text that the project's folder must contain, in any letter case.
     pub project: Option<String>,
+    /// The one session to keep, with its subagents, or the one subagent. See
+    /// [`Corpus::session_named`](crate::Corpus::session_named).
+    pub session: Option<String>,
     /// The tools whose calls to keep, in any letter case; all if it is empty. Requests stay whole.
     pub tools: Vec<String>,
 }
@@ -47,10 +50,13 @@ impl Filter {
             && (self.model.is_none() || file.models.iter().any(|one| self.admits_model(Some(one))))
     }
 
-    /// Whether a conversation's host and project pass.
+    /// Whether a conversation's host, project and session pass.
     #[inline]
     pub fn admits_conversation(&self, conversation: &Conversation) -> bool {
         self.host.is_none_or(|host| host == conversation.host)
+            && self.session.as_ref().is_none_or(|id| {
+                conversation.session == id || conversation.subagent.as_deref() == Some(id)
+            })
             && contains(conversation.project.as_deref(), self.project.as_deref())
     }
 

@@ -70,3 +70,19 @@ impl fmt::Display for Identity {
         write!(f, "{:016x}", self.0)
     }
 }
+
+/// A record's further identities, for copies that cannot know its first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Aliases(pub(crate) [Option<Identity>; 2]);
+
+impl Aliases {
+    /// Each of them.
+    pub fn iter(self) -> impl Iterator<Item = Identity> + Clone {
+        self.0.into_iter().flatten()
+    }
+
+    #[inline]
+    pub(crate) fn map(self, narrow: impl Fn(Identity) -> Identity) -> Self {
+        Self(self.0.map(|alias| alias.map(&narrow)))
+    }
+}

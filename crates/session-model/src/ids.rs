@@ -47,6 +47,10 @@ id! {
     ModelId
 }
 id! {
+    /// A shell command's place in [`LogFile::commands`](crate::LogFile::commands).
+    CommandId
+}
+id! {
     /// A file's place in [`LogFile::paths`](crate::LogFile::paths).
     PathId
 }

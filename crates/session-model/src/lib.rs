@@ -44,6 +44,7 @@ mod error;
 mod event;
 mod filter;
 mod fold;
+mod grouping;
 mod history;
 mod host;
 mod identity;
@@ -61,6 +62,7 @@ mod scan;
 pub mod shell;
 mod source;
 mod tool;
+mod trail;
 mod typed_time;
 mod units;
 mod usage;
@@ -69,18 +71,19 @@ pub use corpus::{Corpus, Intake, Location, SkippedFile};
 pub use discover::{default_folders, log_stem};
 pub use error::{Error, LineFault, NotASession};
 pub use event::{
-    Call, Covers, Event, EventKind, Origin, Outcome, Output, OutputKind, Prompt, PromptKind,
-    Provenance, Response, ToolResult, Total,
+    Call, Covers, Event, EventKind, Kept, Label, MissReason, Origin, Outcome, Output, OutputKind,
+    Prompt, PromptKind, Provenance, Response, ToolResult, Total,
 };
 pub use filter::Filter;
 pub use fold::Fold;
+pub use grouping::{GroupKey, Grouper, Grouping};
 pub use history::{
     CallRow, Counted, Disagreement, History, Located, LocatedCall, LocatedRequest, OutputCount,
     RequestKind, RequestRow, ResultRow,
 };
 pub use host::{Habits, Host};
-pub use identity::Identity;
-pub use ids::{CallId, ConversationId, ModelId, PathId, RequestId, ToolId};
+pub use identity::{Aliases, Identity};
+pub use ids::{CallId, CommandId, ConversationId, ModelId, PathId, RequestId, ToolId};
 pub use json::Json;
 pub use log_file::{Conversation, LogFile, SkippedLine};
 pub use logs::Logs;
@@ -88,7 +91,8 @@ pub use merge::{Copied, Record};
 pub use percentiles::Percentiles;
 pub use result_text::ResultText;
 pub use scan::{read_events, read_file};
-pub use tool::{Declaration, Role, Roles, ToolKind, Toolset};
+pub use tool::{Declaration, Role, Roles, ToolKind, ToolsChange, Toolset};
+pub use trail::Trail;
 pub use typed_time::{Edge, TimeError};
 pub use units::{Bytes, Millis, Timestamp, Tokens};
 pub use usage::{Metered, Service, Terms, Usage};

@@ -28,6 +28,8 @@ pub struct LogFile {
     pub tools: Vec<CompactString>,
     /// The names behind [`ModelId`](crate::ModelId)s.
     pub models: Vec<CompactString>,
+    /// The labels behind [`CommandId`](crate::CommandId)s.
+    pub commands: Vec<CompactString>,
     /// The files behind [`PathId`]s, each resolved against the folder that its call ran in.
     pub paths: Vec<Box<str>>,
     /// The files of each call, one call after another.
@@ -99,6 +101,8 @@ pub struct Conversation {
     pub session: CompactString,
     /// The host's id for the subagent, if this is one.
     pub subagent: Option<CompactString>,
+    /// The session whose history it begins with but does not repeat; empty if that has no name.
+    pub inherits: Option<CompactString>,
     /// The folder it started in.
     pub project: Option<CompactString>,
     /// The folder it works in now.

@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use crate::discover::{Candidate, Discovery};
+use crate::readers::Vocabulary;
 use crate::scan::Scanner;
+use crate::shell::Programs;
 use crate::{Bytes, Corpus, Error, Fold, Roles, SkippedFile};
 
 /// The log files under some paths, ready to be read.
@@ -17,6 +19,7 @@ pub struct Logs {
     files: Vec<Candidate>,
     unreadable: Vec<SkippedFile>,
     roles: Roles,
+    programs: Programs,
 }
 
 impl Logs {
@@ -31,12 +34,23 @@ impl Logs {
         }
         let Discovery { mut files, unreadable, .. } = discovery;
         files.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        Ok(Self { looked_in, files, unreadable, roles: Roles::new() })
+        Ok(Self {
+            looked_in,
+            files,
+            unreadable,
+            roles: Roles::new(),
+            programs: Programs::default(),
+        })
     }
 
     /// Tells the readers about more tools.
     pub fn with_roles(self, roles: Roles) -> Self {
         Self { roles, ..self }
+    }
+
+    /// Tells the readers about more programs, for the labels of shell commands.
+    pub fn with_programs(self, programs: Programs) -> Self {
+        Self { programs, ..self }
     }
 
     /// The files' size on disk.
@@ -63,12 +77,13 @@ impl Logs {
         let mut queue: Vec<_> = self.files.iter().enumerate().collect();
         queue.sort_by_key(|(_, file)| Reverse(file.size));
         let next = AtomicUsize::new(0);
+        let vocabulary = Vocabulary { roles: &self.roles, programs: &self.programs };
         let work = |_| {
             let (mut scanner, mut fold) = (Scanner::new(), new_fold());
             let mut done = Vec::new();
             while let Some(&(index, file)) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let observe = &mut |event: &crate::Event<'_>| fold.observe(event);
-                let log = scanner.scan_path(&file.path, &self.roles, &progress, observe);
+                let log = scanner.scan_path(&file.path, vocabulary, &progress, observe);
                 done.push((index, log, fold.finish()));
             }
             done

@@ -96,3 +96,23 @@ pub struct Declaration {
     /// The declaration as the log has it, in compact JSON.
     pub json: String,
 }
+
+/// How a [`Toolset`] differs from the one before. A changed declaration is removed and added.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ToolsChange<'a> {
+    /// The tools that are now declared.
+    pub added: &'a [Arc<Declaration>],
+    /// Those that no longer are.
+    pub removed: &'a [Arc<Declaration>],
+    /// The tools that are now named as deferred.
+    pub deferred_added: &'a [CompactString],
+    /// Those that no longer are.
+    pub deferred_removed: &'a [CompactString],
+    /// The new parts of the system prompt.
+    pub prompt_added: &'a [Arc<str>],
+    /// Whether any part of it came or went.
+    pub prompt_changed: bool,
+    /// Whether both sets are known, so that requests changed and not just what the log tells.
+    pub is_between_known: bool,
+}

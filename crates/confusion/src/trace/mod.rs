@@ -89,7 +89,7 @@ impl Dialogue {
 impl Trace {
     /// Reads the logs in `folder`. A stream and the session files beside it count once.
     pub fn read(folder: &Path, rules: &Rules) -> Result<Self, Error> {
-        let logs = Logs::find([folder])?.with_roles(rules.roles().clone());
+        let logs = rules.teach(Logs::find([folder])?);
         let (corpus, files) = logs.read(Recorder::default)?;
         let mut dialogues: BTreeMap<_, Dialogue> = BTreeMap::new();
         for (file, recorded) in corpus.files.iter().zip(files) {

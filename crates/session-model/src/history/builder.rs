@@ -2,7 +2,9 @@
 
 use super::totals::TotalRow;
 use super::{CallRow, Counted, OutputCount, RequestKind, RequestRow, ResultRow, Unmerged};
-use crate::{Call, EventKind, Identity, LogFile, Origin, RequestId, Response, Tokens, Total};
+use crate::{
+    Call, EventKind, Identity, LogFile, Origin, RequestId, Response, Tokens, Total, Trail,
+};
 
 /// No answer has this many bytes to a token. One that seems to has a placeholder for its count.
 const MAX_BYTES_PER_TOKEN: u64 = 8;
@@ -17,9 +19,7 @@ pub(crate) struct RowBuilder {
 /// Where a conversation stands.
 #[derive(Default)]
 struct Branch {
-    tip: Tip,
-    /// The tip after each line that moved it, so that the conversation can be taken back.
-    trail: Vec<(u32, Tip)>,
+    tip: Trail<Tip>,
     tools_recorded: bool,
 }
 
@@ -27,13 +27,6 @@ struct Branch {
 struct Tip {
     answer: Option<RequestId>,
     compacted: bool,
-}
-
-impl Branch {
-    fn move_to(&mut self, tip: Tip, line: u32) {
-        self.tip = tip;
-        self.trail.push((line, tip));
-    }
 }
 
 impl RowBuilder {
@@ -50,7 +43,7 @@ impl RowBuilder {
             self.branches.resize_with(index + 1, Branch::default);
         }
         let branch = &mut self.branches[index];
-        let answer = branch.tip.answer;
+        let answer = branch.tip.get().answer;
         match event {
             EventKind::Request { .. } => {
                 let id = log.add_request(RequestRow {
@@ -59,10 +52,10 @@ impl RowBuilder {
                         .and_number(origin.line.into())
                         .and_time(origin.at),
                     previous: answer,
-                    follows_compaction: branch.tip.compacted,
+                    follows_compaction: branch.tip.get().compacted,
                     ..RequestRow::new(RequestKind::Answer, origin)
                 });
-                branch.move_to(Tip { answer: Some(id), compacted: false }, origin.line);
+                branch.tip.set(origin.line, Tip { answer: Some(id), compacted: false });
             }
             EventKind::Output(output) => log.note_written(answer, output.text.len()),
             EventKind::Call(call) => log.add_call(call, origin, branch),
@@ -71,6 +64,7 @@ impl RowBuilder {
                     call.result = Some(ResultRow {
                         outcome: result.outcome,
                         hides_calls: result.hides_calls,
+                        media: result.media,
                         size: result.text.len().try_into().unwrap_or(u32::MAX),
                         duration: ResultRow::duration_of(
                             result.duration,
@@ -97,16 +91,12 @@ impl RowBuilder {
                 return Some(id);
             }
             EventKind::Total(total) => log.add_total(total, origin, answer),
-            EventKind::Compaction => branch.move_to(Tip { answer, compacted: true }, origin.line),
-            EventKind::Branch { from_line } => {
-                let earlier = branch.trail.partition_point(|(line, _)| line <= from_line);
-                let tip = branch.trail[..earlier].last().map_or_else(Tip::default, |(_, tip)| *tip);
-                branch.move_to(tip, origin.line);
-            }
+            EventKind::Compaction => branch.tip.set(origin.line, Tip { answer, compacted: true }),
+            EventKind::Branch { from_line } => branch.tip.rewind(origin.line, *from_line),
             EventKind::Toolset(toolset) => branch.tools_recorded = toolset.is_some(),
             _ => {}
         }
-        branch.tip.answer
+        branch.tip.get().answer
     }
 }
 
@@ -136,7 +126,7 @@ impl LogFile {
         if response.may_be_opening_count && row.usage.output().is_some_and(|count| count < least) {
             row.output_count = OutputCount::Placeholder;
         }
-        for alias in [response.alias, response.alias2].into_iter().flatten() {
+        for alias in response.aliases.iter() {
             self.unmerged().request_aliases.push((alias, id.index() as u32));
         }
     }
@@ -145,11 +135,20 @@ impl LogFile {
         let request = match call.parent {
             Some(script) => self.calls.get(script.index()).and_then(|script| script.request),
             None => {
-                self.note_written(branch.tip.answer, call.arguments.strings().map(str::len).sum());
-                branch.tip.answer
+                self.note_written(branch.tip.get().answer, call.argument_size.0 as usize);
+                branch.tip.get().answer
+            }
+        };
+        let polled = call.continues.and_then(|call| self.calls.get(call.index()));
+        let (command, is_compound) = match (call.label, polled) {
+            (None, Some(polled)) => (polled.command, polled.is_compound),
+            (label, _) => {
+                (label.map(|label| label.id), label.is_some_and(|label| label.is_compound))
             }
         };
         self.calls.push(CallRow {
+            command,
+            is_compound,
             identity: call.identity,
             origin,
             counted: Counted::Here,
@@ -163,7 +162,7 @@ impl LogFile {
             first_path: self.call_paths.len() as u32,
         });
         self.call_paths.extend_from_slice(call.paths);
-        for alias in [call.alias, call.alias2].into_iter().flatten() {
+        for alias in call.aliases.iter() {
             self.unmerged().call_aliases.push((alias, call.id.index() as u32));
         }
     }

@@ -76,6 +76,9 @@ impl Corpus {
         let result = results.min_by_key(|result| Reverse(result.outcome.is_error()));
         for at in group {
             let row = &mut self.files[at.file()].calls[at.row()];
+            if at != kept_at {
+                self.original_calls.insert(at, kept_at);
+            }
             row.identity = kept.identity;
             // Each copy keeps its own timing.
             row.result = result.map(|result| ResultRow {

@@ -12,6 +12,7 @@ mod copies;
 mod paths;
 mod remainder;
 mod rows;
+mod toolsets;
 mod totals;
 
 use std::ops::Deref;
@@ -19,6 +20,7 @@ use std::ops::Deref;
 pub(crate) use self::builder::RowBuilder;
 pub(crate) use self::paths::PathFinder;
 pub use self::rows::{CallRow, Counted, OutputCount, RequestKind, RequestRow, ResultRow};
+pub(crate) use self::toolsets::ToolsetWatch;
 pub use self::totals::Disagreement;
 use crate::{
     CallId, Conversation, Corpus, Filter, Identity, Intake, LogFile, RequestId, SkippedFile,
@@ -34,6 +36,20 @@ pub(crate) struct Unmerged {
 }
 
 impl Corpus {
+    /// Each call of one of [`Self::files`], copies included.
+    pub fn calls_in(&self, file_index: usize) -> impl Iterator<Item = LocatedCall<'_>> {
+        let file = &self.files[file_index];
+        let rows = file.calls.iter().enumerate();
+        rows.map(move |(index, row)| Located { file_index, file, id: CallId::at(index), row })
+    }
+
+    /// Each request of one of them, likewise.
+    pub fn requests_in(&self, file_index: usize) -> impl Iterator<Item = LocatedRequest<'_>> {
+        let file = &self.files[file_index];
+        let rows = file.requests.iter().enumerate();
+        rows.map(move |(index, row)| Located { file_index, file, id: RequestId::at(index), row })
+    }
+
     /// Merges logs that were [read one by one](crate::read_file).
     pub fn new(files: Vec<LogFile>, skipped: Vec<SkippedFile>) -> Self {
         let mut corpus = Self { files, skipped, ..Self::default() };
@@ -110,16 +126,21 @@ impl<'a> History<'a> {
 
     /// The requests of one of [`Corpus::files`].
     pub fn requests_in(self, file_index: usize) -> impl Iterator<Item = LocatedRequest<'a>> {
-        let file = &self.corpus.files[file_index];
-        let rows =
-            file.requests.iter().enumerate().filter(move |(_, row)| self.has_request(file, row));
-        rows.map(move |(index, row)| Located { file_index, file, id: RequestId::at(index), row })
+        self.corpus.requests_in(file_index).filter(move |one| self.has_request(one.file, one.row))
     }
 
     /// Whether a request of `file` counts and passes.
     #[inline]
     pub fn has_request(self, file: &LogFile, row: &RequestRow) -> bool {
         row.counted == Counted::Here && self.filter.admits(file, &row.origin)
+    }
+
+    /// Whether a call of `file` counts and passes.
+    #[inline]
+    pub fn has_call(self, file: &LogFile, row: &CallRow) -> bool {
+        row.counted == Counted::Here
+            && self.has_tool(file, row)
+            && self.filter.admits(file, &row.origin)
     }
 
     /// Each call, nested ones included, in order of log and line.
@@ -129,43 +150,36 @@ impl<'a> History<'a> {
 
     /// The calls of one of [`Corpus::files`].
     pub fn calls_in(self, file_index: usize) -> impl Iterator<Item = LocatedCall<'a>> {
-        self.calls_where(file_index, move |file, row| {
-            row.counted == Counted::Here && self.has_tool(file, row)
-        })
+        self.corpus.calls_in(file_index).filter(move |call| self.has_call(call.file, call.row))
     }
 
     /// The calls that pass the filter, but are copies.
     pub fn copied_calls(self) -> impl Iterator<Item = LocatedCall<'a>> {
-        let is_copy = move |file: &LogFile, row: &CallRow| {
-            row.counted != Counted::Here && self.has_tool(file, row)
-        };
-        (0..self.corpus.files.len()).flat_map(move |file| self.calls_where(file, is_copy))
+        self.calls_where(move |call| {
+            call.counted != Counted::Here && self.has_tool(call.file, call.row)
+        })
     }
 
     /// The scripts that [hide calls](ResultRow::hides_calls). Those may be of any tool, so the
     /// filter's tools do not apply.
     pub fn hiding_scripts(self) -> impl Iterator<Item = LocatedCall<'a>> {
-        let hides = |_: &LogFile, row: &CallRow| {
-            row.counted == Counted::Here && row.result.is_some_and(|result| result.hides_calls)
-        };
-        (0..self.corpus.files.len()).flat_map(move |file| self.calls_where(file, hides))
-    }
-
-    #[inline]
-    fn has_tool(self, file: &LogFile, row: &CallRow) -> bool {
-        self.filter.tools.is_empty() || self.filter.admits_tool(file.tool(row.tool))
+        self.calls_where(|call| {
+            call.counted == Counted::Here && call.result.is_some_and(|end| end.hides_calls)
+        })
     }
 
     fn calls_where(
         self,
-        file_index: usize,
-        is_wanted: impl Fn(&LogFile, &CallRow) -> bool,
+        is_wanted: impl Fn(&LocatedCall<'a>) -> bool,
     ) -> impl Iterator<Item = LocatedCall<'a>> {
-        let file = &self.corpus.files[file_index];
-        let rows = file.calls.iter().enumerate();
-        let rows = rows
-            .filter(move |(_, row)| is_wanted(file, row) && self.filter.admits(file, &row.origin));
-        rows.map(move |(index, row)| Located { file_index, file, id: CallId::at(index), row })
+        let all = (0..self.corpus.files.len()).flat_map(move |file| self.corpus.calls_in(file));
+        all.filter(move |call| is_wanted(call) && self.filter.admits(call.file, &call.origin))
+    }
+
+    /// Whether a call's tool passes.
+    #[inline]
+    pub fn has_tool(self, file: &LogFile, row: &CallRow) -> bool {
+        self.filter.tools.is_empty() || self.filter.admits_tool(file.tool(row.tool))
     }
 
     /// How much was read of the logs that the filter leaves anything of.
@@ -211,6 +225,11 @@ impl<'a> LocatedCall<'a> {
     /// Its tool's name.
     pub fn tool_name(&self) -> &'a str {
         self.file.tool(self.tool)
+    }
+
+    /// The label of the shell command that it runs or polls.
+    pub fn command_label(&self) -> Option<&'a str> {
+        self.command.map(|command| &*self.file.commands[command.index()])
     }
 
     /// The files that it reads, prints or changes.

@@ -24,29 +24,34 @@ impl PathFinder {
         names: &mut Vec<Box<str>>,
     ) -> &[PathId] {
         self.found.clear();
+        match call.workdir {
+            Some(workdir) if workdir != cwd => path::resolve(cwd, workdir, &mut self.folder),
+            _ => cwd.clone_into(&mut self.folder),
+        }
         let named =
             call.path.filter(|_| matches!(call.role, Role::Read | Role::Edit | Role::Write));
-        let printed = call.script.iter().flat_map(|script| script.heads());
-        let printed = printed.filter_map(|head| head.file_shown());
-        for file in named.into_iter().chain(call.more_paths.iter().copied()).chain(printed) {
-            let base = match call.workdir {
-                Some(workdir) if workdir.starts_with('/') => workdir,
-                Some(workdir) => {
-                    path::resolve(cwd, workdir, &mut self.folder);
-                    &self.folder
-                }
-                None => cwd,
-            };
-            path::resolve(base, file, &mut self.resolved);
-            let (id, last_call) =
-                self.ids.entry(Identity::of(&self.resolved)).or_insert_with(|| {
-                    names.push(self.resolved.as_str().into());
-                    (PathId::at(names.len() - 1), None)
-                });
-            if last_call.replace(call.id) != Some(call.id) {
-                self.found.push(*id);
+        for file in named.into_iter().chain(call.more_paths.iter().copied()) {
+            self.add(file, call.id, names);
+        }
+        for head in call.script.iter().flat_map(|script| script.heads()) {
+            if let Some(folder) = (head.program() == "cd").then(|| head.operands().next()).flatten()
+            {
+                path::resolve(&self.folder, folder, &mut self.resolved);
+                std::mem::swap(&mut self.folder, &mut self.resolved);
             }
+            head.files_shown().for_each(|file| self.add(file, call.id, names));
         }
         &self.found
+    }
+
+    fn add(&mut self, file: &str, call: CallId, names: &mut Vec<Box<str>>) {
+        path::resolve(&self.folder, file, &mut self.resolved);
+        let (id, last_call) = self.ids.entry(Identity::of(&self.resolved)).or_insert_with(|| {
+            names.push(self.resolved.as_str().into());
+            (PathId::at(names.len() - 1), None)
+        });
+        if last_call.replace(call) != Some(call) {
+            self.found.push(*id);
+        }
     }
 }

@@ -52,12 +52,14 @@ impl Window {
         self.excess = ours - theirs;
         let (Some((file, origin)), mut left) = (place, theirs - ours) else { return };
 
+        let lacks_input = requests.iter().any(|&at| corpus.request(at).usage.input().is_none());
         for (model, most) in by_model(total, earlier, &requests, corpus) {
             let mut usage = most.unwrap_or(left).least(left);
             left = left - usage;
             usage.output = share_output(usage.output, model, &requests, corpus);
             if usage != Usage::default() {
-                corpus.add_remainder(file, origin, model, usage);
+                let fills_in = lacks_input || usage.total_input() == Tokens::ZERO;
+                corpus.add_remainder(file, origin, model, usage, fills_in);
             }
         }
     }
@@ -149,6 +151,7 @@ impl Corpus {
         mut origin: Origin,
         model: Option<&str>,
         usage: Usage,
+        fills_in: bool,
     ) {
         let log = &mut self.files[file];
         if let Some(name) = model {
@@ -162,6 +165,6 @@ impl Corpus {
             .and_time(origin.at)
             .and_number(usage.total().0);
         let row = RequestRow::new(RequestKind::Remainder, origin);
-        log.add_request(RequestRow { identity, usage: Metered::from(usage), ..row });
+        log.add_request(RequestRow { identity, usage: Metered::from(usage), fills_in, ..row });
     }
 }

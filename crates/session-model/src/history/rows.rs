@@ -1,8 +1,8 @@
 //! What is kept of each request and each call.
 
 use crate::{
-    Bytes, CallId, Identity, Metered, Millis, Origin, Outcome, RequestId, Role, Terms, Timestamp,
-    Tokens, ToolId,
+    Bytes, CallId, CommandId, Identity, Metered, Millis, Origin, Outcome, RequestId, Role, Terms,
+    Timestamp, Tokens, ToolId,
 };
 
 /// One request to a model.
@@ -29,6 +29,8 @@ pub struct RequestRow {
     pub terms: Terms,
     /// How far its count of output can be trusted.
     pub output_count: OutputCount,
+    /// Whether it is the usage of answers that have rows but no counts.
+    pub(crate) fills_in: bool,
     /// The size of the text, thinking and arguments in its answer.
     pub(crate) written: u32,
     /// Zero where the host logs no price.
@@ -83,6 +85,7 @@ impl RequestRow {
             usage: Metered::UNKNOWN,
             terms: Terms::default(),
             output_count: OutputCount::Logged,
+            fills_in: false,
             written: 0,
             cost_usd: 0.0,
         }
@@ -103,9 +106,9 @@ impl RequestRow {
         self.usage.input().and(self.output()).is_some()
     }
 
-    /// Whether it is at least one request. A remainder of output alone belongs to other rows.
+    /// Whether it is at least one request. A remainder may only fill in for other rows.
     pub fn is_response(&self) -> bool {
-        self.kind != RequestKind::Remainder || self.usage.at_least().total_input() > Tokens::ZERO
+        !self.fills_in
     }
 
     /// Its [standing](crate::Record::standing) among copies.
@@ -134,6 +137,10 @@ pub struct CallRow {
     pub continues: Option<CallId>,
     /// The tool.
     pub tool: ToolId,
+    /// The shell command that it runs or polls.
+    pub command: Option<CommandId>,
+    /// Whether that ran several programs, so that its label is rough.
+    pub is_compound: bool,
     /// What the tool does.
     pub role: Role,
     /// Whether the log records which tools were active.
@@ -151,6 +158,8 @@ pub struct ResultRow {
     pub outcome: Outcome,
     /// Whether it is a script that made, or may have made, calls that the log does not show.
     pub hides_calls: bool,
+    /// Its parts that have no text: images, documents and loaded tools.
+    pub media: u8,
     pub(crate) size: u32,
     /// In milliseconds; [`u32::MAX`] if unknown.
     pub(crate) duration: u32,

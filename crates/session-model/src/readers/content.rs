@@ -30,3 +30,21 @@ pub(super) fn element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
 pub(super) fn starts_with_any(text: &str, openings: &[&str]) -> bool {
     openings.iter().any(|opening| text.starts_with(opening))
 }
+
+/// How many blocks of a message have no text: images, documents and loaded tools.
+#[inline]
+pub(super) fn media_in(content: Json<'_>) -> u8 {
+    let is_media = |block: &Json<'_>| {
+        matches!(
+            block.get("type").text(),
+            "image" | "input_image" | "document" | "input_file" | "tool_reference"
+        )
+    };
+    content.items().filter(is_media).count().try_into().unwrap_or(u8::MAX)
+}
+
+/// The size of all the text of a message.
+pub(super) fn size_of_text(content: Json<'_>) -> usize {
+    content.text().len()
+        + content.items().map(|block| block.get("text").text().len()).sum::<usize>()
+}

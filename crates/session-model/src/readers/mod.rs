@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use claude::SIDECAR_ENDING;
 pub(crate) use dispatch::Dispatch;
-pub(crate) use sink::Sink;
+pub(crate) use sink::{Sink, Vocabulary};
 
 use crate::input::{FindBody, Unread};
 use crate::{Habits, Host, Json, NotASession, ToolKind};

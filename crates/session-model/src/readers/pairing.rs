@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::{CallId, ConversationId, Identity, Millis, Origin, Outcome, RequestId, Role};
+use crate::{Aliases, CallId, ConversationId, Identity, Millis, Origin, Outcome, RequestId, Role};
 
 /// A call that waits for its result, with what other lines have said about it.
 #[derive(Clone, Copy)]
 pub(super) struct OpenCall {
     pub(super) id: CallId,
     pub(super) identity: Identity,
-    pub(super) alias: Option<Identity>,
+    pub(super) aliases: Aliases,
     pub(super) origin: Origin,
     pub(super) role: Role,
     pub(super) outcome: Option<Outcome>,

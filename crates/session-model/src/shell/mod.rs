@@ -1,9 +1,12 @@
-//! Just enough of the shell's grammar to find the heads of pipelines.
+//! Just enough of the shell's grammar to tell which programs a command runs, and on what.
 
+mod label;
 mod lexer;
 mod words;
 
 use std::ops::Range;
+
+pub use self::label::Programs;
 
 /// Programs that pass on some of their input, so that a tool's result could replace the pipeline.
 const TEXT_FILTERS: &[&str] = &[
@@ -47,16 +50,25 @@ impl Script {
 
     /// The commands into which nothing is piped or fed.
     pub fn heads(&self) -> impl Iterator<Item = Command<'_>> {
-        let heads = self.commands.iter().enumerate().filter(|(_, simple)| simple.is_head);
-        heads.map(|(index, simple)| self.command(&simple.words, index < simple.diverted_from))
+        self.commands().filter(|command| command.is_head)
+    }
+
+    fn commands(&self) -> impl Iterator<Item = Command<'_>> {
+        self.commands.iter().enumerate().map(|(index, simple)| Command {
+            is_head: simple.is_head,
+            ..self.command(&simple.words, index < simple.diverted_from)
+        })
     }
 
     fn command(&self, words: &Range<usize>, reaches_model: bool) -> Command<'_> {
-        let path = &self.text[self.words[words.start].clone()];
-        let name_start = path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1);
+        let program = file_name(&self.text[self.words[words.start].clone()]);
         let arguments = &self.words[words.start + 1..words.end];
-        Command { text: &self.text, program: &path[name_start..], arguments, reaches_model }
+        Command { text: &self.text, program, arguments, is_head: false, reaches_model }
     }
+}
+
+fn file_name(path: &str) -> &str {
+    &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
 }
 
 /// One program with its arguments.
@@ -65,6 +77,7 @@ pub struct Command<'a> {
     text: &'a str,
     program: &'a str,
     arguments: &'a [Range<usize>],
+    is_head: bool,
     reaches_model: bool,
 }
 
@@ -98,10 +111,27 @@ impl<'a> Command<'a> {
         })
     }
 
-    /// The file it prints, if it is one of the usual ways to read one.
-    pub(crate) fn file_shown(&self) -> Option<&'a str> {
-        let prints = matches!(self.program, "cat" | "sed" | "head" | "tail" | "nl");
-        prints.then(|| self.operands().last()).flatten()
+    /// The files that it prints, if it is one of the usual ways to read them.
+    pub(crate) fn files_shown(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let (is_sed, program) = (self.program == "sed", self.program);
+        let prints = match program {
+            "cat" | "nl" | "head" | "tail" => true,
+            _ => is_sed && self.arguments().any(|word| word.starts_with("-n")),
+        };
+        let (mut awaits_script, mut is_value) = (is_sed, false);
+        let words = (prints && self.reaches_model).then(|| self.arguments());
+        words.into_iter().flatten().filter(move |word| {
+            let takes_value = matches!(
+                (program, *word),
+                ("head" | "tail", "-n" | "-c")
+                    | ("nl", "-b" | "-w" | "-s" | "-v" | "-n")
+                    | ("sed", "-e")
+            );
+            awaits_script &= !takes_value;
+            let is_operand =
+                !std::mem::replace(&mut is_value, takes_value) && !word.starts_with('-');
+            is_operand && !std::mem::take(&mut awaits_script) && !word.contains(['$', '*', '?'])
+        })
     }
 
     fn is_text_filter(&self) -> bool {

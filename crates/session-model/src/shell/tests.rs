@@ -127,3 +127,39 @@ mod against_sh {
         }
     }
 }
+
+#[test]
+fn a_label_is_the_first_program_that_works_and_never_an_argument() {
+    let cases = [
+        ("cd app && A=1 timeout 60s cargo +nightly test -p core | tail -5", "cargo test", false),
+        ("git -C /src --no-pager log --oneline; git status", "git log", false),
+        ("npm run build && ls dist", "npm run build", true),
+        ("uv run --with rich python3 -m pytest -k slow", "pytest", false),
+        ("env -u TOKEN KEY=secret ./bin/deploy.sh prod", "deploy.sh", false),
+        ("echo ---; sed -n 1,9p a.rs | python3 x.py", "sed", true),
+        ("printf x > out && sleep 1", "printf", false),
+        ("python3 - <<EOF\nrm -rf x\nEOF", "python3", false),
+        ("for f in a b; do wc -l $f; done", "wc", false),
+        ("sleep 30", "sleep", false),
+        ("docker --host secret ps", "docker", false),
+        ("uv run --env-file secret x", "uv run", false),
+        ("bun ./private/plan.ts", "bun", false),
+        ("\"$TOOL\" run", "(other)", false),
+        ("retry 3 task lint all", "task lint", false),
+    ];
+    let programs = super::Programs::new(vec!["retry".into()], vec!["task".into()]);
+    for (source, expected, is_compound) in cases {
+        let mut label = String::new();
+        let found = Script::default().parse(source).label(&programs, &mut label);
+        assert_eq!((&*label, found), (expected, Some(is_compound)), "{source}");
+    }
+}
+
+#[test]
+fn the_files_shown_are_those_that_reach_the_model() {
+    let source = "cat a b; head -n 20 c; sed -n 1,5p d; sed -n -e 2p e; nl -ba f | sed -n 3p; \
+                  sed -i s/x/y/ g; cat h > i; tail *.log";
+    let mut script = Script::default();
+    let files: String = script.parse(source).heads().flat_map(|head| head.files_shown()).collect();
+    assert_eq!(files, "abcdef");
+}

@@ -221,8 +221,8 @@ fn without_response_ids_a_stream_and_its_session_share_aliases() {
         let header = json!({"type": "session", "id": session, "cwd": "/w"});
         let answers = [0, 0, 5].map(|sent| json!({"type": kind, "message": calling(sent, &["1"])}));
         described(lines([header].into_iter().chain(answers)), |event| match event.kind {
-            EventKind::Call(call) => call.alias,
-            EventKind::Response(response) => response.alias,
+            EventKind::Call(call) => call.aliases.iter().next(),
+            EventKind::Response(response) => response.aliases.iter().next(),
             _ => None,
         })
     };

@@ -1,18 +1,17 @@
 //! Gathering the entries of one answer.
 
-use compact_str::CompactString;
-
 use super::conversations::ConversationState;
 use super::entry::Entry;
 use super::identities::{self, Identities};
 use super::results::Results;
 use super::shapes::Shapes;
+use super::usage::Details;
 use super::{tools, usage};
 use crate::readers::Sink;
 use crate::readers::sink::NewCall;
 use crate::{
-    EventKind, Identity, Json, Metered, Origin, OutputKind, Response, Service, Terms, Timestamp,
-    Tokens,
+    Aliases, EventKind, Identity, Json, Metered, MissReason, Origin, OutputKind, Response,
+    Timestamp, Tokens,
 };
 
 /// An answer of which more entries may follow.
@@ -28,8 +27,8 @@ pub(super) struct Answer {
     /// Whether an entry said why it stopped, and so has its final count.
     has_stopped: bool,
     usage: Metered,
-    terms: Terms,
-    side_steps: Vec<(Option<CompactString>, Metered)>,
+    details: Details,
+    miss_reason: Option<MissReason>,
     /// Where its last block stands.
     pub(super) end: Origin,
 }
@@ -64,8 +63,8 @@ impl ConversationState {
             has_results: false,
             has_stopped: false,
             usage: Metered::UNKNOWN,
-            terms: Terms::default(),
-            side_steps: Vec::new(),
+            details: Details::default(),
+            miss_reason: None,
             end: sink.origin,
         })
     }
@@ -74,17 +73,19 @@ impl ConversationState {
         let Some(answer) = self.answer.take() else { return };
         let Identities { first, by_entry, by_input } = answer.identities;
         let response = Response {
-            alias: by_entry,
-            alias2: by_input,
-            terms: answer.terms,
+            aliases: Aliases([by_entry, by_input]),
+            thinking: answer.details.thinking,
+            context: answer.details.context,
+            miss_reason: answer.miss_reason,
+            terms: answer.details.terms,
             may_be_opening_count: !answer.has_stopped,
             ..Response::new(first, answer.usage)
         };
         sink.emit_from(answer.end, EventKind::Response(response));
-        for (step, (model, usage)) in (0..).zip(answer.side_steps) {
+        for (step, (model, usage)) in (0..).zip(answer.details.side_steps) {
             let model = model.map(|name| sink.model_id(&name)).or(answer.end.model);
             let response = Response {
-                alias: by_entry.map(|entry| entry.and_number(step)),
+                aliases: Aliases([by_entry.map(|entry| entry.and_number(step)), None]),
                 aside: true,
                 ..Response::new(first.and_number(step), usage)
             };
@@ -121,6 +122,10 @@ pub(super) fn read(
     if !state.answer.as_ref().is_some_and(|answer| answer.goes_on_in(entry, message)) {
         state.close_answer(sink);
         shapes.apply(entry.request_ref, state, sink);
+        let effort = entry.effort.map(Identity::of);
+        if std::mem::replace(&mut state.effort, effort).zip(effort).is_some_and(|(a, b)| a != b) {
+            sink.emit(EventKind::SettingsChanged);
+        }
         state.begin(
             entry.message,
             Identities { first: message, by_entry: None, by_input: None },
@@ -133,6 +138,7 @@ pub(super) fn read(
         answer.request = identities::anthropic_request(entry);
     }
     answer.end = sink.origin;
+    answer.miss_reason = answer.miss_reason.or(usage::miss_reason(entry.message));
     answer.has_stopped |= stop.exists();
     // A stream's entries have only the opening count of output.
     answer.note_usage(usage, stop.exists() || !entry.is_stream);
@@ -168,8 +174,7 @@ fn call(
     let call = sink.call(&NewCall {
         id,
         identity: first,
-        alias: by_entry,
-        alias2: by_input,
+        aliases: Aliases([by_entry, by_input]),
         continues: tools::task_polled(name, arguments).and_then(|task| results.launcher(task)),
         name,
         arguments,
@@ -217,17 +222,9 @@ impl Answer {
         if output < self.usage.output() {
             return;
         }
-        // A stream's closing count repeats only some of these.
-        let (ours, new) = (&mut self.terms, usage::terms(usage));
-        (ours.hour_writes, ours.searches) =
-            (ours.hour_writes.max(new.hour_writes), ours.searches.max(new.searches));
-        ours.service = if new.service == Service::Standard { ours.service } else { new.service };
         let inputs = if counts.input().is_some() { counts } else { self.usage };
         self.usage = inputs.with_output(output);
-        let side_steps: Vec<_> = usage::side_steps(usage).collect();
-        if !side_steps.is_empty() {
-            self.side_steps = side_steps;
-        }
+        self.details.update(usage);
     }
 
     /// Takes in the usage that a stream gives at the answer's end.

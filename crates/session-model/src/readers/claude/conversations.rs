@@ -18,6 +18,9 @@ pub(super) struct ConversationState {
     pub(super) deferred: Vec<CompactString>,
     /// When a stream said that the next request left.
     pub(super) sent: Option<Timestamp>,
+    pub(super) effort: Option<Identity>,
+    /// Whether attachments say what the model got of them.
+    pub(super) records_rendering: bool,
     pub(super) answered: Answered,
     pub(super) last_request_line: u32,
 }
@@ -53,7 +56,7 @@ impl Conversations {
 
     /// Points the sink at the entry's conversation, time and provenance.
     pub(super) fn enter(&mut self, entry: &Entry<'_>, sink: &mut Sink<'_>) {
-        let session = entry.session.unwrap_or_default();
+        let (session, known) = (entry.session.unwrap_or_default(), self.states.len());
         if let Some(call) = entry.parent_call {
             self.enter_main(entry, sink);
             self.enter_subagent(call, sink);
@@ -68,6 +71,10 @@ impl Conversations {
             self.enter_chained(entry, session, sink);
         }
 
+        if self.states.len() > known && entry.parent_uuid.exists() {
+            let parent = if entry.is_sidechain { session } else { "" };
+            sink.conversation().inherits = Some(parent.into());
+        }
         sink.set_cwd(entry.cwd);
         sink.set_version(entry.version);
         sink.set_time(entry.at());

@@ -18,6 +18,9 @@ pub(super) struct Entry<'a> {
     pub(super) request_id: Option<&'a str>,
     pub(super) request_ref: Option<&'a str>,
     pub(super) version: Option<&'a str>,
+    pub(super) effort: Option<&'a str>,
+    /// An attachment as the model gets it, in versions that record that.
+    pub(super) rendered: Json<'a>,
     /// The block's place in its answer.
     pub(super) block_index: Json<'a>,
     /// Whether a fork copied it.
@@ -54,6 +57,8 @@ impl<'a> Entry<'a> {
                 "permissionMode" => entry.permission_mode = value.str(),
                 "requestId" | "request_id" => entry.request_id = value.str(),
                 "version" | "claude_code_version" => entry.version = value.str(),
+                "effort" => entry.effort = value.str(),
+                "rendered" => entry.rendered = value,
                 "apiBlockIndex" => entry.block_index = value,
                 "forkedFrom" => entry.is_forked = value.exists(),
                 "requestRef" => entry.request_ref = value.str(),

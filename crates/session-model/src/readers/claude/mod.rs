@@ -5,12 +5,14 @@
 //! inside the parent's `progress` entries, and often in two of these places.
 
 mod answer;
+mod attachment;
 mod conversations;
 mod entry;
 mod identities;
 mod results;
 mod shapes;
 mod stream;
+mod system;
 mod tools;
 mod tree;
 mod unread;
@@ -18,7 +20,7 @@ mod unused;
 mod usage;
 mod user;
 
-use self::conversations::{ConversationState, Conversations};
+use self::conversations::Conversations;
 use self::entry::Entry;
 use self::results::Results;
 use self::shapes::Shapes;
@@ -26,7 +28,7 @@ use self::stream::Stream;
 use self::tree::Tree;
 use self::usage::OwnRequests;
 use super::{Format, Reader, Sink, Sniff};
-use crate::{EventKind, Habits, Host, Json, Millis, PromptKind, Provenance};
+use crate::{Habits, Host, Json, Millis, Provenance};
 
 /// The ending of the file that describes a subagent, beside its transcript.
 pub(crate) const SIDECAR_ENDING: &str = ".meta.json";
@@ -126,9 +128,11 @@ impl Claude {
         match entry.kind {
             "assistant" => answer::read(entry, state, &mut self.shapes, &mut self.results, sink),
             "user" => user::read(entry, state, &mut self.results, &self.tree, sink),
-            "attachment" => attachment(entry.record.get("attachment"), state, &self.results, sink),
+            "attachment" => attachment::read(entry, state, &self.results, sink),
             "stream_event" => stream::event(entry, state, sink),
-            _ => system(entry.record, state, &mut self.stream, &self.results, sink),
+            _ => {
+                system::read(entry.record, state, &mut self.stream, &self.results, &self.tree, sink)
+            }
         }
     }
 
@@ -158,56 +162,4 @@ impl Claude {
             _ => {}
         }
     }
-}
-
-fn attachment(
-    attachment: Json<'_>,
-    state: &mut ConversationState,
-    results: &Results,
-    sink: &mut Sink<'_>,
-) {
-    match attachment.get("type").text() {
-        "deferred_tools_delta" => shapes::defer(attachment, state),
-        "queued_command" => user::read_queued(attachment, results, sink),
-        // Stop hooks have a summary of their own, which follows.
-        kind if kind.starts_with("hook_") && attachment.get("hookEvent").text() != "Stop" => {
-            if let duration @ Some(_) = attachment.get("durationMs").millis() {
-                sink.emit(EventKind::Hook { duration });
-            }
-        }
-        _ => {}
-    }
-}
-
-fn system(
-    entry: Json<'_>,
-    state: &mut ConversationState,
-    stream: &mut Stream,
-    results: &Results,
-    sink: &mut Sink<'_>,
-) {
-    let kind = match entry.get("subtype").text() {
-        "turn_duration" => EventKind::TurnEnd { worked: entry.get("durationMs").millis() },
-        "stop_hook_summary" => {
-            let hooks = entry.get("hookInfos").items();
-            EventKind::Hook {
-                duration: hooks.filter_map(|hook| hook.get("durationMs").millis()).max(),
-            }
-        }
-        "api_error" | "api_retry" => EventKind::Failure {
-            retry_in: entry.get("retryInMs").or(entry.get("retry_delay_ms")).millis(),
-        },
-        "compact_boundary" => EventKind::Compaction,
-        "local_command" => {
-            state.close_if_final(sink);
-            let (kind, text) = user::classify(entry.get("content"), results);
-            return sink.prompt(
-                if kind == PromptKind::Command { kind } else { PromptKind::Injected },
-                &text,
-            );
-        }
-        subtype => return stream.system(subtype, entry, state, results, sink),
-    };
-    state.close_answer(sink);
-    sink.emit(kind);
 }

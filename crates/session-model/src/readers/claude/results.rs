@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::entry::Entry;
 use super::tools;
 use crate::readers::Sink;
-use crate::readers::content::{element, text_of};
+use crate::readers::content::{element, media_in, text_of};
 use crate::readers::sink::CallEnd;
 use crate::{CallId, EventKind, Identity, Json, Origin, Outcome, Role};
 
@@ -78,7 +78,10 @@ impl Results {
     pub(super) fn read(&mut self, block: Json<'_>, entry: &Entry<'_>, sink: &mut Sink<'_>) {
         let [id, content, is_error] = block.pick(["tool_use_id", "content", "is_error"]);
         let (id, text) = (id.text(), text_of(content));
-        let ending = tools::ending(id, is_error.is_true(), &text, entry);
+        let ending = CallEnd {
+            media: media_in(content),
+            ..tools::ending(id, is_error.is_true(), &text, entry)
+        };
         if let Some(call) = sink.close_call(id) {
             if let Some(task) = tools::task_launched(entry) {
                 self.launchers.insert(Identity::of(task), call.id);

@@ -87,7 +87,7 @@ pub(super) fn ending(call: &str, is_error: bool, text: &str, entry: &Entry<'_>) 
         duration: millis.or(of_agent).millis().or(seconds.f64().map(Millis::from_secs_f64)),
         // At its timeout a command is either killed or moved to the background.
         timed_out: background.exists() || (is_error && text.contains("Command timed out")),
-        hides_calls: false,
+        ..Outcome::Success.into()
     }
 }
 

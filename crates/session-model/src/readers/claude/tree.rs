@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::entry::Entry;
-use crate::Identity;
+use crate::{Identity, Json};
 
 #[derive(Default)]
 pub(super) struct Tree {
@@ -23,8 +23,7 @@ impl Tree {
         first_line == line || first != content
     }
 
-    /// The line of an entry's parent.
-    pub(super) fn parent_line(&self, entry: &Entry<'_>) -> Option<u32> {
-        Some(self.entries.get(&Identity::of(entry.parent_uuid.str()?))?.0)
+    pub(super) fn line_of(&self, uuid: Json<'_>) -> Option<u32> {
+        Some(self.entries.get(&Identity::of(uuid.str()?))?.0)
     }
 }

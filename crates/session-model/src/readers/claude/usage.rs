@@ -5,7 +5,8 @@ use foldhash::HashMap;
 
 use crate::readers::Sink;
 use crate::{
-    Covers, EventKind, Identity, Json, Metered, Response, Service, Terms, Tokens, Total, Usage,
+    Covers, EventKind, Identity, Json, Metered, MissReason, Response, Service, Terms, Tokens,
+    Total, Usage,
 };
 
 /// The subagent under whose name the host records its own requests, in `calls.jsonl.record`.
@@ -21,33 +22,63 @@ pub(super) fn metered(usage: Json<'_>) -> Metered {
     Metered::new([input, output, read.or(none), written.or(none)])
 }
 
-/// What the price of the API's `usage` depends on. Anthropic's priority tier is bought apart, and
-/// changes no list price.
-#[inline]
-pub(super) fn terms(usage: Json<'_>) -> Terms {
-    let [writes, tools, speed, tier] =
-        usage.pick(["cache_creation", "server_tool_use", "speed", "service_tier"]);
-    Terms {
-        hour_writes: writes.get("ephemeral_1h_input_tokens").count(),
-        searches: tools.get("web_search_requests").count(),
-        service: match (speed.text(), tier.text()) {
+/// What the API's `usage` holds beside its four counts.
+#[derive(Default)]
+pub(super) struct Details {
+    pub(super) terms: Terms,
+    pub(super) thinking: Option<Tokens>,
+    /// The input of the first step, where the answer took several.
+    pub(super) context: Option<Tokens>,
+    /// The steps that the counts leave out: an advisor's, and a compaction on the provider's side.
+    pub(super) side_steps: Vec<(Option<CompactString>, Metered)>,
+}
+
+impl Details {
+    /// Takes in a later `usage`, which may repeat only some of them.
+    #[inline]
+    pub(super) fn update(&mut self, usage: Json<'_>) {
+        let [writes, tools, speed, tier, output, steps] = usage.pick([
+            "cache_creation",
+            "server_tool_use",
+            "speed",
+            "service_tier",
+            "output_tokens_details",
+            "iterations",
+        ]);
+        let terms = &mut self.terms;
+        terms.hour_writes = terms.hour_writes.max(writes.get("ephemeral_1h_input_tokens").count());
+        terms.searches = terms.searches.max(tools.get("web_search_requests").count());
+        // Anthropic's priority tier is bought apart, and changes no list price.
+        terms.service = match (speed.text(), tier.text()) {
             ("fast", _) => Service::Fast,
             (_, "batch") => Service::Batch,
-            _ => Service::Standard,
-        },
+            _ => terms.service,
+        };
+        // The host writes a zero where the provider gave no count.
+        let thinking = output.get("thinking_tokens").u64().filter(|&count| count > 0);
+        self.thinking = thinking.map(Tokens).or(self.thinking);
+
+        if steps.items().nth(1).is_some() {
+            let is_side = |step: &Json<'_>| {
+                matches!(step.get("type").text(), "advisor_message" | "compaction")
+            };
+            let first = steps.items().find(|step| !is_side(step));
+            self.context = first.map(|step| metered(step).at_least().total_input());
+            let side = steps.items().filter(is_side);
+            self.side_steps =
+                side.map(|step| (step.get("model").str().map(Into::into), metered(step))).collect();
+        }
     }
 }
 
-/// The steps of an answer that its own counts leave out: an advisor's, and a compaction on the
-/// provider's side.
 #[inline]
-pub(super) fn side_steps(
-    usage: Json<'_>,
-) -> impl Iterator<Item = (Option<CompactString>, Metered)> {
-    let is_side =
-        |step: &Json<'_>| matches!(step.get("type").text(), "advisor_message" | "compaction");
-    let steps = usage.get("iterations").items().filter(is_side);
-    steps.map(|step| (step.get("model").str().map(Into::into), metered(step)))
+pub(super) fn miss_reason(message: Json<'_>) -> Option<MissReason> {
+    match message.get("diagnostics").get("cache_miss_reason").get("type").text() {
+        "tools_changed" => Some(MissReason::Tools),
+        "system_changed" => Some(MissReason::System),
+        "messages_changed" => Some(MissReason::History),
+        _ => None,
+    }
 }
 
 /// The host's requests for its own ends. Each is recorded as sent, and again as answered.
@@ -68,7 +99,9 @@ impl OwnRequests {
             let identity = Identity::of(record.get("uuid").text()).and_time(sink.origin.at);
             let response = Response::new(identity, metered(came.get("usage")));
             sink.set_model(self.models.get(&purpose).map(|model| &**model));
-            let terms = terms(came.get("usage"));
+            let mut details = Details::default();
+            details.update(came.get("usage"));
+            let terms = details.terms;
             sink.emit(EventKind::Response(Response { aside: true, terms, ..response }));
         }
     }

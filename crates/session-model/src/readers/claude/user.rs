@@ -7,7 +7,7 @@ use super::entry::Entry;
 use super::results::Results;
 use super::tree::Tree;
 use crate::readers::Sink;
-use crate::readers::content::{element, starts_with_any};
+use crate::readers::content::{element, size_of_text, starts_with_any};
 use crate::{EventKind, Json, PromptKind};
 
 /// How the host's own messages begin.
@@ -76,10 +76,13 @@ pub(super) fn read(
         _ => state.close_answer(sink),
     }
     // Parallel calls fork the tree too, so only a prompt shows that a person went back.
-    let parent = tree.parent_line(entry).filter(|_| kind == PromptKind::Typed);
+    let parent = tree.line_of(entry.parent_uuid).filter(|_| kind == PromptKind::Typed);
     if let Some(from_line) = parent.filter(|&line| line < state.last_request_line) {
         sink.emit(EventKind::Branch { from_line });
     }
+    let is_summary = entry.record.get("isCompactSummary").is_true();
+    sink.inject(size_of_text(content).saturating_sub(text.len()), is_summary);
+    sink.attach(content);
     prompt(kind, &text, results, sink);
 }
 

@@ -10,7 +10,7 @@ use super::tools;
 use super::turn::Turn;
 use crate::input::Parser;
 use crate::readers::Sink;
-use crate::readers::content::text_of;
+use crate::readers::content::{media_in, text_of};
 use crate::readers::pairing::OpenCall;
 use crate::readers::patch::{self, Patch};
 use crate::readers::sink::NewCall;
@@ -102,6 +102,7 @@ impl Calls {
         if content.get("success").bool() == Some(false) && !report.end.outcome.is_error() {
             report.end.outcome = Outcome::Failed;
         }
+        report.end.media = media_in(blocks);
         self.scripts.result(call.id, &mut report, blocks, &mut self.processes, sink);
         let polled = if self.polls.is_empty() { None } else { self.polls.remove(&call.id) };
         match (report.progress, polled) {

@@ -23,7 +23,6 @@ pub(super) const ITEMS: &[&str] = &[
 ];
 
 pub(super) const EVENTS: &[&str] = &[
-    "thread_settings_applied",
     "agent_reasoning_raw_content",
     "collab_agent_interaction_end",
     "collab_agent_spawn_end",

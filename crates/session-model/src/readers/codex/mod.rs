@@ -24,7 +24,7 @@ use self::prompts::Prompts;
 use self::thread::Thread;
 use self::turn::Turn;
 use self::usage::Meter;
-use super::content::text_of;
+use super::content::{size_of_text, text_of};
 use super::{Format, Reader, Sink, Sniff};
 use crate::{EventKind, Habits, Host, Json, NotASession, OutputKind};
 
@@ -102,6 +102,7 @@ impl Reader for Codex {
             "turn_context" => {
                 self.thread.context(payload, sink);
                 self.turn.name(payload.get("turn_id").str());
+                self.meter.note_service(payload);
             }
             _ if self.thread.is_borrowed() => return payload.exists(),
             "token_usage_record" => {
@@ -151,7 +152,10 @@ impl Codex {
             }
             "reasoning" => self.output(OutputKind::Thinking, &text_of(item.get("summary")), sink),
             // The provider runs these itself, within the answer.
-            "web_search_call" | "image_generation_call" => self.output(OutputKind::Call, "", sink),
+            "web_search_call" | "image_generation_call" => {
+                self.output(OutputKind::Call, "", sink);
+                self.meter.note_tool(item);
+            }
             "message" => match item.get("role").text() {
                 "assistant" => {
                     let text = text_of(item.get("content"));
@@ -160,7 +164,10 @@ impl Codex {
                     }
                 }
                 "user" => self.prompts.item(item, &mut self.turn, sink),
-                _ => self.prompts.note_host_input(sink),
+                _ => {
+                    sink.inject(size_of_text(item.get("content")), false);
+                    self.prompts.note_host_input(sink);
+                }
             },
             "agent_message" => self.prompts.mail(item, &mut self.turn, sink),
             kind => known::check(kind, known::ITEMS, sink),
@@ -186,6 +193,7 @@ impl Codex {
                 }
             }
             "task_complete" | "turn_complete" | "turn_aborted" => self.end_turn(event, sink),
+            "thread_settings_applied" => self.meter.note_service(event.get("thread_settings")),
             _ if self.thread.is_borrowed() => {}
             "agent_message" | "agent_reasoning" => self.turn.announce_output(None),
             "user_message" => self.prompts.event(event.get("message").text(), &mut self.turn, sink),

@@ -96,9 +96,14 @@ impl Prompts {
         let text = text_of(item.get("content"));
         self.relays_review = text.starts_with(REVIEW_ENDED);
         let kind = kind_of(&text);
+        let is_typed = kind == PromptKind::Typed && !is_context(item, &text);
+        sink.attach(item.get("content"));
+        if !is_typed && kind != PromptKind::Command {
+            sink.inject(text.len(), false);
+        }
         if kind != PromptKind::Typed {
             self.say(kind, &text, turn, sink);
-        } else if !self.has_events && !is_context(item, &text) {
+        } else if is_typed && !self.has_events {
             self.prompted_by_item = true;
             self.say(kind, &text, turn, sink);
         }
@@ -120,7 +125,11 @@ impl Prompts {
     /// A message from another agent: a brief if that is above this one, and else a report.
     pub(super) fn mail(&mut self, mail: Json<'_>, turn: &mut Turn, sink: &mut Sink<'_>) {
         let [author, recipient, content] = mail.pick(["author", "recipient", "content"]);
-        self.say(mail_kind(author.text(), recipient.text()), &text_of(content), turn, sink);
+        let (kind, text) = (mail_kind(author.text(), recipient.text()), text_of(content));
+        if kind != PromptKind::Brief {
+            sink.inject(text.len(), false);
+        }
+        self.say(kind, &text, turn, sink);
     }
 
     /// Whether text in the model's name is another agent's: a review, or mail in an older form.

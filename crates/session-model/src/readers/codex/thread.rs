@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use smallvec::SmallVec;
 
 use crate::readers::Sink;
-use crate::{Identity, Json, Provenance, Timestamp};
+use crate::{EventKind, Identity, Json, Provenance, Timestamp};
 
 const IMPORTED_TURN: &str = "external-import-turn-";
 
@@ -28,6 +28,7 @@ pub(super) struct Thread {
     pub(super) is_guardian: bool,
     is_subagent: bool,
     headless: bool,
+    effort: Option<Identity>,
     /// When its header was written, and when the thread was made.
     opened: Option<Timestamp>,
     born: Option<Timestamp>,
@@ -64,6 +65,8 @@ impl Thread {
         }
         let headless = source.text() == "exec" || header.get("originator").text() == "codex_exec";
         sink.conversation().attended = !headless;
+        let base = forked_from.or(header.get("history_base").get("thread_id"));
+        sink.conversation().inherits = base.str().map(Into::into);
         sink.set_cwd(header.get("cwd").str());
         sink.set_version(header.get("cli_version").str());
         sink.origin.provenance =
@@ -115,6 +118,7 @@ impl Thread {
             self.ancestors.push(id);
         }
         (self.replays, self.continues_totals) = (true, true);
+        sink.conversation().inherits.take_if(|_| !self.is_subagent);
         sink.origin.provenance = Provenance::Fork;
         true
     }
@@ -145,7 +149,12 @@ impl Thread {
 
     /// Takes in a `turn_context`.
     pub(super) fn context(&mut self, context: Json<'_>, sink: &mut Sink<'_>) {
-        let [cwd, model, approval] = context.pick(["cwd", "model", "approval_policy"]);
+        let [cwd, model, approval, effort] =
+            context.pick(["cwd", "model", "approval_policy", "effort"]);
+        let effort = Identity::of(effort.text());
+        if self.effort.replace(effort).is_some_and(|before| before != effort) {
+            sink.emit(EventKind::SettingsChanged);
+        }
         sink.set_cwd(cwd.str());
         sink.set_model(model.str());
         sink.conversation().attended = !self.headless && approval.text() != "never";

@@ -2,7 +2,7 @@
 
 use super::held::Held;
 use crate::readers::Sink;
-use crate::{EventKind, Identity, Metered, Origin, OutputKind, Response, Timestamp};
+use crate::{EventKind, Identity, Kept, Metered, Origin, OutputKind, Response, Timestamp};
 
 /// A turn id of this length is a UUID. Shorter ones recur in other sessions.
 const UNIQUE_ID: usize = 32;
@@ -129,6 +129,7 @@ impl Turn {
         self.respond_unmetered(sink);
         self.held.release_as_summary(sink);
         sink.emit(EventKind::Compaction);
+        sink.emit(EventKind::Kept(Kept::Prompts));
     }
 
     fn respond_unmetered(&mut self, sink: &mut Sink<'_>) {

@@ -9,14 +9,12 @@ use crate::input::{Marker, closing_quote};
 const HEAD: usize = 128;
 
 /// How the payloads begin of which only short members are used.
-const ECHOES: [&[u8]; 7] = [
+const ECHOES: [&[u8]; 5] = [
     br#"{"type":"agent_message","message""#,
     br#"{"type":"agent_reasoning"#,
     br#"{"type":"task_complete""#,
     br#"{"type":"exec_command_end","call_id":"call_"#,
     br#"{"type":"patch_apply_end","call_id":"call_"#,
-    br#"{"type":"message","role":"developer""#,
-    br#"{"type":"thread_settings_applied""#,
 ];
 
 static PAYLOAD: Marker = Marker::new(r#"","payload":"#);

@@ -8,7 +8,9 @@ use std::array;
 use super::thread::Thread;
 use super::turn::Turn;
 use crate::readers::Sink;
-use crate::{EventKind, Identity, Json, Metered, Origin, Provenance, Response, Total};
+use crate::{
+    EventKind, Identity, Json, Metered, Origin, Provenance, Response, Service, Terms, Tokens, Total,
+};
 
 /// Input with its cached parts, output, cache reads and cache writes, as Codex counts them.
 type Counts = [u64; 4];
@@ -26,9 +28,42 @@ pub(super) struct Meter {
     risen: Counts,
     /// A total that falls was reset, or shares the file with another process's.
     has_fallen: bool,
+    /// The level of service in force, and the searches of the open answer.
+    terms: Terms,
 }
 
 impl Meter {
+    /// Takes in a thread's settings or a turn's context, if that names a level of service.
+    pub(super) fn note_service(&mut self, settings: Json<'_>) {
+        if let Some((_, tier)) = settings.members().find(|(key, _)| *key == "service_tier") {
+            self.terms.service = match tier.text() {
+                "priority" | "fast" => Service::Priority,
+                "flex" => Service::Flex,
+                _ => Service::Standard,
+            };
+        }
+    }
+
+    /// Takes in a tool that the provider ran. Opening a page has no fee.
+    pub(super) fn note_tool(&mut self, item: Json<'_>) {
+        let is_search = item.get("action").get("type").text() == "search";
+        self.terms.searches = self.terms.searches.saturating_add(is_search.into());
+    }
+
+    #[inline]
+    fn response(
+        &mut self,
+        identity: Identity,
+        used: Counts,
+        usage: Json<'_>,
+        aside: bool,
+    ) -> Response {
+        let (terms, thinking) =
+            (self.terms, usage.get("reasoning_output_tokens").u64().map(Tokens));
+        self.terms.searches = 0;
+        Response { aside, terms, thinking, ..Response::new(identity, metered(used)) }
+    }
+
     /// Newer versions write a `token_usage_record` as each response ends, compactions included.
     pub(super) fn record(
         &mut self,
@@ -37,10 +72,10 @@ impl Meter {
         turn: &mut Turn,
         sink: &mut Sink<'_>,
     ) {
-        let [id, turn_id, model, used, total] =
+        let [id, turn_id, model, usage, total] =
             record.pick(["response_id", "turn_id", "model", "usage", "thread_token_usage"]);
         self.has_records = true;
-        let Some(used) = counts(used).filter(|&used| used != NOTHING) else {
+        let Some(used) = counts(usage).filter(|&used| used != NOTHING) else {
             return turn.close_answer(sink);
         };
         let total = counts(total);
@@ -57,7 +92,7 @@ impl Meter {
         };
         let aside = turn.take_answer().is_none();
         let origin = if aside { by_model(model, sink) } else { sink.origin };
-        let response = Response { aside, ..Response::new(identity, metered(used)) };
+        let response = self.response(identity, used, usage, aside);
         turn.held.respond(origin, response, sink);
     }
 
@@ -70,7 +105,8 @@ impl Meter {
         turn: &mut Turn,
         sink: &mut Sink<'_>,
     ) {
-        let [total, last] = info.pick(["total_token_usage", "last_token_usage"]).map(counts);
+        let [total, usage] = info.pick(["total_token_usage", "last_token_usage"]);
+        let [total, last] = [total, usage].map(counts);
         let Some(total) = total else { return };
         let before = self.counted.replace(total);
         if before == Some(total) || thread.is_borrowed() {
@@ -87,7 +123,7 @@ impl Meter {
         self.recorded = None;
         self.add(used, before.filter(|_| !self.has_records).zip(Some(total)));
         let (identity, end) = (narrowed(turn.key_of(None), total), turn.take_answer());
-        let response = Response { aside: end.is_none(), ..Response::new(identity, metered(used)) };
+        let response = self.response(identity, used, usage, end.is_none());
         turn.held.respond(end.unwrap_or(sink.origin), response, sink);
     }
 

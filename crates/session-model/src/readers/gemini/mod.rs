@@ -18,7 +18,9 @@ use self::calls::Calls;
 use self::prompts::Prompts;
 use super::content::text_of;
 use super::{Format, Reader, Sink, Sniff};
-use crate::{EventKind, Habits, Host, Identity, Json, Metered, Origin, OutputKind, Response};
+use crate::{
+    EventKind, Habits, Host, Identity, Json, Metered, Origin, OutputKind, Response, Tokens,
+};
 
 pub(crate) static FORMAT: Format = Format {
     host: Host::Gemini,
@@ -176,7 +178,10 @@ impl Gemini {
         }
         match &mut self.answer {
             _ if !tokens.exists() => {}
-            Some((_, response)) if response.identity == identity => response.usage = usage(tokens),
+            Some((_, response)) if response.identity == identity => {
+                (response.usage, response.thinking) =
+                    (usage(tokens), tokens.get("thoughts").u64().map(Tokens));
+            }
             // The host puts an answer's usage on the last message, if that has none: even on a copy.
             None if !model.exists() && content.str().is_none() => {
                 let response = Response { aside: true, ..Response::new(identity, usage(tokens)) };

@@ -5,7 +5,7 @@ use super::results::Results;
 use super::{tools, usage};
 use crate::readers::Sink;
 use crate::readers::sink::NewCall;
-use crate::{EventKind, Identity, Json, Metered, OutputKind, Response, Timestamp, Usage};
+use crate::{Aliases, EventKind, Identity, Json, Metered, OutputKind, Response, Timestamp, Usage};
 
 /// The "models" under which OpenClaw writes receipts and notices as if they were answers.
 const NO_MODELS: &[&str] =
@@ -122,10 +122,11 @@ impl Answers {
             return response;
         }
         response.identity = of(entry);
-        response.alias = self
+        let by_session = self
             .session
             .zip(sent)
             .map(|(session, sent)| session.and_time(Some(sent)).and_number(self.sent_before(sent)));
+        response.aliases = Aliases([by_session, None]);
         response
     }
 }
@@ -142,7 +143,7 @@ fn blocks(content: Json<'_>, response: &Response, results: &Results, sink: &mut 
                 let call = NewCall {
                     id,
                     identity: of_call(response.identity),
-                    alias: response.alias.map(of_call),
+                    aliases: response.aliases.map(of_call),
                     continues: results.polled(name, arguments),
                     name,
                     arguments,

@@ -28,7 +28,7 @@ use self::prompts::Prompts;
 use self::results::Results;
 use self::toolset::Replay;
 use super::{Format, Reader, Sink, Sniff};
-use crate::{EventKind, Habits, Host, Identity, Json, NotASession};
+use crate::{Aliases, EventKind, Habits, Host, Identity, Json, Kept, NotASession};
 
 pub(crate) static FORMAT: Format = Format {
     host: Host::Pi,
@@ -59,7 +59,6 @@ const UNUSED_ENTRIES: &[&str] = &[
     "custom",
     "label",
     "session_info",
-    "thinking_level_change",
     "credential_pin",
     "mode_change",
     "service_tier_change",
@@ -123,7 +122,11 @@ impl Reader for Pi {
             "model_change" => sink.set_model(record.get("modelId").str()),
             "custom_message" => self.prompts.custom(record, sink),
             "compaction" | "reset" | "reset_boundary" => self.compaction(record, sink),
-            "branch_summary" | "usage" | "model_usage" => usage::of_entry(record, sink),
+            "thinking_level_change" => sink.emit(EventKind::SettingsChanged),
+            "branch_summary" | "usage" | "model_usage" => {
+                sink.inject(record.get("summary").text().len(), true);
+                usage::of_entry(record, sink);
+            }
             "entry_appended" => usage::of_entry(record.get("entry"), sink),
             _ if UNUSED_ENTRIES.contains(&kind) => {}
             _ if self.stream_event(kind, record, arrived.exists(), sink) => {}
@@ -205,15 +208,20 @@ impl Pi {
             "user" => self.prompts.user(message, sink),
             "system" => self.toolset.apply(message, sink),
             "custom" | "hookMessage" | "developer" => self.prompts.custom(message, sink),
-            _ => self.prompts.by_the_way(sink),
+            _ => self.prompts.by_the_way(message, sink),
         }
     }
 
     fn compaction(&mut self, entry: Json<'_>, sink: &mut Sink<'_>) {
         self.prompts.settle(sink);
         // A stream's account of it has no id.
-        usage::aside(entry, Identity::of(entry.get("summary").text()), None, sink);
+        usage::aside(entry, Identity::of(entry.get("summary").text()), Aliases::default(), sink);
         sink.emit(EventKind::Compaction);
+        let first_kept = entry.get("firstKeptEntryId").str().map(Identity::of);
+        if let Some(&line) = first_kept.and_then(|id| self.entry_lines.get(&id)) {
+            sink.emit(EventKind::Kept(Kept::FromLine(line)));
+        }
+        sink.inject(entry.get("summary").text().len(), true);
         if entry.get("systemMessage").exists() {
             self.toolset.replace(entry.get("systemMessage"), sink);
         }

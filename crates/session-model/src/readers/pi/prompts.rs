@@ -39,6 +39,7 @@ impl Prompts {
         let [content, synthetic, attribution, provenance] =
             message.pick(["content", "synthetic", "attribution", "provenance"]);
         let text = text_of(content);
+        sink.attach(content);
         let words = without_preamble(&text);
         let is_host = synthetic.is_true()
             || (attribution.text() == "agent" && sink.conversation().subagent.is_none())
@@ -66,9 +67,12 @@ impl Prompts {
     }
 
     /// A message that begins no turn, such as a shell command of the person's own.
-    pub(super) fn by_the_way(&mut self, sink: &mut Sink<'_>) {
+    pub(super) fn by_the_way(&mut self, message: Json<'_>, sink: &mut Sink<'_>) {
         self.settle(sink);
         sink.prompt(PromptKind::Injected, "");
+        if !message.get("excludeFromContext").is_true() {
+            sink.inject(message.strings().map(str::len).sum(), false);
+        }
     }
 
     /// The model is asked, so whatever is held woke it.

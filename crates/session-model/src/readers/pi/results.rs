@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{outcome, subagents, tools, usage};
 use crate::readers::Sink;
-use crate::readers::content::{starts_with_any, text_of};
+use crate::readers::content::{media_in, starts_with_any, text_of};
 use crate::readers::pairing::OpenCall;
 use crate::readers::sink::{CallEnd, NewCall};
 use crate::{CallId, EventKind, Identity, Json, Outcome, Role};
@@ -53,7 +53,12 @@ impl Results {
         let has_runs = name.text() == "subagent" && subagents::read(message, sink);
         if usage.exists() && !has_runs {
             let identity = call.map_or_else(|| Identity::of(entry), |call| call.identity);
-            usage::aside(message, identity, call.and_then(|call| call.alias), sink);
+            usage::aside(
+                message,
+                identity,
+                call.map(|call| call.aliases).unwrap_or_default(),
+                sink,
+            );
         }
         let Some(call) = call else { return };
         nested_calls(nested, &call, sink);
@@ -70,7 +75,12 @@ impl Results {
         } else if call.role == Role::Shell {
             self.note_running(details, call.id);
         }
-        let end = CallEnd { duration: duration.millis(), hides_calls: drops_calls(nested), ..end };
+        let end = CallEnd {
+            duration: duration.millis(),
+            hides_calls: drops_calls(nested),
+            media: media_in(content),
+            ..end
+        };
         sink.result_with_body(&call, end, &text);
     }
 
@@ -103,7 +113,7 @@ fn nested_calls(nested: Json<'_>, script: &OpenCall, sink: &mut Sink<'_>) {
     for (position, inner) in (0..).zip(nested.get("calls").items()) {
         let call = NewCall {
             identity: script.identity.and_number(position),
-            alias: script.alias.map(|alias| alias.and_number(position)),
+            aliases: script.aliases.map(|alias| alias.and_number(position)),
             parent: Some(script.id),
             name: inner.get("name").text(),
             arguments: inner.get("arguments"),

@@ -3,7 +3,7 @@
 
 use super::{Pi, stream, usage};
 use crate::readers::{Reader, Sink};
-use crate::{Identity, Json, Provenance};
+use crate::{Aliases, Identity, Json, Provenance};
 
 /// Reads the runs in a result of that tool, and returns whether it has any.
 pub(super) fn read(result: Json<'_>, sink: &mut Sink<'_>) -> bool {
@@ -18,7 +18,12 @@ pub(super) fn read(result: Json<'_>, sink: &mut Sink<'_>) -> bool {
         match messages.items().next() {
             _ if file.exists() => {}
             Some(_) => read_messages(&name, messages, sink),
-            None => usage::aside(run, Identity::of(&name).and_time(stamp.timestamp()), None, sink),
+            None => usage::aside(
+                run,
+                Identity::of(&name).and_time(stamp.timestamp()),
+                Aliases::default(),
+                sink,
+            ),
         }
     }
     runs.count() > 0

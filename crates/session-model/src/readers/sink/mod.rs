@@ -1,58 +1,30 @@
-//! What every reader needs to emit events: ids, roles, conversations and pairing.
+//! What every reader needs to emit events: ids, conversations, models and times.
 
-use std::sync::Arc;
+mod calls;
 
 use compact_str::CompactString;
 use foldhash::HashMap;
 
+pub(super) use self::calls::{CallEnd, NewCall};
 use super::Format;
+use super::content::media_in;
 use super::line_map::LineMap;
-use super::pairing::{OpenCall, OpenCalls};
-use crate::history::{PathFinder, RowBuilder};
-use crate::shell::Script;
+use super::pairing::OpenCalls;
+use crate::history::{PathFinder, RowBuilder, ToolsetWatch};
+use crate::shell::{Programs, Script};
 use crate::{
-    Call, CallId, Conversation, ConversationId, Declaration, Event, EventKind, Host, Identity,
-    Json, LineFault, LogFile, Millis, ModelId, Origin, Outcome, Output, OutputKind, Prompt,
-    PromptKind, ResultText, Role, Roles, SkippedLine, Timestamp, ToolId, ToolKind, ToolResult,
+    Bytes, CommandId, Conversation, ConversationId, Event, EventKind, Host, Json, LineFault,
+    LogFile, ModelId, Origin, Output, OutputKind, Prompt, PromptKind, Roles, SkippedLine,
+    Timestamp, ToolId, ToolKind,
 };
 
 const UNKNOWN_ENTRIES_NAMED: usize = 32;
 
-/// A provider's call ids are longer than this, and a counter's shorter.
-const UNIQUE_ID_LENGTH: usize = 20;
-
-/// A call as a reader finds it. What is left `None` comes from the tool's kind and arguments.
-#[derive(Clone, Copy, Default)]
-pub(super) struct NewCall<'a> {
-    pub(super) id: &'a str,
-    pub(super) identity: Identity,
-    pub(super) alias: Option<Identity>,
-    pub(super) alias2: Option<Identity>,
-    pub(super) parent: Option<CallId>,
-    pub(super) continues: Option<CallId>,
-    pub(super) name: &'a str,
-    pub(super) arguments: Json<'a>,
-    pub(super) role: Option<Role>,
-    pub(super) command: Option<&'a str>,
-    pub(super) path: Option<&'a str>,
-    pub(super) more_paths: &'a [&'a str],
-    pub(super) workdir: Option<&'a str>,
-    pub(super) timeout: Option<Millis>,
-}
-
-/// A result as a reader finds it.
+/// What the user has told the readers about their own tools and programs.
 #[derive(Clone, Copy)]
-pub(super) struct CallEnd {
-    pub(super) outcome: Outcome,
-    pub(super) duration: Option<Millis>,
-    pub(super) timed_out: bool,
-    pub(super) hides_calls: bool,
-}
-
-impl From<Outcome> for CallEnd {
-    fn from(outcome: Outcome) -> Self {
-        Self { outcome, duration: None, timed_out: false, hides_calls: false }
-    }
+pub(crate) struct Vocabulary<'v> {
+    pub(crate) roles: &'v Roles,
+    pub(crate) programs: &'v Programs,
 }
 
 pub(crate) struct Sink<'s> {
@@ -61,7 +33,7 @@ pub(crate) struct Sink<'s> {
     /// What was lifted out of the result on this line.
     pub(crate) body: String,
     observe: &'s mut dyn FnMut(&Event<'_>),
-    roles: &'s Roles,
+    vocabulary: Vocabulary<'s>,
     format: &'static Format,
     log: LogFile,
     /// The model last named in each conversation.
@@ -72,18 +44,21 @@ pub(crate) struct Sink<'s> {
     open_calls: OpenCalls,
     rows: RowBuilder,
     paths: PathFinder,
+    toolsets: ToolsetWatch,
     script: Script,
+    label: String,
+    command_ids: HashMap<CompactString, CommandId>,
     pub(super) line_map: LineMap,
     has_messages: bool,
 }
 
 impl<'s> Sink<'s> {
-    pub(crate) fn new(roles: &'s Roles, observe: &'s mut dyn FnMut(&Event<'_>)) -> Self {
+    pub(crate) fn new(vocabulary: Vocabulary<'s>, observe: &'s mut dyn FnMut(&Event<'_>)) -> Self {
         Self {
             origin: Origin::default(),
             body: String::new(),
             observe,
-            roles,
+            vocabulary,
             format: Host::ALL[0].format(),
             log: LogFile::default(),
             models: Vec::new(),
@@ -93,7 +68,10 @@ impl<'s> Sink<'s> {
             open_calls: OpenCalls::default(),
             rows: RowBuilder::default(),
             paths: PathFinder::default(),
+            toolsets: ToolsetWatch::default(),
             script: Script::default(),
+            label: String::new(),
+            command_ids: HashMap::default(),
             line_map: LineMap::default(),
             has_messages: false,
         }
@@ -144,6 +122,7 @@ impl<'s> Sink<'s> {
             project: None,
             cwd: None,
             attended: true,
+            inherits: None,
             first_call: None,
         });
         self.enter(id);
@@ -227,6 +206,17 @@ impl<'s> Sink<'s> {
     pub(super) fn emit_from(&mut self, origin: Origin, kind: EventKind<'_>) {
         self.has_messages |= matches!(kind, EventKind::Prompt(_) | EventKind::Response(_));
         deliver(origin, kind, &mut self.rows, &mut self.log, self.observe);
+        if let EventKind::Toolset(toolset) = kind
+            && let Some(change) = self.toolsets.change(origin.conversation, toolset)
+        {
+            deliver(
+                origin,
+                EventKind::ToolsChanged(change),
+                &mut self.rows,
+                &mut self.log,
+                self.observe,
+            );
+        }
     }
 
     /// Emits a prompt. What looks typed in a subagent's conversation is its parent's brief.
@@ -241,127 +231,23 @@ impl<'s> Sink<'s> {
         self.emit(EventKind::Output(Output { kind, started, text }));
     }
 
+    /// Notes `size` bytes that the host adds to the context.
+    #[inline]
+    pub(super) fn inject(&mut self, size: usize, is_summary: bool) {
+        if size > 0 {
+            self.emit(EventKind::Injection { size: Bytes(size as u64), is_summary });
+        }
+    }
+
+    /// Notes the images and documents in a prompt's `content`.
+    pub(super) fn attach(&mut self, content: Json<'_>) {
+        if let count @ 1.. = media_in(content) {
+            self.emit(EventKind::Media { count });
+        }
+    }
+
     pub(super) fn end_turn(&mut self) {
         self.emit(EventKind::TurnEnd { worked: None });
-    }
-
-    fn kind_of(&self, name: &str) -> ToolKind {
-        self.roles.get(name).cloned().or_else(|| (self.format.tool)(name)).unwrap_or_default()
-    }
-
-    pub(super) fn declare(&self, name: &str, declaration: Json<'_>) -> Arc<Declaration> {
-        let json = serde_json::to_string(&declaration).unwrap_or_default();
-        Arc::new(Declaration { name: name.into(), duty: self.kind_of(name).duty, json })
-    }
-
-    fn tool_id(&mut self, name: &str) -> ToolId {
-        self.tool_ids.get(name).copied().unwrap_or_else(|| {
-            let id = ToolId::at(self.kinds.len());
-            self.kinds.push(self.kind_of(name));
-            self.log.tools.push(name.into());
-            self.tool_ids.insert(name.into(), id);
-            id
-        })
-    }
-
-    /// Emits a call, which then waits for its result.
-    pub(super) fn call(&mut self, new: &NewCall<'_>) -> OpenCall {
-        let (id, tool) = (CallId::at(self.log.calls.len()), self.tool_id(new.name));
-        if new.id.len() >= UNIQUE_ID_LENGTH {
-            self.conversation().first_call.get_or_insert_with(|| Identity::of(new.id));
-        }
-        let kind = &self.kinds[tool.index()];
-        let role = new.role.unwrap_or(kind.role);
-        let argument = |own: &Option<_>, usual: &[&str]| {
-            let mut keys = Option::as_deref(own).into_iter().chain(usual.iter().copied());
-            keys.find_map(|key| new.arguments.get(key).str())
-        };
-        let (command, path) = match role {
-            Role::Shell => (argument(&kind.command_argument, self.format.command_arguments), None),
-            Role::Ask | Role::Agent | Role::Other => (None, None),
-            _ => (None, argument(&kind.path_argument, self.format.path_arguments)),
-        };
-        let command = new.command.or(command);
-        let mut call = Call {
-            id,
-            identity: new.identity,
-            alias: new.alias,
-            alias2: new.alias2,
-            parent: new.parent,
-            continues: new.continues,
-            tool,
-            name: new.name,
-            role,
-            duty: kind.duty.as_deref(),
-            arguments: new.arguments,
-            command,
-            script: command.map(|command| self.script.parse(command)),
-            path: new.path.or(path),
-            more_paths: new.more_paths,
-            paths: &[],
-            workdir: new.workdir,
-            timeout: new.timeout,
-        };
-        let origin = self.origin;
-        let cwd = self.log.conversations[origin.conversation.index()].cwd.as_deref();
-        call.paths = self.paths.find(&call, cwd.unwrap_or_default(), &mut self.log.paths);
-        deliver(origin, EventKind::Call(call), &mut self.rows, &mut self.log, self.observe);
-
-        let NewCall { identity, alias, .. } = *new;
-        let open = OpenCall {
-            id,
-            identity,
-            alias,
-            origin,
-            role,
-            outcome: None,
-            duration: None,
-            started: None,
-        };
-        if new.parent.is_none() {
-            self.open_calls.open(new.id, self.log.calls[id.index()].request, open);
-        }
-        open
-    }
-
-    /// The call with this id that waits for its result.
-    pub(super) fn open_call(&mut self, id: &str) -> Option<&mut OpenCall> {
-        self.open_calls.get(self.origin.conversation, id)
-    }
-
-    /// Takes the call with this id, to give it its [result](Self::result).
-    #[inline]
-    pub(super) fn close_call(&mut self, id: &str) -> Option<OpenCall> {
-        self.open_calls.close(self.origin.conversation, id)
-    }
-
-    #[inline]
-    pub(super) fn result(&mut self, call: &OpenCall, ending: CallEnd, text: &str) {
-        self.emit_result(call, ending, text.into());
-    }
-
-    /// Emits the result in which [`Format::body`] looks for a body.
-    #[inline]
-    pub(super) fn result_with_body(&mut self, call: &OpenCall, ending: CallEnd, head: &str) {
-        let body = std::mem::take(&mut self.body);
-        self.emit_result(call, ending, ResultText { head, escaped_body: &body });
-        self.body = body;
-    }
-
-    #[inline]
-    fn emit_result(&mut self, call: &OpenCall, ending: CallEnd, text: ResultText<'_>) {
-        let since_start = || Some(self.origin.at? - call.started?);
-        self.emit(EventKind::Result(ToolResult {
-            call: call.id,
-            outcome: match ending.outcome {
-                Outcome::Success => call.outcome.unwrap_or(Outcome::Success),
-                outcome => outcome,
-            },
-            text,
-            duration: ending.duration.or(call.duration).or_else(since_start),
-            timed_out: ending.timed_out,
-            hides_calls: ending.hides_calls,
-        }));
     }
 }
 
