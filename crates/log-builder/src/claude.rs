@@ -4,7 +4,7 @@ use crate::script::{declaration, signature};
 use crate::{Answer, Session};
 
 /// Writes `fields` inside the envelope that every entry of a conversation has.
-fn entry(session: &mut Session, fields: Value) {
+pub(crate) fn entry(session: &mut Session, fields: Value) {
     let uuid = session.new_id("00000000-0000-4000-");
     let mut entry = json!({
         "parentUuid": session.last_entry.replace(uuid.clone()),
@@ -44,6 +44,18 @@ pub(crate) fn tools(session: &mut Session, names: &[&str]) {
 
 pub(crate) fn prompt(session: &mut Session, text: &str) {
     entry(session, json!({"type": "user", "message": {"role": "user", "content": text}}));
+}
+
+pub(crate) fn compact(session: &mut Session, summary: &str) {
+    let before = session.last_entry.take();
+    entry(
+        session,
+        json!({"type": "system", "subtype": "compact_boundary", "logicalParentUuid": before}),
+    );
+    entry(
+        session,
+        json!({"type": "user", "isCompactSummary": true, "message": {"role": "user", "content": summary}}),
+    );
 }
 
 pub(crate) fn answer(session: &mut Session, answer: &Answer) {

@@ -23,6 +23,10 @@ pub(crate) fn prompt(session: &mut Session, text: &str) {
     line(session, "event_msg", json!({"type": "user_message", "message": text}));
 }
 
+pub(crate) fn compact(session: &mut Session, summary: &str) {
+    line(session, "compacted", json!({"message": summary}));
+}
+
 pub(crate) fn answer(session: &mut Session, answer: &Answer) {
     let started = session.pause(answer.wait).now.unix_millis();
     session.pause(answer.streaming);

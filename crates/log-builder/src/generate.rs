@@ -17,6 +17,15 @@ const WORDS: [&str; 12] = [
 const TOOLS: [&str; 7] =
     ["read", "bash", "edit", "write", "grep", "find", "mcp__tracker__search_issues"];
 const DAY: i64 = 86_400_000;
+const CACHE_LIFETIME: u64 = 300_000;
+const PREFIX: u64 = 8000;
+const LARGEST_CONTEXT: u64 = 120_000;
+
+/// The tokens of the next request.
+struct Context {
+    cached: u64,
+    new: u64,
+}
 
 /// A session of at least `size`, the same for the same arguments.
 pub fn generated(host: Host, seed: u64, size: Bytes) -> Session {
@@ -24,13 +33,21 @@ pub fn generated(host: Host, seed: u64, size: Bytes) -> Session {
     let start = Timestamp::from_unix_millis(START + dice.0.random_range(0..42 * DAY));
     let cwd = format!("/work/{}", dice.pick(&["shop", "billing", "search"]));
     let mut session = Session::starting(host, &format!("{}-{seed}", host.id()), &cwd, start);
-    session.model(dice.pick(&["model-large", "model-small"]));
+    session.model(dice.pick(match host {
+        Host::Codex => &["gpt-5.5", "gpt-5.4"],
+        _ => &["claude-sonnet-4-6", "claude-sonnet-4-5"],
+    }));
     if seed.is_multiple_of(2) {
         session.tools(&TOOLS);
     }
-    let mut context = 8000;
+    let mut context = Context { cached: 0, new: PREFIX };
     while Bytes::of(session.text()) < size {
+        if context.cached > LARGEST_CONTEXT {
+            session.compact(&dice.prose(4000));
+            context = Context { cached: PREFIX, new: 1200 };
+        }
         session.prompt(&format!("The {} is wrong when the {} is empty.", dice.word(), dice.word()));
+        context.new += 15;
         let files = [dice.file(), dice.file(), dice.file()];
         for step in 0..dice.spread(8, 2.0) {
             let count = if dice.0.random_ratio(1, 6) { 3 } else { 1 };
@@ -38,9 +55,12 @@ pub fn generated(host: Host, seed: u64, size: Bytes) -> Session {
             session.answer(dice.answer(Answer::calling(calls), &mut context));
         }
         let summary = dice.prose(300);
-        session
-            .answer(dice.answer(Answer::saying(&summary), &mut context))
-            .pause(dice.spread(60_000, 2.0));
+        session.answer(dice.answer(Answer::saying(&summary), &mut context));
+        let pause = dice.spread(200_000, 2.0);
+        session.pause(pause);
+        if pause > CACHE_LIFETIME {
+            context = Context { cached: 0, new: context.cached + context.new };
+        }
     }
     session
 }
@@ -144,15 +164,19 @@ impl Dice {
         if self.0.random_ratio(1, 25) { call.failing("No such file or text.") } else { call }
     }
 
-    fn answer(&mut self, answer: Answer, context: &mut u64) -> Answer {
-        let (uncached, output) =
-            (self.spread(600, 2.0), self.spread(250, 2.0) + answer.text.len() as u64 / 4);
-        let cached = std::mem::replace(context, (*context + uncached + output) % 160_000);
+    fn answer(&mut self, answer: Answer, context: &mut Context) -> Answer {
         let thinking = if self.0.random_ratio(1, 2) { self.prose(250) } else { String::new() };
-        let wait = self.spread(1500, 2.5) + uncached / 10 + cached / 200;
+        let tokens = |text: &str| 10 + text.len() as u64 * 3 / 10;
+        let arguments =
+            answer.calls.iter().map(|call| tokens(&call.spelled(Host::Pi, "").1.to_string()));
+        let output = tokens(&thinking) + tokens(&answer.text) + arguments.sum::<u64>();
+        let results: u64 = answer.calls.iter().map(|call| tokens(&call.result)).sum();
+        let next = Context { cached: context.cached + context.new, new: output + results };
+        let Context { cached, new } = std::mem::replace(context, next);
+        let wait = self.spread(1500, 2.5) + new / 10 + cached / 200;
         Answer { thinking, ..answer }
             .after(wait)
             .streaming(output * 14)
-            .tokens([uncached, cached, output])
+            .tokens([new, cached, output])
     }
 }

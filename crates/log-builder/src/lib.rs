@@ -124,7 +124,40 @@ impl Session {
         self.answer(Answer::calling([call]))
     }
 
-    /// Any entry, stamped with the present time unless it has its own.
+    /// A compaction that keeps nothing but its summary.
+    pub fn compact(&mut self, summary: &str) -> &mut Self {
+        match self.host {
+            Host::Pi => pi::compact(self, summary),
+            Host::Codex => codex::compact(self, summary),
+            _ => claude::compact(self, summary),
+        }
+        self
+    }
+
+    /// Takes the conversation back to where it stood in an `earlier` copy. Codex has no branches.
+    pub fn back_to(&mut self, earlier: &Self) -> &mut Self {
+        self.last_entry.clone_from(&earlier.last_entry);
+        self
+    }
+
+    /// A new session that begins with a copy of this one.
+    #[must_use]
+    pub fn fork(&self, id: &str) -> Self {
+        let text = self.text.replace(&format!("\"{}\"", self.id), &format!("\"{id}\""));
+        Self { id: id.into(), text, ids: self.ids.and(id), ..self.clone() }
+    }
+
+    /// Any entry, linked to the one before it as the host would.
+    pub fn entry(&mut self, entry: Value) -> &mut Self {
+        match self.host {
+            Host::Pi => pi::entry(self, entry),
+            Host::Codex => _ = self.line(entry),
+            _ => claude::entry(self, entry),
+        }
+        self
+    }
+
+    /// Any line, stamped with the present time unless it has its own.
     pub fn line(&mut self, mut entry: Value) -> &mut Self {
         if let Some(members) = entry.as_object_mut() {
             members.entry("timestamp").or_insert(self.stamp().into());

@@ -10,12 +10,24 @@ pub(crate) fn header(session: &mut Session) {
     session.line(json!({"type": "session", "version": 3, "id": id, "timestamp": session.stamp(), "cwd": cwd}));
 }
 
+pub(crate) fn entry(session: &mut Session, mut entry: Value) {
+    let id = session.new_id("")[..8].to_owned();
+    entry["parentId"] = session.last_entry.replace(id.clone()).into();
+    entry["id"] = id.into();
+    session.line(entry);
+}
+
 fn message(session: &mut Session, mut message: Value, at: i64) {
     message["timestamp"] = at.into();
-    let id = session.new_id("")[..8].to_owned();
-    let parent = session.last_entry.replace(id.clone());
     let stamp = session.stamp();
-    session.line(json!({"type": "message", "id": id, "parentId": parent, "timestamp": stamp, "message": message}));
+    entry(
+        session,
+        json!({"type": "message", "id": null, "parentId": null, "timestamp": stamp, "message": message}),
+    );
+}
+
+pub(crate) fn compact(session: &mut Session, summary: &str) {
+    entry(session, json!({"type": "compaction", "summary": summary}));
 }
 
 pub(crate) fn tools(session: &mut Session, names: &[&str]) {

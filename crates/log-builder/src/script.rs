@@ -34,6 +34,11 @@ impl Answer {
         Self { calls: calls.into_iter().collect(), ..Self::saying("") }
     }
 
+    /// Sets what it thinks first.
+    pub fn thinking(self, thinking: &str) -> Self {
+        Self { thinking: thinking.into(), ..self }
+    }
+
     /// Sets the wait for its first token.
     pub fn after(self, wait: u64) -> Self {
         Self { wait, ..self }

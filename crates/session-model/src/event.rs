@@ -378,6 +378,9 @@ pub struct Total<'a> {
     pub usage: Metered,
     /// Each model's part of them, where the host says.
     pub by_model: &'a [(&'a str, Usage)],
+    /// The web searches that the provider ran. Of a count that [began above](Covers::SessionAbove)
+    /// zero, only the new ones.
+    pub searches: u16,
     /// What it covers.
     pub covers: Covers,
 }
@@ -398,6 +401,6 @@ pub enum Covers {
 
 impl Total<'_> {
     pub(crate) fn of_conversation(usage: Metered) -> Self {
-        Self { usage, by_model: &[], covers: Covers::Conversation }
+        Self { usage, by_model: &[], searches: 0, covers: Covers::Conversation }
     }
 }

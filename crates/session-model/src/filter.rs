@@ -1,4 +1,4 @@
-use crate::{Conversation, Host, LogFile, Origin, Timestamp};
+use crate::{Conversation, Corpus, Error, Host, LogFile, Origin, Timestamp};
 
 /// Which records to report. Whole files are still read, so context such as earlier searches holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,14 +13,19 @@ pub struct Filter {
     pub model: Option<String>,
     /// Text that the project's folder must contain, in any letter case.
     pub project: Option<String>,
-    /// The one session to keep, with its subagents, or the one subagent. See
-    /// [`Corpus::session_named`](crate::Corpus::session_named).
+    /// The one session to keep, with its subagents, or the one subagent.
     pub session: Option<String>,
     /// The tools whose calls to keep, in any letter case; all if it is empty. Requests stay whole.
     pub tools: Vec<String>,
 }
 
 impl Filter {
+    /// The same filter, with the whole id of the session that it [names](Corpus::session_named).
+    pub fn with_whole_session(self, corpus: &Corpus) -> Result<Self, Error> {
+        let session = self.session.map(|shown| corpus.session_named(&shown).map(Into::into));
+        Ok(Self { session: session.transpose()?, ..self })
+    }
+
     /// Whether a record passes. One that lacks what the filter asks about does not.
     #[inline]
     pub fn admits(&self, file: &LogFile, origin: &Origin) -> bool {
@@ -43,7 +48,7 @@ impl Filter {
     }
 
     /// Whether anything in a log may pass.
-    pub(crate) fn admits_log(&self, file: &LogFile) -> bool {
+    pub fn admits_log(&self, file: &LogFile) -> bool {
         self.since.is_none_or(|since| file.span.is_some_and(|(_, last)| last >= since))
             && self.until.is_none_or(|until| file.span.is_some_and(|(first, _)| first < until))
             && file.conversations.iter().any(|one| self.admits_conversation(one))

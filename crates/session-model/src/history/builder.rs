@@ -176,6 +176,7 @@ impl LogFile {
             rows_before,
             usage,
             by_model,
+            searches: total.searches,
             covers,
         });
     }

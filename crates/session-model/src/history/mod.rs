@@ -119,6 +119,19 @@ impl<'a> History<'a> {
         self.filter
     }
 
+    /// The conversations whose host, project and session pass the filter.
+    pub fn conversations(self) -> impl Iterator<Item = &'a Conversation> {
+        let all = self.corpus.files.iter().flat_map(|file| &file.conversations);
+        all.filter(move |one| self.filter.admits_conversation(one))
+    }
+
+    /// Whether they are all of one session.
+    pub fn is_one_session(self) -> bool {
+        let mut sessions = self.conversations().map(|one| &one.session);
+        let first = sessions.next();
+        sessions.all(|session| Some(session) == first)
+    }
+
     /// Each request, in order of log and line.
     pub fn requests(self) -> impl Iterator<Item = LocatedRequest<'a>> {
         (0..self.corpus.files.len()).flat_map(move |file| self.requests_in(file))

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::totals::TotalRow;
 use super::{OutputCount, RequestKind, RequestRow};
 use crate::merge::Address;
-use crate::{Corpus, Covers, Identity, Metered, ModelId, Origin, Tokens, Usage};
+use crate::{Corpus, Covers, Identity, ModelId, Origin, Terms, Tokens, Usage};
 
 /// The requests since the last total.
 #[derive(Default)]
@@ -52,6 +52,11 @@ impl Window {
         self.excess = ours - theirs;
         let (Some((file, origin)), mut left) = (place, theirs - ours) else { return };
 
+        let counted = earlier.filter(|_| !matches!(total.covers, Covers::SessionAbove(_)));
+        let searched = requests.iter().map(|&at| corpus.request(at).terms.searches);
+        let mut searches = searched
+            .chain(counted.map(|earlier| earlier.searches))
+            .fold(total.searches, u16::saturating_sub);
         let lacks_input = requests.iter().any(|&at| corpus.request(at).usage.input().is_none());
         for (model, most) in by_model(total, earlier, &requests, corpus) {
             let mut usage = most.unwrap_or(left).least(left);
@@ -59,7 +64,13 @@ impl Window {
             usage.output = share_output(usage.output, model, &requests, corpus);
             if usage != Usage::default() {
                 let fills_in = lacks_input || usage.total_input() == Tokens::ZERO;
-                corpus.add_remainder(file, origin, model, usage, fills_in);
+                let terms = Terms { searches: std::mem::take(&mut searches), ..Terms::default() };
+                let row = RequestRow::new(RequestKind::Remainder, origin);
+                corpus.add_remainder(
+                    file,
+                    model,
+                    RequestRow { usage: usage.into(), terms, fills_in, ..row },
+                );
             }
         }
     }
@@ -145,26 +156,18 @@ impl Corpus {
         self.files[at.file()].model(&self.request(at).origin).map(plain_name)
     }
 
-    fn add_remainder(
-        &mut self,
-        file: usize,
-        mut origin: Origin,
-        model: Option<&str>,
-        usage: Usage,
-        fills_in: bool,
-    ) {
+    fn add_remainder(&mut self, file: usize, model: Option<&str>, mut row: RequestRow) {
         let log = &mut self.files[file];
         if let Some(name) = model {
             let index = log.models.iter().position(|known| known == name).unwrap_or_else(|| {
                 log.models.push(name.into());
                 log.models.len() - 1
             });
-            origin.model = Some(ModelId::at(index));
+            row.origin.model = Some(ModelId::at(index));
         }
-        let identity = Identity::of(&log.conversation(&origin).session)
-            .and_time(origin.at)
-            .and_number(usage.total().0);
-        let row = RequestRow::new(RequestKind::Remainder, origin);
-        log.add_request(RequestRow { identity, usage: Metered::from(usage), fills_in, ..row });
+        row.identity = Identity::of(&log.conversation(&row.origin).session)
+            .and_time(row.origin.at)
+            .and_number(row.usage.at_least().total().0);
+        log.add_request(row);
     }
 }

@@ -42,6 +42,7 @@ pub(super) struct TotalRow {
     pub(super) rows_before: usize,
     pub(super) usage: Metered,
     pub(super) by_model: BTreeMap<CompactString, Usage>,
+    pub(super) searches: u16,
     pub(super) covers: Covers,
 }
 

@@ -16,7 +16,7 @@ fn a_call_knows_its_request_outcome_duration_and_files() {
         let mut session = Session::new(host, "s");
         session.prompt("Go").call(Call::shell("cat ./a.rs; head b.rs").taking(3000));
         session.call(Call::edit("a.rs", "x").failing("apply_patch verification failed"));
-        let (corpus, filter) = (corpus(&[session.text()]), Filter::default());
+        let (corpus, filter) = (corpus([session.text()]), Filter::default());
         let [shell, edit] = corpus.history(&filter).calls().collect::<Vec<_>>()[..] else {
             panic!()
         };

@@ -22,7 +22,7 @@ pub(super) struct Answer {
     identities: Identities,
     /// An answer that a stream only announced has no entries.
     has_entries: bool,
-    has_calls: bool,
+    calls: u64,
     pub(super) has_results: bool,
     /// Whether an entry said why it stopped, and so has its final count.
     has_stopped: bool,
@@ -59,7 +59,7 @@ impl ConversationState {
             request: None,
             identities,
             has_entries: false,
-            has_calls: false,
+            calls: 0,
             has_results: false,
             has_stopped: false,
             usage: Metered::UNKNOWN,
@@ -95,7 +95,7 @@ impl ConversationState {
 
     /// Closes the answer unless it has calls: other entries land among such an answer's own.
     pub(super) fn close_if_final(&mut self, sink: &mut Sink<'_>) {
-        if self.answer.as_ref().is_some_and(|answer| !answer.has_calls) {
+        if self.answer.as_ref().is_some_and(|answer| answer.calls == 0) {
             self.close_answer(sink);
         }
     }
@@ -146,8 +146,8 @@ pub(super) fn read(
     let started = sink.origin.at.zip(entry.block_duration.millis()).map(|(end, took)| end - took);
     for block in content.items() {
         if block.get("type").text() == "tool_use" {
-            answer.has_calls = true;
-            call(block, entry, answer.identities, started, results, sink);
+            answer.calls += 1;
+            call(block, entry, answer, started, results, sink);
         } else if let Some(text) = block.get("text").str() {
             sink.output(OutputKind::Text, started, text);
         } else {
@@ -162,14 +162,15 @@ pub(super) fn read(
 fn call(
     block: Json<'_>,
     entry: &Entry<'_>,
-    answer: Identities,
+    answer: &Answer,
     started: Option<Timestamp>,
     results: &mut Results,
     sink: &mut Sink<'_>,
 ) {
     let [id, name, arguments] = block.pick(["id", "name", "input"]);
     let (id, name) = (id.text(), name.text());
-    let Identities { first, by_entry, by_input } = answer.of_call(entry, id, name);
+    let Identities { first, by_entry, by_input } =
+        answer.identities.of_call(entry, id, name, answer.calls);
     sink.output(OutputKind::Call, started, "");
     let call = sink.call(&NewCall {
         id,

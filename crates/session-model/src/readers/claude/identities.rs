@@ -12,6 +12,7 @@
 use foldhash::HashMap;
 
 use super::entry::Entry;
+use crate::readers::sink::UNIQUE_ID_LENGTH;
 use crate::{Identity, Tokens};
 
 #[derive(Clone, Copy)]
@@ -22,14 +23,16 @@ pub(super) struct Identities {
 }
 
 impl Identities {
-    /// Those of a call in this answer. Each call has an entry of its own.
+    /// Those of the call at `place` in this answer. Each call has an entry of its own.
     #[inline]
-    pub(super) fn of_call(self, entry: &Entry<'_>, id: &str, name: &str) -> Self {
+    pub(super) fn of_call(self, entry: &Entry<'_>, id: &str, name: &str, place: u64) -> Self {
         let call = Identity::of(id).and(name);
+        // A gateway may give all of an answer's calls one short id.
+        let placed = if id.len() < UNIQUE_ID_LENGTH { call.and_number(place) } else { call };
         Self {
-            first: self.first.join(call),
+            first: self.first.join(placed),
             by_entry: entry.identity().map(|entry| entry.join(call)),
-            by_input: self.by_input.map(|answer| answer.join(call)),
+            by_input: self.by_input.map(|answer| answer.join(placed)),
         }
     }
 }

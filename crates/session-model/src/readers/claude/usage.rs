@@ -110,7 +110,8 @@ impl OwnRequests {
 /// A transcript's `cost-state`, which is written as the host leaves.
 pub(super) fn cost_state(record: Json<'_>, sink: &mut Sink<'_>) {
     let since = record.get("startTime").timestamp();
-    total(record.get("modelUsage"), |_| since.map_or(Covers::Session, Covers::SessionSince), sink);
+    let models = record.get("modelUsage");
+    total(models, searches(models), |_| since.map_or(Covers::Session, Covers::SessionSince), sink);
 }
 
 /// A stream's `result`. Early versions count only the main conversation, and only this turn.
@@ -123,22 +124,34 @@ pub(super) fn result(line: Json<'_>, sink: &mut Sink<'_>) {
             sink.emit(EventKind::Total(Total::of_conversation(usage)));
         }
     } else if this_turn.exists() {
-        let this_turn: Usage = this_turn.members().map(|(_, usage)| of_model(usage)).sum();
-        total(models, |all| Covers::SessionAbove(all - this_turn), sink);
+        let new: Usage = this_turn.members().map(|(_, usage)| of_model(usage)).sum();
+        total(models, searches(this_turn), |all| Covers::SessionAbove(all - new), sink);
     } else {
-        total(models, |_| Covers::Session, sink);
+        total(models, searches(models), |_| Covers::Session, sink);
     }
 }
 
-fn total(models: Json<'_>, covers: impl FnOnce(Usage) -> Covers, sink: &mut Sink<'_>) {
+fn total(
+    models: Json<'_>,
+    searches: u16,
+    covers: impl FnOnce(Usage) -> Covers,
+    sink: &mut Sink<'_>,
+) {
     let by_model: Vec<_> =
         models.members().map(|(model, usage)| (model, of_model(usage))).collect();
     let all: Usage = by_model.iter().map(|(_, usage)| *usage).sum();
     // A run that crashed may give zeros.
     if all != Usage::default() {
-        let total = Total { usage: all.into(), by_model: &by_model, covers: covers(all) };
+        let total = Total { usage: all.into(), by_model: &by_model, searches, covers: covers(all) };
         sink.emit(EventKind::Total(total));
     }
+}
+
+fn searches(models: Json<'_>) -> u16 {
+    models
+        .members()
+        .map(|(_, usage)| usage.get("webSearchRequests").count())
+        .fold(0, u16::saturating_add)
 }
 
 fn of_model(usage: Json<'_>) -> Usage {

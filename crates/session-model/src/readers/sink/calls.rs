@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A provider's call ids are longer than this, and a counter's shorter.
-const UNIQUE_ID_LENGTH: usize = 20;
+pub(in crate::readers) const UNIQUE_ID_LENGTH: usize = 20;
 
 /// A call as a reader finds it. What is left `None` comes from the tool's kind and arguments.
 #[derive(Clone, Copy, Default)]

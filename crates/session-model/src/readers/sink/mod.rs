@@ -5,7 +5,7 @@ mod calls;
 use compact_str::CompactString;
 use foldhash::HashMap;
 
-pub(super) use self::calls::{CallEnd, NewCall};
+pub(super) use self::calls::{CallEnd, NewCall, UNIQUE_ID_LENGTH};
 use super::Format;
 use super::content::media_in;
 use super::line_map::LineMap;

@@ -35,6 +35,13 @@ fn a_gateways_missing_or_constant_ids_neither_merge_answers_nor_part_copies() {
 }
 
 #[test]
+fn a_gateways_parallel_calls_of_one_tool_stay_apart_under_one_id() {
+    let first = proxied("m".into(), 1);
+    let log = lines([first.clone(), with(first, json!({"uuid": "other"}))]);
+    assert_eq!([counts(&[&log]), counts(&[&log, &log])], [(1, 2, 100); 2]);
+}
+
+#[test]
 fn a_gateways_parallel_calls_are_one_answer_though_a_result_lands_between() {
     let second = with(proxied("same".into(), 1), json!({"uuid": "other", "timestamp": at(2)}));
     let second = serde_json::from_str(&second.to_string().replace("call_0", "call_1")).unwrap();
