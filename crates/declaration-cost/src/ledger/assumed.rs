@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use session_model::{Corpus, Host, Tokens};
 
-use super::sizes::{Declared, DeclaredSet};
+use super::sizes::Declared;
 use crate::declaration::split_mcp_name;
 use crate::{Measurement, Origin, State};
 
 pub(super) struct Assumption {
     /// The host whose logs it is for; any, if no host was measured.
     pub(super) host: Option<Host>,
-    pub(super) set: DeclaredSet,
+    pub(super) set: Vec<Declared>,
 }
 
 impl Assumption {
@@ -30,11 +30,7 @@ impl Assumption {
                 }
                 _ => tool.name.clone(),
             };
-            Declared {
-                name,
-                tokens: tool.cost.tokens_estimate,
-                is_deferred: tool.state == State::Deferred,
-            }
+            Declared { name, size: tool.cost.size, is_deferred: tool.state == State::Deferred }
         });
         Self { host: measurement.source.host, set: set.collect() }
     }

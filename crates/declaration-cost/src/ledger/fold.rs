@@ -1,78 +1,137 @@
-//! The ledger's columns: what each request declared, and how large each result is.
+//! The ledger's columns: over which requests each declaration stayed.
+//!
+//! It follows the changes, so a tool that stays costs no work and no memory.
 
+use std::collections::HashMap;
 use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
 
-use session_model::{Event, EventKind, Fold};
+use session_model::{Declaration, Event, EventKind, Fold, ToolsChange};
 
-use super::sizes::{DeclaredSet, Sizer};
-use crate::cost;
+use super::sizes::{Declared, Sizer};
+use crate::prompt;
 
-/// The fold behind a [`Ledger`](super::Ledger). It passes over a log until that records its tools.
+/// The fold behind a [`Ledger`](super::Ledger).
 #[derive(Debug, Default)]
 pub struct LedgerFold {
-    keeps_unrecorded: bool,
     sizer: Sizer,
-    /// The tools of each conversation. Empty until there is something to keep.
-    current: Vec<Option<DeclaredSet>>,
-    records: LedgerRecords,
+    conversations: Vec<Conversation>,
 }
 
 /// What a [`LedgerFold`] keeps of one file.
 #[derive(Debug, Default)]
 pub struct LedgerRecords {
-    /// By request; none where the log does not record its tools.
-    pub(super) sets: Vec<Option<DeclaredSet>>,
-    /// By call.
-    pub(super) result_tokens: Vec<u32>,
+    /// By conversation. Empty if the file records no tools.
+    pub(super) stays: Box<[Vec<Stay>]>,
 }
 
-impl LedgerFold {
-    /// A fold that also keeps requests whose tools are not recorded, so that
-    /// [`Ledger::new`](super::Ledger::new) can assume a measurement for them.
-    pub fn keeping_unrecorded() -> Self {
-        Self { keeps_unrecorded: true, ..Self::default() }
+/// A tool that some requests of one conversation carried unchanged.
+#[derive(Debug)]
+pub(super) struct Stay {
+    pub(super) tool: Arc<Declared>,
+    /// Their ids, with any of other conversations between them.
+    pub(super) requests: Range<u32>,
+}
+
+#[derive(Debug, Default)]
+struct Conversation {
+    /// One past the id of its last answered request.
+    next: u32,
+    tools: HashMap<String, Tool>,
+    /// The tools that have a line in the system prompt.
+    listed: Vec<String>,
+    stays: Vec<Stay>,
+}
+
+#[derive(Debug, Default)]
+struct Tool {
+    declaration: Option<Arc<Declaration>>,
+    is_deferred: bool,
+    snippet: String,
+    /// The first request to carry it as it is.
+    since: u32,
+}
+
+impl Tool {
+    /// Its stay so far, which ends before request `next`.
+    fn leave(&mut self, name: &str, next: u32, sizer: &mut Sizer) -> Option<Stay> {
+        let requests = mem::replace(&mut self.since, next)..next;
+        let tool = match &self.declaration {
+            _ if requests.is_empty() => None,
+            Some(declaration) => sizer.declared(declaration, &self.snippet),
+            None if self.is_deferred => sizer.deferred(name),
+            None => None,
+        };
+        Some(Stay { tool: tool?, requests })
+    }
+}
+
+impl Conversation {
+    /// A tool that is about to change.
+    fn changing(&mut self, name: &str, sizer: &mut Sizer) -> &mut Tool {
+        let tool = self.tools.entry(name.into()).or_default();
+        self.stays.extend(tool.leave(name, self.next, sizer));
+        tool
     }
 
-    fn keep(&mut self, event: &Event<'_>) {
-        let set = place(&mut self.current, event.origin.conversation.index());
-        match (&event.kind, event.request) {
-            (EventKind::Toolset(toolset), _) => *set = toolset.map(|tools| self.sizer.size(tools)),
-            (EventKind::Response(_), Some(request)) => {
-                place(&mut self.records.sets, request.index()).clone_from(set);
+    fn change(&mut self, change: &ToolsChange<'_>, sizer: &mut Sizer) {
+        for gone in change.removed {
+            self.changing(&gone.name, sizer).declaration = None;
+        }
+        for new in change.added {
+            self.changing(&new.name, sizer).declaration = Some(Arc::clone(new));
+        }
+        for (names, is_deferred) in
+            [(change.deferred_removed, false), (change.deferred_added, true)]
+        {
+            names.iter().for_each(|name| self.changing(name, sizer).is_deferred = is_deferred);
+        }
+        // Of the hosts that record their tools, only Pi gives them a line in the prompt.
+        if let Some(listing) = change.prompt_added.iter().find(|part| part.starts_with("<tools>")) {
+            for name in mem::take(&mut self.listed) {
+                self.changing(&name, sizer).snippet.clear();
             }
-            (EventKind::Result(result), _) => {
-                let tokens = cost::estimate(result.text.characters() as u64);
-                *place(&mut self.records.result_tokens, result.call.index()) =
-                    tokens.0.try_into().unwrap_or(u32::MAX);
+            for snippet in prompt::take_listings(&mut listing.to_string(), |_| true) {
+                self.changing(&snippet.name, sizer).snippet = snippet.line;
+                self.listed.push(snippet.name);
+            }
+        }
+    }
+
+    fn finish(mut self, sizer: &mut Sizer) -> Vec<Stay> {
+        let last =
+            self.tools.iter_mut().filter_map(|(name, tool)| tool.leave(name, self.next, sizer));
+        self.stays.extend(last);
+        self.stays.shrink_to_fit();
+        self.stays
+    }
+}
+
+impl Fold for LedgerFold {
+    type Records = LedgerRecords;
+
+    #[inline]
+    fn observe(&mut self, event: &Event<'_>) {
+        let index = event.origin.conversation.index();
+        match (&event.kind, event.request) {
+            (EventKind::ToolsChanged(change), _) => {
+                if self.conversations.len() <= index {
+                    self.conversations.resize_with(index + 1, Conversation::default);
+                }
+                self.conversations[index].change(change, &mut self.sizer);
+            }
+            (EventKind::Response(_), Some(request)) => {
+                if let Some(conversation) = self.conversations.get_mut(index) {
+                    conversation.next = conversation.next.max(request.index() as u32 + 1);
+                }
             }
             _ => {}
         }
     }
-}
 
-fn place<T: Default>(column: &mut Vec<T>, index: usize) -> &mut T {
-    if column.len() <= index {
-        column.resize_with(index + 1, T::default);
-    }
-    &mut column[index]
-}
-
-impl Fold for LedgerFold {
-    /// Boxed, so that a file with nothing to keep takes one word.
-    type Records = Option<Box<LedgerRecords>>;
-
-    #[inline]
-    fn observe(&mut self, event: &Event<'_>) {
-        if !self.current.is_empty()
-            || self.keeps_unrecorded
-            || matches!(event.kind, EventKind::Toolset(Some(_)))
-        {
-            self.keep(event);
-        }
-    }
-
-    fn finish(&mut self) -> Self::Records {
-        let records = mem::take(&mut self.records);
-        (!mem::take(&mut self.current).is_empty()).then(|| Box::new(records))
+    fn finish(&mut self) -> LedgerRecords {
+        let conversations = self.conversations.drain(..);
+        LedgerRecords { stays: conversations.map(|one| one.finish(&mut self.sizer)).collect() }
     }
 }

@@ -1,7 +1,7 @@
 //! Cost beside use: what each tool's declaration and results cost over real sessions.
 //!
-//! A declaration is paid for by every request that carries it, and a result by every later request
-//! of its conversation until a compaction:
+//! A declaration is paid for by every request that carries it, as a part of that request's prefix.
+//! The figures of calls and results are the bill's.
 //!
 //! ```text
 //! request 1   declares grep (100)   calls grep
@@ -13,10 +13,9 @@
 //!
 //! declared_requests 4, declaration_tokens 400, calls 1, result_tokens 40, carried_result_tokens 80
 //! ```
-//!
-//! Tokens are characters divided by four.
 
 mod assumed;
+mod carriers;
 mod fold;
 mod sizes;
 mod tally;
@@ -24,6 +23,7 @@ mod tally;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use bill::Usd;
 use serde::Serialize;
 use session_model::{Host, Tokens};
 
@@ -62,10 +62,16 @@ pub struct Entry {
     pub deferred_requests: u64,
     /// The tokens that made.
     pub deferred_tokens: Tokens,
+    /// What both cost the requests that have a price, less any cache miss.
+    pub declaration_usd: Option<Usd>,
     /// The calls that the model issued.
     pub calls: u64,
     /// The calls that scripts made, whose results never enter the context.
     pub nested_calls: u64,
+    /// The calls in logs that the ledger does not cover, since they record no tools.
+    pub calls_elsewhere: u64,
+    /// What the arguments and results of `calls` cost over their whole stay.
+    pub calls_usd: Option<Usd>,
     /// The tokens of its results.
     pub result_tokens: Tokens,
     /// Each result's tokens, once for every later request that carried it.
@@ -110,6 +116,9 @@ impl Entry {
             deferred_tokens: Tokens::ZERO,
             calls: 0,
             nested_calls: 0,
+            calls_elsewhere: 0,
+            declaration_usd: None,
+            calls_usd: None,
             result_tokens: Tokens::ZERO,
             carried_result_tokens: Tokens::ZERO,
             declaration_share: None,
@@ -118,9 +127,10 @@ impl Entry {
         }
     }
 
-    /// Whether it was paid for and never called, not even by a script.
+    /// Whether it was paid for and no log shows a call of it, not even by a script.
     pub fn is_never_called(&self) -> bool {
-        self.declared_requests + self.deferred_requests > 0 && self.calls + self.nested_calls == 0
+        self.declared_requests + self.deferred_requests > 0
+            && self.calls + self.nested_calls + self.calls_elsewhere == 0
     }
 
     /// The input tokens that it is behind: its declarations, its name while deferred, and its carried results.
