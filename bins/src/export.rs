@@ -1,4 +1,4 @@
-//! The `--export` flag.
+//! The flags that export rows.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -18,11 +18,11 @@ pub struct Export {
 
 impl Export {
     /// Checks and claims the destination, before any work is done.
-    pub fn to(path: &Path, output: &Output) -> anyhow::Result<Self> {
+    pub fn to(flag: &'static str, path: &Path, output: &Output) -> anyhow::Result<Self> {
         let format =
             Format::of(path).with_context(|| format!("cannot export to {}", path.display()))?;
         check_writable(path)?;
-        output.claim("--export", [path])?;
+        output.claim(flag, [path])?;
         Ok(Self { path: path.into(), format })
     }
 

@@ -44,6 +44,10 @@ pub struct LogFlags {
     #[arg(long)]
     pub project: Option<String>,
 
+    /// Only this session, with its subagents: its id, or any part that no other id has
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+
     /// A TOML file that describes your extensions' tools and adds wrong-tool rules
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,
@@ -82,7 +86,7 @@ impl LogFlags {
             host,
             model: self.model.clone(),
             project: project.transpose()?,
-            session: None,
+            session: self.session.clone(),
             ..Filter::default()
         })
     }

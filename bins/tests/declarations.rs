@@ -263,11 +263,11 @@ fn the_plain_report_has_a_ledger_when_logs_record_their_tools() {
 
     let results = json_of(&mut user.tool_cost(&[]));
     assert_eq!(results["ledger"].as_array().unwrap().len(), 2);
-    assert_eq!(row(&results["ledger"], "Read")["declaration_tokens"], 8);
-    assert_eq!(row(&results["ledger_servers"], "db")["deferred_tokens"], 3);
+    assert_eq!(row(&results["ledger"], "Read")["declaration_tokens"], 7);
+    assert_eq!(row(&results["ledger_servers"], "db")["deferred_tokens"], 6);
     user.tool_cost(&[])
         .assert()
-        .stdout(contains("8 tokens, 10%").and(contains("server db was ever called")));
+        .stdout(contains("7 tokens, 8.8%").and(contains("server db was ever called")));
     user.tool_cost(&["--format", "html"]).assert().stdout(contains("against its use"));
 }
 
@@ -285,13 +285,13 @@ fn a_measurement_joined_to_logs_is_labelled_as_assumed() {
 
     let results = json_of(&mut joined());
     let open = row(&results["ledger"], "mcp__notes__open_note");
-    assert_eq!([&open["declaration_tokens"], &open["calls"]], [51, 1]);
+    assert_eq!([&open["declaration_tokens"], &open["calls"]], [48, 1]);
     assert_eq!((&open["assumed"], &results["sessions"]["calls"]), (&json!(true), &json!(1)));
     joined().assert().stdout(contains("1 request assumed"));
     joined()
         .args(["--format", "csv"])
         .assert()
-        .stdout(contains("mcp__notes__open_note,pi,1,51,,0,1,0,0,,true"));
+        .stdout(contains("mcp__notes__open_note,pi,1,48,,,0,1,0,0,,true"));
 }
 
 #[test]

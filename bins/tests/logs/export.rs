@@ -55,6 +55,7 @@ fn the_manuals_queries_reproduce_the_reports_from_pooled_exports() {
         for machine in ["one", "two"] {
             let logs = format!("logs/{machine}");
             user.tool_cost(&[&logs, "--export", &format!("calls-{machine}.{ending}")])
+                .args(["--export-requests", &format!("costs-{machine}.{ending}")])
                 .assert()
                 .success();
             user.active_time(&[&logs, "--export", &format!("requests-{machine}.{ending}")])
@@ -87,7 +88,26 @@ fn the_manuals_queries_reproduce_the_reports_from_pooled_exports() {
                 [&tool["bytes"]["p90"], &tool["bytes"]["total"]]
             );
         }
-        let total = &rows_of(queries[1])[0];
+        let bill = &tools["bill"];
+        let is_close = |ours: &Value, theirs: &Value| {
+            (ours.as_f64().unwrap() - theirs.as_f64().unwrap()).abs() < 1e-5
+        };
+        let rows = rows_of(queries[1]);
+        for (kind, expected) in [("tool", "tools"), ("command", "commands"), ("miss", "misses")] {
+            for item in bill[expected].as_array().unwrap() {
+                let host = item.get("host").unwrap_or(&Value::Null);
+                let same = |row: &&Value| {
+                    row["kind"] == kind && row["host"] == *host && row["name"] == item["name"]
+                };
+                assert!(
+                    is_close(&rows.iter().find(same).unwrap()["usd"], &item["usd"]),
+                    "{ending}: {item}"
+                );
+            }
+        }
+        assert!(is_close(&rows[0]["usd"], &bill["usd"]), "{ending}");
+
+        let total = &rows_of(queries[2])[0];
         for key in ["requests", "active_ms", "idle_ms", "unsplit_ms"] {
             assert_eq!(total[key], time["total"][key], "{ending}: {key}");
         }

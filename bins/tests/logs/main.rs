@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod active_time;
+mod bill;
 mod export;
 mod manual;
 mod tool_cost;

@@ -9,8 +9,14 @@ use std::path::Path;
 
 use crate::{User, repository, text};
 
-const PAGES: [&str; 5] =
-    ["README.md", "docs/tool-use.md", "docs/time.md", "docs/pairs.md", "docs/export.md"];
+const PAGES: [&str; 6] = [
+    "README.md",
+    "docs/bill.md",
+    "docs/tool-use.md",
+    "docs/time.md",
+    "docs/pairs.md",
+    "docs/export.md",
+];
 
 #[test]
 fn the_examples_run_and_print_what_is_shown() {

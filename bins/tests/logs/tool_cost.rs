@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fs;
 
 use log_builder::{Call, HOSTS, Session, generated};
@@ -11,7 +12,7 @@ const FORMATS: [&str; 6] = ["table", "markdown", "json", "csv", "tsv", "html"];
 
 fn failing_session() -> Session {
     let mut session = Session::new(Host::Claude, "s");
-    session.prompt("PRIVATE prompt").call(Call::shell("PRIVATE command").failing("PRIVATE error"));
+    session.prompt("PRIVATE prompt").call(Call::shell("make PRIVATE=1").failing("PRIVATE error"));
     session
 }
 
@@ -81,7 +82,7 @@ fn only_a_list_quotes_the_logs() {
     }
     let listed = text(&mut user.tool_cost(&["logs", "--list", "errors", "--tool", "bash"]));
     assert!(
-        listed.contains("s.jsonl:3 Bash, failed, 13 B: PRIVATE command → PRIVATE error"),
+        listed.contains("s.jsonl:3 Bash, failed, 13 B: make PRIVATE=1 → PRIVATE error"),
         "{listed}"
     );
 }
@@ -136,7 +137,7 @@ fn a_filter_narrows_every_table_and_the_count_of_logs() {
     let found = json(&mut user.tool_cost(&[&samples(), "--host", "pi", "--tool", "read, GREP"]));
     for rows in [&found["sessions"]["tools"], &found["ledger"]] {
         let names = rows.as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap());
-        assert_eq!(names.collect::<Vec<_>>(), ["read", "grep"]);
+        assert_eq!(names.collect::<BTreeSet<_>>(), ["read", "grep"].into());
     }
     assert_eq!(found["sessions"]["files"], 2);
     assert_eq!(json(&mut user.active_time(&[&samples(), "--host", "pi"]))["files"], 2);

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use session_model::{Bytes, CallRow, Host, Location, Outcome, Timestamp};
+use session_model::{Bytes, CallRow, Host, LocatedCall, Location, Outcome, Timestamp};
 
 use crate::{CallScore, Excerpt, Pick, ToolUse};
 
@@ -72,37 +72,52 @@ pub struct ListedCall {
 }
 
 impl ToolUse<'_> {
-    /// How many calls show `signal`, and the first `limit` of them. They are quoted from
-    /// `excerpts`, the records of an [`Excerpts`](crate::Excerpts) fold, which may be empty.
+    /// How many calls show `signal`, and the first `limit` of them, [described](Self::describe).
     pub fn list(
         &self,
         signal: Signal,
         limit: usize,
         excerpts: &[Vec<Excerpt>],
     ) -> (usize, Vec<ListedCall>) {
+        let found = self.showing(signal);
+        let listed =
+            found.iter().take(limit).map(|&(call, score)| self.describe(call, score, excerpts));
+        (found.len(), listed.collect())
+    }
+
+    /// The calls that show `signal`.
+    pub fn showing(&self, signal: Signal) -> Vec<(LocatedCall<'_>, CallScore)> {
         let mut found: Vec<_> =
             self.calls().filter(|(call, score)| signal.holds_for(call, *score)).collect();
         if signal == Signal::Largest {
             found.sort_by_cached_key(|(call, _)| Reverse(call.size()));
         }
-        let listed = found.iter().take(limit).map(|(call, score)| {
-            let excerpt =
-                excerpts.get(call.file_index).and_then(|of_file| of_file.get(call.id.index()));
-            let target =
-                score.pick.map(|(Pick::Recorded(id) | Pick::Inferred(id))| self.rules.target(id));
-            ListedCall {
-                location: call.file.location(call.origin.line),
-                time: call.origin.at,
-                host: call.conversation().host,
-                tool: call.tool_name().to_owned(),
-                outcome: call.outcome(),
-                bytes: call.size(),
-                instead_of: target.map(str::to_owned),
-                inferred: matches!(score.pick, Some(Pick::Inferred(_))),
-                call: excerpt.map(|excerpt| excerpt.call.to_string()),
-                error: excerpt.and_then(|excerpt| excerpt.error.as_deref()).map(str::to_owned),
-            }
-        });
-        (found.len(), listed.collect())
+        found
+    }
+
+    /// A call as a list shows it. It is quoted from `excerpts`, the records of an
+    /// [`Excerpts`](crate::Excerpts) fold, which may be empty.
+    pub fn describe(
+        &self,
+        call: LocatedCall<'_>,
+        score: CallScore,
+        excerpts: &[Vec<Excerpt>],
+    ) -> ListedCall {
+        let excerpt =
+            excerpts.get(call.file_index).and_then(|of_file| of_file.get(call.id.index()));
+        let target =
+            score.pick.map(|(Pick::Recorded(id) | Pick::Inferred(id))| self.rules.target(id));
+        ListedCall {
+            location: call.file.location(call.origin.line),
+            time: call.origin.at,
+            host: call.conversation().host,
+            tool: call.tool_name().to_owned(),
+            outcome: call.outcome(),
+            bytes: call.size(),
+            instead_of: target.map(str::to_owned),
+            inferred: matches!(score.pick, Some(Pick::Inferred(_))),
+            call: excerpt.map(|excerpt| excerpt.call.to_string()),
+            error: excerpt.and_then(|excerpt| excerpt.error.as_deref()).map(str::to_owned),
+        }
     }
 }

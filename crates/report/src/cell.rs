@@ -237,6 +237,13 @@ impl From<Millis> for Cell {
     }
 }
 
+#[cfg(any(feature = "confusion", feature = "declarations"))]
+impl From<bill::Usd> for Cell {
+    fn from(usd: bill::Usd) -> Self {
+        Self::Money(usd.dollars())
+    }
+}
+
 /// `None` is [`Cell::Unknown`].
 impl<T: Into<Cell>> From<Option<T>> for Cell {
     fn from(value: Option<T>) -> Self {

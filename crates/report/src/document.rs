@@ -128,6 +128,12 @@ impl Document {
         self
     }
 
+    /// The same document with nothing but its findings.
+    #[must_use]
+    pub fn findings_alone(self) -> Self {
+        Self { blocks: Vec::new(), data: None, ..self }
+    }
+
     /// The document's charts, in order.
     pub fn charts(&self) -> impl Iterator<Item = &Chart> {
         self.blocks.iter().filter_map(|block| match block {

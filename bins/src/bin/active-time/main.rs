@@ -157,16 +157,18 @@ impl Cli {
         let (settings, scope) = self.time.resolve()?;
         let settings = Settings { quote_prompts: self.quote, ..settings };
         let (grouping, rules) = (self.grouping()?, self.time.logs.rules(output)?);
-        let export = self.export.as_deref().map(|path| Export::to(path, output)).transpose()?;
+        let export =
+            self.export.as_deref().map(|path| Export::to("--export", path, output)).transpose()?;
 
         let (corpus, records) = logs::read(&self.paths, &rules, output, || Clock::new(&settings))?;
+        let scope = Scope { filter: scope.filter.with_whole_session(&corpus)?, ..scope };
         let analysis = Analysis::new(&corpus, records, &settings, scope)?;
         let write = |export: &Export| {
             export.write(|format, file| report::export::requests(&analysis, format, file))
         };
         let (exported, breakdown) = rayon::join(
             || export.as_ref().map_or(Ok(()), write),
-            || Breakdown::new(&corpus, &analysis, &grouping, self.gaps.unwrap_or(0)),
+            || Breakdown::new(&analysis, &grouping, self.gaps.unwrap_or(0)),
         );
         exported?;
         output.emit(&breakdown, || breakdown.document(&TimeZone::system()))

@@ -29,7 +29,7 @@ pub(crate) struct PairFlags {
 
     /// A CSV of ready figures, with the columns scenario, a and b in milliseconds
     #[arg(long, value_name = "FILE", group = "runs")]
-    #[arg(conflicts_with_all = ["phases", "since", "until", "host", "model", "project", "rules", "away_after"])]
+    #[arg(conflicts_with_all = ["phases", "since", "until", "host", "model", "project", "session", "rules", "away_after"])]
     table: Option<PathBuf>,
 
     /// Leave this scenario out of the limits; it is still ranked and drawn

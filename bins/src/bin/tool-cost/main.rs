@@ -1,4 +1,4 @@
-//! `tool-cost`: what each tool costs in context, and how well the model uses it.
+//! `tool-cost`: where the money goes, what each tool costs, and how well the model uses it.
 
 mod declarations;
 mod sessions;
@@ -6,20 +6,22 @@ mod sessions;
 use std::process::ExitCode;
 
 use clap::Parser;
-use declaration_cost::{Ledger, LedgerFold, Measurement};
 use report::Document;
 use report::declarations::Declarations;
+use report::tool_use::Detail;
 use serde::Serialize;
 use toolgauge::logs::LogFlags;
-use toolgauge::{CommonFlags, Exit, Output};
+use toolgauge::{CommonFlags, Exit, Format, Output};
 
 use self::declarations::{DeclarationFlags, Subject};
 use self::sessions::SessionFlags;
 
 const EXAMPLES: &str = "\
 Examples:
-  tool-cost                               score the logs of every host on this machine
-  tool-cost --since 30d --by model        compare models over the last month
+  tool-cost                               the bill of every host's logs on this machine
+  tool-cost --since 30d --by session      the last month's dearest sessions
+  tool-cost --session 3f2a                one session, and how its context grew
+  tool-cost --list dearest                the calls that cost most, with file and line
   tool-cost --list errors --tool Edit     the failed edits, with file and line
   tool-cost logs/ -o report.html          one offline page with charts
 
@@ -28,7 +30,7 @@ Examples:
   tool-cost --declarations --host claude --mcp URL          and as Claude Code sends it
   tool-cost --declarations --baseline old.json --max-tokens 4000        gate a pull request";
 
-/// What each of a coding agent's tools costs in context, and how well the model uses it
+/// Where a coding agent's money goes, what each tool costs, and how well the model uses it
 #[derive(Parser)]
 #[command(name = "tool-cost", version, after_help = EXAMPLES)]
 // Here `--from` names a file.
@@ -55,17 +57,14 @@ struct Results {
     declarations: Option<Declarations>,
     #[serde(flatten)]
     sessions: Option<sessions::Results>,
-    #[serde(flatten)]
-    ledger: Option<Ledger>,
 }
 
 fn main() -> ExitCode {
     toolgauge::run(|mut cli: Cli| {
         cli.sessions.paths.extend(cli.declarations.paths());
         let output = cli.common.start()?;
-        cli.sessions.check_files(&cli.logs, &output)?;
         let results = cli.results(&output)?;
-        output.emit(&results, || results.document(output.is_verbose()))?;
+        output.emit(&results, || results.document(&output))?;
         let gate = results.declarations.and_then(|declarations| declarations.gate);
         Ok(if gate.is_some_and(|gate| !gate.passed) { Exit::GateTripped } else { Exit::Success })
     })
@@ -73,53 +72,47 @@ fn main() -> ExitCode {
 
 impl Cli {
     fn results(&self, output: &Output) -> anyhow::Result<Results> {
+        let files = self.sessions.files(&self.logs, output)?;
         let (host, model) = (self.logs.host, self.logs.model.as_deref());
         let subject = Subject { host, model, group: &self.sessions.tools };
         let declarations = self.declarations.measure(subject, output)?;
         if declarations.is_some() && !self.sessions.are_given() {
-            return Ok(Results { declarations, sessions: None, ledger: None });
+            return Ok(Results { declarations, sessions: None });
         }
-        let measurement = declarations.as_ref().map(|declarations| &declarations.measurement);
-        let (sessions, ledger) = self.score(measurement, output)?;
-        Ok(Results { declarations, sessions: Some(sessions), ledger })
-    }
-
-    /// Scores the logs and, for the plain report, draws up the ledger from the same parse.
-    fn score(
-        &self,
-        assumed: Option<&Measurement>,
-        output: &Output,
-    ) -> anyhow::Result<(sessions::Results, Option<Ledger>)> {
+        let assumed = declarations.as_ref().map(|declarations| &declarations.measurement);
         let model = self.logs.model.clone().filter(|_| !self.declarations.are_live());
         let logs = LogFlags { model, ..self.logs.clone() };
-        let is_plain = self.sessions.want_plain_report();
-        let fold =
-            if assumed.is_some() { LedgerFold::keeping_unrecorded } else { LedgerFold::default };
-        let scored = self.sessions.score(&logs, output, || is_plain.then(fold))?;
-
-        let ledger = is_plain.then(|| {
-            let records = scored.beside.into_iter().map(Option::flatten).collect();
-            Ledger::new(&scored.corpus, records, &scored.filter, assumed)
-        });
-        Ok((scored.results, ledger))
+        let sessions = Some(self.sessions.measure(&logs, &files, assumed, output)?);
+        Ok(Results { declarations, sessions })
     }
 }
 
 impl Results {
-    fn document(&self, whole: bool) -> Document {
+    fn document(&self, output: &Output) -> Document {
+        let whole = output.is_verbose();
+        // A page or a file has no screen to fit.
+        let is_brief = !whole && output.format() == Format::Table;
+        let detail = if is_brief { Detail::Brief } else { Detail::Full };
+        let ledger = self.sessions.as_ref().and_then(|sessions| sessions.ledger.as_ref());
         let parts = [
             self.declarations
                 .as_ref()
                 .map(|measured| report::declarations::document(measured, whole)),
-            self.sessions.as_ref().map(sessions::Results::document),
-            self.ledger.as_ref().map(|ledger| report::declarations::ledger(ledger, whole)),
+            self.sessions.as_ref().map(|sessions| sessions.breakdown.document(detail)),
+            ledger.map(|ledger| report::declarations::ledger(ledger, whole)).map(|ledger| {
+                if is_brief && self.declarations.is_none() {
+                    ledger.findings_alone()
+                } else {
+                    ledger
+                }
+            }),
         ];
         let mut parts = parts.into_iter().flatten();
         let mut document = parts.next().unwrap_or_else(|| Document::new("tool-cost"));
         for part in parts {
             document.append(part);
         }
-        if let (Some(_), Some(ledger)) = (&self.declarations, &self.ledger) {
+        if let (Some(_), Some(ledger)) = (&self.declarations, ledger) {
             document.data_table(report::declarations::ledger_table(ledger));
         }
         document

@@ -1,18 +1,22 @@
-//! Scoring session logs.
+//! Billing and scoring session logs.
 
 use std::path::PathBuf;
 
+use anyhow::Context;
+use bill::{BillFold, Billing, Prices};
 use clap::{Args, ValueEnum};
-use confusion::{Excerpts, Group, Grouping, ListedCall, Scorer, Signal, Summary, ToolUse};
+use confusion::{Excerpt, Excerpts, Scorer, Signal, ToolUse};
+use declaration_cost::{Ledger, LedgerFold, Measurement};
 use jiff::tz::TimeZone;
-use report::{Document, tool_use};
+use report::export;
+use report::tool_use::{Breakdown, CallList, View};
 use serde::Serialize;
-use session_model::{Corpus, Filter, Fold, Intake};
+use session_model::{Filter, Grouping};
 use toolgauge::logs::{self, LogFlags};
 use toolgauge::{Export, Format, Output};
 
-/// How many calls a person is shown, and how many of the largest anyone is.
-const CALLS_SHOWN: usize = 50;
+/// How many rows of a list a person is shown, and how many of a ranking anyone is.
+const ROWS_SHOWN: usize = 50;
 
 #[derive(Args)]
 pub(crate) struct SessionFlags {
@@ -20,15 +24,19 @@ pub(crate) struct SessionFlags {
     #[arg(value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
 
-    /// Score these logs; the same as giving the paths alone
+    /// Read these logs; the same as giving the paths alone
     #[arg(long, value_name = "PATH", num_args = 0.., help_heading = "Sessions")]
     sessions: Option<Vec<PathBuf>>,
 
-    /// Show the calls behind a count, with file and line. This quotes commands and errors
-    #[arg(long, value_name = "SIGNAL", ignore_case = true, help_heading = "Sessions")]
+    /// A TOML file whose [prices] table comes before the logged and the built-in prices
+    #[arg(long, value_name = "FILE", help_heading = "Sessions")]
+    prices: Option<PathBuf>,
+
+    /// Show the calls behind a figure, with file and line. This quotes commands and errors
+    #[arg(long, value_name = "WHAT", ignore_case = true, help_heading = "Sessions")]
     list: Option<List>,
 
-    /// List at most this many calls [default: 50; in CSV and JSON all, but for `largest`]
+    /// List at most this many [default: 50; in CSV and JSON all, but for `dearest` and `largest`]
     #[arg(long, value_name = "N", requires = "list", help_heading = "Sessions")]
     limit: Option<usize>,
 
@@ -43,10 +51,16 @@ pub(crate) struct SessionFlags {
     /// Also write one row for each call to FILE: .parquet, .csv or .jsonl
     #[arg(long, value_name = "FILE", help_heading = "Sessions")]
     export: Option<PathBuf>,
+
+    /// The same for each request, with its cost and any cache miss
+    #[arg(long, value_name = "FILE", help_heading = "Sessions")]
+    export_requests: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum List {
+    Dearest,
+    Misses,
     Errors,
     Rejected,
     Denied,
@@ -57,18 +71,20 @@ enum List {
     Largest,
 }
 
-impl From<List> for Signal {
-    fn from(list: List) -> Self {
-        match list {
-            List::Errors => Self::Errors,
-            List::Rejected => Self::Rejected,
-            List::Denied => Self::Denied,
-            List::Redundant => Self::Redundant,
-            List::WrongTool => Self::WrongTool,
-            List::Unanswered => Self::Unanswered,
-            List::Nested => Self::Nested,
-            List::Largest => Self::Largest,
-        }
+impl List {
+    fn calls(self) -> Option<CallList> {
+        Some(CallList::Showing(match self {
+            Self::Misses => return None,
+            Self::Dearest => return Some(CallList::Dearest),
+            Self::Errors => Signal::Errors,
+            Self::Rejected => Signal::Rejected,
+            Self::Denied => Signal::Denied,
+            Self::Redundant => Signal::Redundant,
+            Self::WrongTool => Signal::WrongTool,
+            Self::Unanswered => Signal::Unanswered,
+            Self::Nested => Signal::Nested,
+            Self::Largest => Signal::Largest,
+        }))
     }
 }
 
@@ -77,141 +93,156 @@ enum By {
     Host,
     Model,
     Project,
+    Version,
+    Day,
     Week,
+    Month,
+    Session,
+    Command,
+    File,
 }
 
-impl By {
-    fn resolve(self) -> (&'static str, Grouping) {
-        match self {
-            Self::Host => ("host", Grouping::Host),
-            Self::Model => ("model", Grouping::Model),
-            Self::Project => ("project", Grouping::Project),
-            Self::Week => ("week", Grouping::Week(TimeZone::system())),
+impl From<By> for Grouping {
+    fn from(by: By) -> Self {
+        match by {
+            By::Host => Self::Host,
+            By::Model => Self::Model,
+            By::Project => Self::Project,
+            By::Version => Self::Version,
+            By::Day => Self::Day(TimeZone::system()),
+            By::Week => Self::Week(TimeZone::system()),
+            By::Month => Self::Month(TimeZone::system()),
+            By::Session => Self::Session,
+            By::Command => Self::Command,
+            By::File => Self::File,
         }
     }
 }
 
-/// The scores, and the records of another fold that shared the parse.
-pub(crate) struct Scored<R> {
-    pub(crate) results: Results,
-    pub(crate) corpus: Corpus,
-    pub(crate) filter: Filter,
-    pub(crate) beside: Vec<R>,
-}
-
 #[derive(Serialize)]
 pub(crate) struct Results {
-    sessions: Sessions,
     #[serde(flatten)]
-    view: View,
+    pub(crate) breakdown: Breakdown,
+    /// For the plain report.
+    #[serde(flatten)]
+    pub(crate) ledger: Option<Ledger>,
 }
 
-#[derive(Serialize)]
-struct Sessions {
-    #[serde(flatten)]
-    intake: Intake,
-    #[serde(flatten)]
-    summary: Summary,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum View {
-    Plain {
-        #[serde(skip)]
-        weeks: Vec<Group>,
-    },
-    Grouped {
-        by: &'static str,
-        groups: Vec<Group>,
-    },
-    Listed {
-        #[serde(skip)]
-        signal: Signal,
-        found: usize,
-        list: Vec<ListedCall>,
-    },
+/// The files that the flags name, once they are known to be sound.
+pub(crate) struct Files {
+    prices: Prices,
+    calls: Option<Export>,
+    requests: Option<Export>,
 }
 
 impl SessionFlags {
     /// Whether any flag asks for logs to be read.
     pub(crate) fn are_given(&self) -> bool {
+        let files = [&self.export, &self.export_requests, &self.prices];
         self.sessions.is_some()
             || !self.paths.is_empty()
-            || self.export.is_some()
+            || files.iter().any(|file| file.is_some())
             || !self.want_plain_report()
     }
 
     /// Whether the report is neither a list nor by group.
-    pub(crate) fn want_plain_report(&self) -> bool {
+    fn want_plain_report(&self) -> bool {
         self.list.is_none() && self.by.is_none()
     }
 
-    /// Refuses a bad destination now, since a host may be run before any log is read.
-    pub(crate) fn check_files(&self, flags: &LogFlags, output: &Output) -> anyhow::Result<()> {
-        output.spare(self.sessions.iter().flatten().chain(&self.paths).chain(&flags.rules))?;
-        self.export.iter().try_for_each(|path| Export::to(path, output).map(drop))
+    fn logs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.sessions.iter().flatten().chain(&self.paths)
     }
 
-    /// Scores the logs, and runs `new_fold`'s folds on the same parse.
-    pub(crate) fn score<F: Fold>(
+    /// Refuses a bad file now, since a host may be run before any log is read.
+    pub(crate) fn files(&self, flags: &LogFlags, output: &Output) -> anyhow::Result<Files> {
+        output.spare(self.logs().chain(&flags.rules).chain(&self.prices))?;
+        let read = |path: &PathBuf| {
+            let read = || anyhow::Ok(std::fs::read_to_string(path)?.parse()?);
+            read().with_context(|| format!("cannot read the prices in {}", path.display()))
+        };
+        let export = |flag, path: &Option<PathBuf>| {
+            path.as_deref().map(|path| Export::to(flag, path, output)).transpose()
+        };
+        Ok(Files {
+            prices: self.prices.as_ref().map(read).transpose()?.unwrap_or_default(),
+            calls: export("--export", &self.export)?,
+            requests: export("--export-requests", &self.export_requests)?,
+        })
+    }
+
+    /// Bills and scores the logs in one parse. Those that record no tools are `assumed` to have these.
+    pub(crate) fn measure(
         &self,
         flags: &LogFlags,
+        files: &Files,
+        assumed: Option<&Measurement>,
         output: &Output,
-        new_fold: impl Fn() -> F + Sync,
-    ) -> anyhow::Result<Scored<F::Records>> {
+    ) -> anyhow::Result<Results> {
         let (filter, rules) =
             (Filter { tools: self.tools.clone(), ..flags.filter()? }, flags.rules(output)?);
-        let paths: Vec<_> = self.sessions.iter().flatten().chain(&self.paths).cloned().collect();
-        let export = self.export.as_deref().map(|path| Export::to(path, output)).transpose()?;
-        let folds = || (Scorer::new(&rules), (self.list.map(|_| Excerpts::default()), new_fold()));
-        let (corpus, records) = logs::read(&paths, &rules, output, folds)?;
-        let (records, (excerpts, beside)): (Vec<_>, (Vec<_>, Vec<_>)) = records.into_iter().unzip();
-
-        let calls = ToolUse::new(&corpus, records, &rules, &filter);
-        let excerpts: Vec<_> = excerpts.into_iter().flatten().collect();
-        let write = |export: &Export| {
-            export.write(|format, file| report::export::calls(&calls, format, file))
+        let (is_plain, quotes) =
+            (self.want_plain_report(), self.list.and_then(List::calls).is_some());
+        let folds = || {
+            let extras = (quotes.then(Excerpts::default), is_plain.then(LedgerFold::default));
+            ((Scorer::new(&rules), BillFold::default()), extras)
         };
-        let (exported, (summary, view)) = rayon::join(
-            || export.as_ref().map_or(Ok(()), write),
-            || rayon::join(|| calls.summary(), || self.view(&calls, &excerpts, output.format())),
+        let (corpus, records) =
+            logs::read(&Vec::from_iter(self.logs().cloned()), &rules, output, folds)?;
+        let ((scores, sizes), (excerpts, stays)): ((Vec<_>, Vec<_>), (Vec<_>, Vec<_>)) =
+            records.into_iter().unzip();
+        let (excerpts, stays) = (
+            Vec::from_iter(excerpts.into_iter().flatten()),
+            Vec::from_iter(stays.into_iter().flatten()),
         );
-        exported?;
-        let results =
-            Results { sessions: Sessions { intake: calls.history().intake(), summary }, view };
-        Ok(Scored { results, corpus, filter, beside })
+
+        let filter = filter.with_whole_session(&corpus)?;
+        let calls = ToolUse::new(&corpus, scores, &rules, &filter);
+        let billing = Billing::new(&corpus, sizes, &files.prices, &filter);
+        let view = self.view(&excerpts, output.format());
+        let (exported, (breakdown, ledger)) = rayon::join(
+            || files.export(&calls, &billing),
+            || {
+                let ledger = || is_plain.then(|| Ledger::new(&billing, &stays, assumed));
+                rayon::join(|| Breakdown::new(&calls, &billing, &view), ledger)
+            },
+        );
+        exported.map(|()| Results { breakdown, ledger })
     }
 
-    fn view(
-        &self,
-        calls: &ToolUse<'_>,
-        excerpts: &[Vec<confusion::Excerpt>],
-        format: Format,
-    ) -> View {
-        if let Some(signal) = self.list.map(Signal::from) {
-            let for_programs = matches!(format, Format::Json | Format::Csv | Format::Tsv);
-            let whole = for_programs && signal != Signal::Largest;
-            let limit = self.limit.unwrap_or(if whole { usize::MAX } else { CALLS_SHOWN });
-            let (found, list) = calls.list(signal, limit, excerpts);
-            View::Listed { signal, found, list }
-        } else if let Some((by, grouping)) = self.by.map(By::resolve) {
-            View::Grouped { by, groups: calls.grouped(&grouping) }
-        } else if format == Format::Html {
-            View::Plain { weeks: calls.grouped(&By::Week.resolve().1) }
-        } else {
-            View::Plain { weeks: Vec::new() }
+    fn view<'a>(&self, excerpts: &'a [Vec<Excerpt>], format: Format) -> View<'a> {
+        match (self.list, self.by) {
+            (Some(list), _) => {
+                let for_programs = matches!(format, Format::Json | Format::Csv | Format::Tsv);
+                let is_whole = for_programs && !matches!(list, List::Dearest | List::Largest);
+                let limit = self.limit.unwrap_or(if is_whole { usize::MAX } else { ROWS_SHOWN });
+                list.calls().map_or(View::Misses { limit }, |list| View::Calls {
+                    list,
+                    limit,
+                    excerpts,
+                })
+            }
+            (None, Some(by)) => View::Grouped(by.into()),
+            (None, None) if format == Format::Html => View::Weekly(TimeZone::system()),
+            (None, None) => View::Plain,
         }
     }
 }
 
-impl Results {
-    pub(crate) fn document(&self) -> Document {
-        let Sessions { intake, summary } = &self.sessions;
-        match &self.view {
-            View::Plain { weeks } => tool_use::document(intake, summary, weeks),
-            View::Grouped { by, groups } => tool_use::grouped(intake, summary, by, groups),
-            View::Listed { signal, found, list } => tool_use::list(summary, *signal, *found, list),
+impl Files {
+    fn export(&self, calls: &ToolUse<'_>, billing: &Billing<'_>) -> anyhow::Result<()> {
+        if self.calls.is_none() && self.requests.is_none() {
+            return Ok(());
         }
+        let charges = billing.charges();
+        if let Some(file) = &self.calls {
+            file.write(|format, out| export::calls(calls, &charges, format, out))?;
+        }
+        if let Some(file) = &self.requests {
+            file.write(|format, out| {
+                export::request_costs(billing.history(), &charges, format, out)
+            })?;
+        }
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use bill::Usd;
 use declaration_cost::{Entry, Ledger};
 use session_model::Tokens;
 
@@ -60,8 +61,11 @@ fn idle_tools(ledger: &Ledger, idle: &[&Entry], layout: Layout) -> String {
     let share =
         share.map(|share| format!(", {} of the input", Cell::Share(share))).unwrap_or_default();
     let basis = if idle.iter().any(|entry| entry.assumed) { "assumed" } else { "recorded" };
+    let usd: Option<Usd> =
+        idle.iter().filter_map(|entry| entry.declaration_usd).reduce(|a, b| a + b);
+    let usd = usd.map(|usd| format!("{} and ", Cell::from(usd))).unwrap_or_default();
     format!(
-        "Over {} with {} tools, {} never called, costing about {} tokens{share}: {}.",
+        "Over {} with {} tools, {} never called, costing about {usd}{} tokens{share}: {}.",
         counted(requests, "request"),
         basis,
         counted(idle.len(), "tool") + if idle.len() == 1 { " was" } else { " were" },
@@ -93,7 +97,7 @@ fn coverage(ledger: &Ledger) -> String {
         _ => format!("{recorded}, and {guessed}"),
     };
     format!(
-        "Over {basis}. Tokens are characters / 4; shares are of the input tokens that the provider counted, cached ones included."
+        "Over {basis}. Shares are of the input tokens that the provider counted, cached ones included."
     )
 }
 
@@ -142,7 +146,7 @@ impl Layout {
     }
 
     /// The columns that every table starts with.
-    fn columns(self, subject: &str) -> [Column; 5] {
+    fn columns(self, subject: &str) -> [Column; 6] {
         [
             Column::new(subject).essential(),
             Column::new("host").priority(if self.several_hosts {
@@ -161,6 +165,7 @@ impl Layout {
                 .key("declaration_share")
                 .priority(Priority::High)
                 .define("Those tokens as a share of the input tokens that this host's requests really used."),
+            Column::new("cost").key("declaration_usd").priority(Priority::High).define("What its declaration cost, less any cache miss."),
         ]
     }
 
@@ -205,12 +210,13 @@ impl Layout {
     }
 }
 
-fn cells(entry: &Entry) -> [Cell; 5] {
+fn cells(entry: &Entry) -> [Cell; 6] {
     [
         entry.name.as_str().into(),
         entry.host.id().into(),
         entry.declared_requests.into(),
         entry.declaration_tokens.into(),
         entry.declaration_share.map(Cell::Share).into(),
+        entry.declaration_usd.into(),
     ]
 }

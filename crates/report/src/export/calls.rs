@@ -1,11 +1,12 @@
 use std::io::Write;
 
+use bill::Charges;
 use confusion::{Pick, ToolUse};
 use session_model::Outcome;
 
 use super::{Error, Field, Format, Kind, Value, source};
 
-const FIELDS: [Field; 13] = [
+const FIELDS: [Field; 19] = [
     ("time", Kind::Time),
     ("tool", Kind::Text),
     ("role", Kind::Text),
@@ -19,17 +20,28 @@ const FIELDS: [Field; 13] = [
     ("calls_before_touch", Kind::Count),
     ("first_touch_tool", Kind::Text),
     ("first_touch_fresh", Kind::Flag),
+    ("command", Kind::Text),
+    ("argument_tokens", Kind::Count),
+    ("result_tokens", Kind::Count),
+    ("carried_tokens", Kind::Count),
+    ("usd", Kind::Dollars),
+    ("round_trip_usd", Kind::Dollars),
 ];
 
 /// Writes one row for each tool call.
-pub fn calls(calls: &ToolUse<'_>, format: Format, out: impl Write + Send) -> Result<(), Error> {
+pub fn calls(
+    calls: &ToolUse<'_>,
+    charges: &Charges<'_>,
+    format: Format,
+    out: impl Write + Send,
+) -> Result<(), Error> {
     let rows = calls.calls().map(|(call, score)| {
         let (recorded, inferred) = match score.pick {
             Some(Pick::Recorded(target)) => (Some(calls.rules().target(target)), None),
             Some(Pick::Inferred(target)) => (None, Some(calls.rules().target(target))),
             None => (None, None),
         };
-        let touch = score.first_touch;
+        let (touch, charge) = (score.first_touch, charges.of_call(call));
         let own = [
             Value::or_unknown(Value::Time, call.origin.at),
             Value::Text(call.tool_name()),
@@ -44,6 +56,12 @@ pub fn calls(calls: &ToolUse<'_>, format: Format, out: impl Write + Send) -> Res
             Value::or_unknown(Value::Count, touch.map(|touch| touch.calls_before.into())),
             Value::or_unknown(Value::Text, touch.map(|touch| call.file.tool(touch.tool))),
             Value::or_unknown(Value::Flag, touch.map(|touch| touch.fresh)),
+            Value::or_unknown(Value::Text, call.command_label()),
+            Value::tokens(charge.argument_tokens),
+            Value::tokens(charge.result_tokens),
+            Value::tokens(charge.carried_tokens),
+            Value::or_unknown(Value::Dollars, charge.usd),
+            Value::or_unknown(Value::Dollars, charge.round_trip_usd),
         ];
         (source(call.identity, call.standing(), call.file, &call.origin), own)
     });

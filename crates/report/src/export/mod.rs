@@ -3,6 +3,7 @@
 //! Rows carry identities, names and figures, but no prompt, argument or result text.
 
 mod calls;
+mod costs;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod requests;
@@ -11,9 +12,11 @@ mod text;
 use std::io::Write;
 use std::path::Path;
 
-use session_model::{Identity, LogFile, Origin, Timestamp};
+use bill::Usd;
+use session_model::{Identity, LogFile, Origin, Timestamp, Tokens};
 
 pub use self::calls::calls;
+pub use self::costs::request_costs;
 pub use self::requests::requests;
 
 /// A file format for rows.
@@ -81,6 +84,7 @@ enum Kind {
     Identity,
     Text,
     Count,
+    Dollars,
     Flag,
     Time,
 }
@@ -91,6 +95,7 @@ enum Value<'a> {
     Identity(Identity),
     Text(&'a str),
     Count(u64),
+    Dollars(Usd),
     Flag(bool),
     Time(Timestamp),
 }
@@ -98,6 +103,10 @@ enum Value<'a> {
 impl<'a> Value<'a> {
     fn or_unknown<T>(known: fn(T) -> Self, value: Option<T>) -> Self {
         value.map_or(Self::Unknown, known)
+    }
+
+    fn tokens(tokens: impl Into<Option<Tokens>>) -> Self {
+        Self::or_unknown(Self::Count, tokens.into().map(|tokens| tokens.0))
     }
 }
 

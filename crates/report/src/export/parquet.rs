@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use parquet::basic::Compression;
-use parquet::data_type::{BoolType, ByteArray, ByteArrayType, Int64Type};
+use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
 use parquet::errors::Result;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
@@ -42,6 +42,7 @@ fn schema(fields: &[Field]) -> Result<parquet::schema::types::Type> {
     let declare = |(name, kind): &Field| match kind {
         Kind::Identity | Kind::Text => format!("optional binary {name} (STRING);"),
         Kind::Count => format!("optional int64 {name};"),
+        Kind::Dollars => format!("optional double {name};"),
         Kind::Flag => format!("optional boolean {name};"),
         Kind::Time => format!("optional int64 {name} (TIMESTAMP(MILLIS, true));"),
     };
@@ -71,6 +72,7 @@ struct Column {
     levels: Vec<i16>,
     texts: Vec<ByteArray>,
     numbers: Vec<i64>,
+    dollars: Vec<f64>,
     flags: Vec<bool>,
     /// Each distinct text once: copies of a `ByteArray` share its bytes.
     known: foldhash::HashMap<String, ByteArray>,
@@ -90,6 +92,7 @@ impl Column {
                 }));
             }
             Value::Count(count) => self.numbers.push(count.try_into().unwrap_or(i64::MAX)),
+            Value::Dollars(usd) => self.dollars.push(usd.dollars()),
             Value::Flag(flag) => self.flags.push(flag),
             Value::Time(time) => self.numbers.push(time.unix_millis()),
         }
@@ -104,11 +107,13 @@ impl Column {
             Kind::Count | Kind::Time => {
                 writer.typed::<Int64Type>().write_batch(&self.numbers, levels, None)
             }
+            Kind::Dollars => writer.typed::<DoubleType>().write_batch(&self.dollars, levels, None),
             Kind::Flag => writer.typed::<BoolType>().write_batch(&self.flags, levels, None),
         }?;
         self.levels.clear();
         self.texts.clear();
         self.numbers.clear();
+        self.dollars.clear();
         self.flags.clear();
         self.known.clear();
         writer.close()

@@ -1,7 +1,6 @@
 use std::io::Write;
 
 use active_time::Analysis;
-use session_model::Tokens;
 
 use super::{Error, Field, Format, Kind, Value, source};
 
@@ -28,8 +27,6 @@ pub fn requests(
     format: Format,
     out: impl Write + Send,
 ) -> Result<(), Error> {
-    let tokens =
-        |tokens: Option<Tokens>| Value::or_unknown(Value::Count, tokens.map(|tokens| tokens.0));
     let rows = analysis.requests().map(|request| {
         let (usage, times) = (request.usage, request.times);
         let own = [
@@ -38,10 +35,10 @@ pub fn requests(
             Value::Time(request.end),
             Value::Flag(request.nested),
             Value::Count(request.calls),
-            tokens(usage.input()),
-            tokens(usage.output()),
-            tokens(usage.cache_read()),
-            tokens(usage.cache_write()),
+            Value::tokens(usage.input()),
+            Value::tokens(usage.output()),
+            Value::tokens(usage.cache_read()),
+            Value::tokens(usage.cache_write()),
             Value::Count(times.generation.0),
             Value::Count(times.tool.0),
             Value::Count(times.idle.0),

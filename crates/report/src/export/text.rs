@@ -29,6 +29,7 @@ pub(super) fn csv<'a>(
                 Value::Identity(identity) => write!(text, "{identity}"),
                 Value::Text(value) => text.write_str(&spreadsheet_text(value)),
                 Value::Count(count) => write!(text, "{count}"),
+                Value::Dollars(usd) => write!(text, "{}", usd.dollars()),
                 Value::Flag(flag) => write!(text, "{flag}"),
                 Value::Time(time) => write!(text, "{time}"),
             }
@@ -60,6 +61,7 @@ impl Serialize for Value<'_> {
             Self::Identity(identity) => serializer.collect_str(identity),
             Self::Text(text) => serializer.serialize_str(text),
             Self::Count(count) => serializer.serialize_u64(*count),
+            Self::Dollars(usd) => usd.serialize(serializer),
             Self::Flag(flag) => serializer.serialize_bool(*flag),
             Self::Time(time) => time.serialize(serializer),
         }

@@ -10,7 +10,7 @@ mod tables;
 use active_time::{Analysis, Figures, Gap, Grouping, Lane, ModelEstimate, Row, ToolTimes};
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use session_model::{Corpus, Host, Intake, Timestamp};
+use session_model::{Host, Intake, Timestamp};
 
 pub use self::pairs::pairs;
 use crate::text::counted;
@@ -41,18 +41,12 @@ pub struct Breakdown {
 
 impl Breakdown {
     /// Draws the figures from `analysis`, with a row for each of `grouping` and the `gaps` longest.
-    pub fn new(corpus: &Corpus, analysis: &Analysis<'_>, grouping: &Grouping, gaps: usize) -> Self {
+    pub fn new(analysis: &Analysis<'_>, grouping: &Grouping, gaps: usize) -> Self {
         let (rows, (estimates, (tools, gaps))) = rayon::join(
             || analysis.rows(grouping),
             || rayon::join(|| analysis.estimates(), || (analysis.tools(), analysis.gaps(gaps))),
         );
-        let conversations = || {
-            let all = corpus.files.iter().flat_map(|file| &file.conversations);
-            all.filter(|one| analysis.history().filter().admits_conversation(one))
-        };
-        let mut sessions = conversations().map(|one| &one.session);
-        let first = sessions.next();
-        let is_one_session = sessions.all(|session| Some(session) == first);
+        let conversations = || analysis.history().conversations();
         Self {
             intake: analysis.history().intake(),
             untimed_files: analysis
@@ -69,7 +63,7 @@ impl Breakdown {
             tools,
             gaps,
             estimates,
-            lanes: if is_one_session { analysis.lanes() } else { Vec::new() },
+            lanes: if analysis.history().is_one_session() { analysis.lanes() } else { Vec::new() },
         }
     }
 

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 
 use super::{Breakdown, charts, minute};
 use crate::Priority::{DataOnly, High, Low};
-use crate::text::{counted, shorten};
+use crate::text::{counted, short_id, shorten};
 use crate::{Cell, Column, Document, Table};
 
 const ROWS_SHOWN: usize = 30;
@@ -48,25 +48,15 @@ pub(super) fn add(breakdown: &Breakdown, zone: &TimeZone, document: &mut Documen
         .chart(charts::stacked(labels.into_iter().zip(shown.iter().map(|row| row.figures.times))));
 }
 
-/// Enough of an id to find it by. A version 7 UUID begins with the time, so its end is kept.
-fn short(id: &str) -> &str {
-    const KEPT: usize = 8;
-    match id.as_bytes() {
-        whole if whole.len() <= 2 * KEPT => id,
-        uuid if uuid[14] == b'7' => &id[id.ceil_char_boundary(id.len() - KEPT)..],
-        _ => &id[..id.floor_char_boundary(KEPT)],
-    }
-}
-
 fn label(row: &Row, one_session: bool, zone: &TimeZone) -> String {
     let name = match &row.key {
-        RowKey::Session { subagent: Some(agent), .. } => format!("agent {}", short(agent)),
+        RowKey::Session { subagent: Some(agent), .. } => format!("agent {}", short_id(agent)),
         RowKey::Session { session, .. } => {
             let start = row.figures.start.map(|start| minute(start, zone)).unwrap_or_default();
-            format!("{} {start}", short(session))
+            format!("{} {start}", short_id(session))
         }
         RowKey::Prompt { session, subagent, prompt, text, .. } => {
-            let owner = subagent.as_deref().or((!one_session).then_some(session)).map(short);
+            let owner = subagent.as_deref().or((!one_session).then_some(session)).map(short_id);
             let (number, text) =
                 (format!("#{prompt}"), text.as_deref().map(|text| shorten(text, QUOTE_WIDTH)));
             [owner, Some(&number), text.as_deref()]

@@ -6,22 +6,23 @@ use std::collections::BTreeMap;
 use confusion::{Summary, ToolRow};
 use session_model::Bytes;
 
-use super::{failures, label};
+use super::{Detail, failures, label};
 use crate::Cell;
 use crate::text::{counted, listed, shorten};
 
 /// A failure rate on fewer calls than this says little.
 const ENOUGH_CALLS: u64 = 20;
-const NAME_WIDTH: usize = 60;
+pub(super) const NAME_WIDTH: usize = 60;
 
-pub(super) fn of(summary: &Summary) -> Vec<String> {
+pub(super) fn of(summary: &Summary, detail: Detail) -> Vec<String> {
     if summary.calls == 0 {
         return vec!["No tool call is in these logs, or passes the filters.".to_owned()];
     }
-    [flooding, failing, rejected, bypassed, repeated]
-        .iter()
-        .filter_map(|find| find(summary))
-        .collect()
+    let finders: &[fn(&Summary) -> Option<String>] = match detail {
+        Detail::Brief => &[failing],
+        Detail::Full => &[flooding, failing, rejected, bypassed, repeated],
+    };
+    finders.iter().filter_map(|find| find(summary)).collect()
 }
 
 fn name(summary: &Summary, tool: &ToolRow) -> String {

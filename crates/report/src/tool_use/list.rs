@@ -1,12 +1,61 @@
-use confusion::{ListedCall, Signal, Summary};
+//! The calls behind a figure. A list quotes commands, paths and errors.
+
+use std::cmp::Reverse;
+
+use bill::{CallCharge, Charges};
+use confusion::{Excerpt, ListedCall, Signal, Summary, ToolUse};
+use serde::Serialize;
 use session_model::Outcome;
 
+use super::CallList;
 use crate::text::counted;
 use crate::{Cell, Column, Document, Table};
 
-/// The `calls` behind a count, of `found` in all. It quotes commands, paths and errors.
-pub fn list(summary: &Summary, signal: Signal, found: usize, calls: &[ListedCall]) -> Document {
-    let mut document = Document::new(match signal {
+#[derive(Debug, Serialize)]
+pub(super) struct Listed {
+    #[serde(flatten)]
+    call: ListedCall,
+    #[serde(flatten)]
+    charge: CallCharge,
+}
+
+/// How many calls there are, and the first `limit`.
+pub(super) fn of(
+    calls: &ToolUse<'_>,
+    charges: &Charges<'_>,
+    which: CallList,
+    limit: usize,
+    excerpts: &[Vec<Excerpt>],
+) -> (usize, Vec<Listed>) {
+    let found = match which {
+        CallList::Showing(signal) => calls.showing(signal),
+        CallList::Dearest => {
+            let mut issued: Vec<_> = calls.calls().filter(|(call, _)| !call.is_nested()).collect();
+            issued.sort_by_cached_key(|&(call, _)| {
+                let charge = charges.of_call(call);
+                Reverse((charge.usd, charge.carried_tokens))
+            });
+            issued
+        }
+    };
+    let listed = found.iter().take(limit).map(|&(call, score)| Listed {
+        call: calls.describe(call, score, excerpts),
+        charge: charges.of_call(call),
+    });
+    (found.len(), listed.collect())
+}
+
+/// Such as `50 of 812 calls; --limit shows more`.
+pub(super) fn how_many(shown: usize, found: usize, noun: &str) -> String {
+    if shown < found {
+        format!("{shown} of {}; --limit shows more", counted(found, noun))
+    } else {
+        counted(found, noun)
+    }
+}
+
+fn title(signal: Signal) -> &'static str {
+    match signal {
         Signal::Errors => "Calls that ended in an error",
         Signal::Rejected => "Calls rejected before the tool ran",
         Signal::Denied => "Calls refused or cancelled",
@@ -15,15 +64,22 @@ pub fn list(summary: &Summary, signal: Signal, found: usize, calls: &[ListedCall
         Signal::Unanswered => "Calls with no result",
         Signal::Nested => "Calls made by scripts",
         Signal::Largest => "The largest results",
+    }
+}
+
+pub(super) fn document(
+    summary: &Summary,
+    which: CallList,
+    found: usize,
+    calls: &[Listed],
+) -> Document {
+    let mut document = Document::new(match which {
+        CallList::Showing(signal) => title(signal),
+        CallList::Dearest => "The dearest calls",
     });
-    document.subtitle(match calls.len() {
-        shown if shown < found => {
-            format!("{shown} of {}; --limit shows more", counted(found, "call"))
-        }
-        _ => counted(found, "call"),
-    });
-    let unknown = match signal {
-        Signal::Errors | Signal::Rejected | Signal::Denied => {
+    document.subtitle(how_many(calls.len(), found, "call"));
+    let unknown = match which {
+        CallList::Showing(Signal::Errors | Signal::Rejected | Signal::Denied) => {
             let calls: u64 = summary
                 .tools
                 .iter()
@@ -32,7 +88,9 @@ pub fn list(summary: &Summary, signal: Signal, found: usize, calls: &[ListedCall
                 .sum();
             Some((calls, "how they ended"))
         }
-        Signal::WrongTool => Some((summary.unscored_calls, "which tools were active")),
+        CallList::Showing(Signal::WrongTool) => {
+            Some((summary.unscored_calls, "which tools were active"))
+        }
         _ => None,
     };
     if let Some((calls @ 1.., what)) = unknown {
@@ -42,11 +100,11 @@ pub fn list(summary: &Summary, signal: Signal, found: usize, calls: &[ListedCall
         ));
     }
     // A table would wrap the paths, and a terminal could no longer open them.
-    document.list(calls.iter().map(item)).data_table(table(calls));
+    document.list(calls.iter().map(|call| item(call, which))).data_table(table(calls));
     document
 }
 
-fn item(call: &ListedCall) -> String {
+fn item(Listed { call, charge }: &Listed, which: CallList) -> String {
     let mut facts = vec![call.tool.clone()];
     facts.extend(
         call.outcome.filter(|outcome| outcome.is_error()).map(|outcome| outcome.id().to_owned()),
@@ -55,6 +113,11 @@ fn item(call: &ListedCall) -> String {
         format!("instead of {target}{}", if call.inferred { " (inferred)" } else { "" })
     }));
     facts.extend(call.bytes.map(|bytes| Cell::Bytes(bytes).to_string()));
+    if which == CallList::Dearest {
+        let carried = format!("{} tokens carried", Cell::from(charge.carried_tokens));
+        facts
+            .extend([carried].into_iter().chain(charge.usd.map(|usd| Cell::from(usd).to_string())));
+    }
     let error = call.error.as_ref().map(|error| format!(" → {error}")).unwrap_or_default();
     format!(
         "{} {}: {}{error}",
@@ -64,7 +127,7 @@ fn item(call: &ListedCall) -> String {
     )
 }
 
-fn table(calls: &[ListedCall]) -> Table {
+fn table(calls: &[Listed]) -> Table {
     let headings = [
         "path",
         "line",
@@ -77,9 +140,11 @@ fn table(calls: &[ListedCall]) -> Table {
         "inferred",
         "call",
         "error",
+        "usd",
+        "carried tokens",
     ];
     let mut table = Table::new(headings.map(Column::new));
-    for call in calls {
+    for Listed { call, charge } in calls {
         table.row([
             call.location.path.as_str().into(),
             u64::from(call.location.line).into(),
@@ -92,6 +157,8 @@ fn table(calls: &[ListedCall]) -> Table {
             Cell::text(call.inferred),
             call.call.as_deref().into(),
             call.error.as_deref().into(),
+            charge.usd.into(),
+            charge.carried_tokens.into(),
         ]);
     }
     table

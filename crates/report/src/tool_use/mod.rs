@@ -1,97 +1,160 @@
-//! How each tool was used: the report of `tool-cost --sessions`.
+//! What the sessions cost, and how each tool was used: the report of `tool-cost` on logs.
 
+mod bill;
 mod charts;
+mod curve;
 mod findings;
+mod groups;
+mod layout;
 mod list;
+mod misses;
 mod tables;
 
-use confusion::{Group, Summary};
-use session_model::{Intake, Tokens};
+use ::bill::{Bill, Billing};
+use confusion::{Excerpt, Signal, Summary, ToolUse};
+use jiff::tz::TimeZone;
+use serde::Serialize;
+use session_model::{Grouping, Intake};
 
-pub use self::list::list;
-use crate::text::{counted, listed};
-use crate::{Cell, Document};
+use self::groups::Group;
+use self::list::Listed;
+use self::misses::ListedMiss;
+use crate::Document;
+use crate::chart::Chart;
 
-/// The findings, then each tool's figures. `weeks`, from grouping by week, adds the trend chart.
-pub fn document(intake: &Intake, summary: &Summary, weeks: &[Group]) -> Document {
-    let mut document = opening(intake, summary);
-    document.heading("Tools").main_table(tables::tools(summary));
-    notes(summary, &mut document);
-    document.chart(charts::outcomes(summary));
-    document.heading("Result sizes").chart(charts::sizes(summary));
-    document.heading("Week by week").chart(charts::trend(weeks));
-    document.heading("Calls before the first touch").table(tables::touches(&summary.first_touch));
-    document.heading("Tokens").table(tables::tokens(summary));
-    if summary.unmetered_responses > 0 {
-        let responses = counted(summary.unmetered_responses, "response");
-        document.note(format!(
-            "The logs lack a full count for {responses}, so these are lower bounds."
-        ));
-    }
-    if summary.tokens_from_totals > Tokens::ZERO {
-        document.note(format!(
-            "{} of these are known only from the hosts' own totals, which count requests that the \
-             logs do not show.",
-            Cell::from(summary.tokens_from_totals),
-        ));
-    }
-    document
+/// What a [`Breakdown`] holds beside the totals.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum View<'a> {
+    /// The totals alone and, for a single session, how its context grew.
+    Plain,
+    /// The same, and a chart of each week in this time zone.
+    Weekly(TimeZone),
+    /// The figures of each group.
+    Grouped(Grouping),
+    /// The calls behind a figure.
+    Calls {
+        /// Which calls.
+        list: CallList,
+        /// The most to list.
+        limit: usize,
+        /// What an [`Excerpts`](confusion::Excerpts) fold kept, to quote from. It may be empty.
+        excerpts: &'a [Vec<Excerpt>],
+    },
+    /// The dearest cache misses.
+    Misses {
+        /// The most to list.
+        limit: usize,
+    },
 }
 
-/// The findings, then the groups side by side, then each group's tools. `kind` names the grouping.
-pub fn grouped(intake: &Intake, summary: &Summary, kind: &str, groups: &[Group]) -> Document {
-    const GROUPS_DETAILED: usize = 8;
-    let mut document = opening(intake, summary);
-    document.heading(format!("By {kind}")).table(tables::groups(kind, groups));
-    document.data_table(tables::tools_by_group(kind, groups));
-    if groups.len() <= GROUPS_DETAILED {
-        for group in groups {
-            let name = group.name.clone().unwrap_or_else(|| format!("{kind} not logged"));
-            document.heading(name).table(tables::tools(&group.summary));
+/// Which calls to list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CallList {
+    /// Those that show a signal.
+    Showing(Signal),
+    /// All that the model issued, the dearest first.
+    Dearest,
+}
+
+/// How much of a report people are shown. CSV and JSON always have all of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// About one screen.
+    Brief,
+    /// Every table and chart.
+    Full,
+}
+
+/// The bill and the use of each tool, ready to serialize or to lay out.
+#[derive(Debug, Serialize)]
+pub struct Breakdown {
+    sessions: Sessions,
+    bill: Bill,
+    #[serde(flatten)]
+    more: More,
+}
+
+#[derive(Debug, Serialize)]
+struct Sessions {
+    #[serde(flatten)]
+    intake: Intake,
+    #[serde(flatten)]
+    summary: Summary,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+enum More {
+    Plain {
+        #[serde(skip)]
+        weeks: Vec<confusion::Group>,
+        #[serde(skip)]
+        curve: Option<Box<Chart>>,
+    },
+    Grouped {
+        #[serde(serialize_with = "groups::serialize_id")]
+        by: Grouping,
+        groups: Vec<Group>,
+    },
+    Calls {
+        #[serde(skip)]
+        which: CallList,
+        found: usize,
+        list: Vec<Listed>,
+    },
+    Misses {
+        found: usize,
+        list: Vec<ListedMiss>,
+    },
+}
+
+impl Breakdown {
+    /// Draws the figures from the scores and the billing of one history.
+    pub fn new(calls: &ToolUse<'_>, billing: &Billing<'_>, view: &View<'_>) -> Self {
+        let sessions = || Sessions { intake: calls.history().intake(), summary: calls.summary() };
+        let (sessions, (bill, more)) = rayon::join(sessions, || {
+            rayon::join(|| billing.bill(), || More::new(calls, billing, view))
+        });
+        Self { sessions, bill, more }
+    }
+
+    /// The findings, then the tables and charts.
+    pub fn document(&self, detail: Detail) -> Document {
+        let layout = layout::Layout::new(&self.sessions, &self.bill, detail);
+        match &self.more {
+            More::Plain { weeks, curve } => layout.plain(weeks, curve.as_deref()),
+            More::Grouped { by, groups } => layout.grouped(by, groups),
+            More::Calls { which, found, list } => {
+                list::document(&self.sessions.summary, *which, *found, list)
+            }
+            More::Misses { found, list } => misses::document(&self.bill, *found, list),
         }
-    } else {
-        document.note(format!("CSV and JSON have each {kind}'s tools."));
     }
-    notes(summary, &mut document);
-    document
 }
 
-fn opening(intake: &Intake, summary: &Summary) -> Document {
-    let mut hosts: Vec<_> = summary.tools.iter().map(|tool| tool.host).collect();
-    hosts.sort();
-    hosts.dedup();
-    let from = if hosts.is_empty() { String::new() } else { format!(" from {}", listed(hosts)) };
-
-    let mut document = Document::new("Tool use");
-    document.subtitle(format!(
-        "{} in {} ({}){from}",
-        counted(summary.calls, "call"),
-        counted(intake.files, "log"),
-        Cell::Bytes(intake.size),
-    ));
-    for finding in findings::of(summary) {
-        document.finding(finding);
-    }
-    crate::intake::warn(intake, &mut document);
-    document
-}
-
-fn notes(summary: &Summary, document: &mut Document) {
-    if summary.unscored_calls > 0 {
-        document.note(format!(
-            "The logs do not record which tools were active for {} of calls. There, wrong-tool picks \
-             are inferred, from tools seen to run earlier in the conversation.",
-            Cell::share(summary.unscored_calls, summary.calls),
-        ));
-    }
-    if summary.tools.iter().any(|tool| !tool.nested_calls_complete) {
-        document.note(
-            "The logs do not show every call that scripts made, so there may be more nested calls.",
-        );
-    }
-    if summary.copied_calls > 0 {
-        let copies = counted(summary.copied_calls, "copied call");
-        document.note(format!("Left out: {copies} in forks, resumed sessions and echoes."));
+impl More {
+    fn new(calls: &ToolUse<'_>, billing: &Billing<'_>, view: &View<'_>) -> Self {
+        let curve =
+            || billing.history().is_one_session().then(|| Box::new(curve::chart(&billing.curve())));
+        match view {
+            View::Plain => Self::Plain { weeks: Vec::new(), curve: curve() },
+            View::Weekly(zone) => {
+                Self::Plain { weeks: calls.grouped(&Grouping::Week(zone.clone())), curve: curve() }
+            }
+            View::Grouped(by) => {
+                Self::Grouped { by: by.clone(), groups: groups::of(calls, billing, by) }
+            }
+            &View::Calls { list: which, limit, excerpts } => {
+                let (found, list) = list::of(calls, &billing.charges(), which, limit, excerpts);
+                Self::Calls { which, found, list }
+            }
+            &View::Misses { limit } => {
+                let (found, list) = misses::of(&billing.charges(), limit);
+                Self::Misses { found, list }
+            }
+        }
     }
 }
 

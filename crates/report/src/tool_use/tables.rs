@@ -1,27 +1,32 @@
+//! The tables of tools, first touches and tokens.
+
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
-use confusion::{Group, Summary, ToolRow, TouchFigures, Touches};
-use session_model::Bytes;
+use ::bill::{Bill, CallFigures};
+use confusion::{Summary, ToolRow, TouchFigures, Touches};
 
-use super::has_several_hosts;
+use super::groups::Group;
+use super::{bill, has_several_hosts};
 use crate::Priority::{DataOnly, High, Low, Normal};
 use crate::{Cell, Column, Priority, Table};
 
-const TOOLS_SHOWN: usize = 25;
-const GROUPS_SHOWN: usize = 60;
-
-const CALLS: &str = "Calls that the model issued, each counted once however many files repeat it.";
-const ERRORS: &str = "Results that the host marks as failed, the rejected and the denied included.";
-const REDUNDANT: &str =
+pub(super) const CALLS: &str =
+    "Calls that the model issued, each counted once however many files repeat it.";
+pub(super) const ERRORS: &str =
+    "Results that the host marks as failed, the rejected and the denied included.";
+pub(super) const REDUNDANT: &str =
     "Searches that repeat an earlier one exactly, with no edit or write between.";
-const WRONG_TOOL: &str =
+pub(super) const WRONG_TOOL: &str =
     "Shell calls that did a dedicated tool's job while the log shows it active.";
-const INFERRED: &str =
+pub(super) const INFERRED: &str =
     "The same where the log records no tool set, after that tool was seen to run.";
-const RESULTS: &str = "All the text that results put into the context, in UTF-8 bytes.";
+pub(super) const RESULTS: &str = "All the text that results put into the context, in UTF-8 bytes.";
+
+const TOOL_COLUMNS: usize = 16;
 
 /// The columns of one tool's figures. Those that are zero for every tool are left to CSV.
-fn tool_columns(summary: &Summary) -> Vec<Column> {
+fn tool_columns(summary: &Summary) -> [Column; TOOL_COLUMNS] {
     let if_any = |figure: fn(&ToolRow) -> u64, priority: Priority| {
         if summary.tools.iter().any(|tool| figure(tool) > 0) { priority } else { DataOnly }
     };
@@ -30,7 +35,7 @@ fn tool_columns(summary: &Summary) -> Vec<Column> {
             format!("{share} of its results are at most this large (exact, by nearest rank).");
         Column::new(heading).key(format!("bytes_{heading}")).define(definition).priority(priority)
     };
-    vec![
+    [
         Column::new("host").priority(if has_several_hosts(summary) {
             Priority::Essential
         } else {
@@ -70,7 +75,7 @@ fn tool_columns(summary: &Summary) -> Vec<Column> {
     ]
 }
 
-fn tool_cells(tool: &ToolRow) -> [Cell; 16] {
+fn tool_cells(tool: &ToolRow) -> [Cell; TOOL_COLUMNS] {
     let sizes = tool.bytes.percentiles;
     [
         tool.host.id().into(),
@@ -92,62 +97,74 @@ fn tool_cells(tool: &ToolRow) -> [Cell; 16] {
     ]
 }
 
-pub(super) fn tools(summary: &Summary) -> Table {
-    let mut table = Table::new(tool_columns(summary));
-    for tool in &summary.tools {
-        table.row(tool_cells(tool));
+/// The columns that the bill adds to [`tool_columns`].
+fn cost_columns() -> [Column; 6] {
+    [
+        Column::new("cost").key("usd").define(bill::COST).essential(),
+        Column::new("share")
+            .key("usd_share")
+            .define("Its cost as a share of the bill.")
+            .priority(High),
+        Column::new("round trips").key("round_trip_usd").define(bill::ROUND_TRIPS).priority(High),
+        Column::new("carried tokens").define(bill::CARRIED).priority(Low),
+        Column::new("argument tokens").priority(DataOnly),
+        Column::new("result tokens").priority(DataOnly),
+    ]
+}
+
+/// The cells of [`tool_columns`] and [`cost_columns`] for each tool, the dearest first.
+fn tool_rows<'a>(summary: &'a Summary, bill: &'a Bill) -> impl Iterator<Item = Vec<Cell>> {
+    let mut counted: HashMap<_, _> =
+        summary.tools.iter().map(|tool| ((tool.host, &*tool.name), tool)).collect();
+    let mut rows = Vec::new();
+    for tool in &bill.tools {
+        let CallFigures {
+            usd, round_trip_usd, carried_tokens, argument_tokens, result_tokens, ..
+        } = tool.figures;
+        // A filter may keep the requests that carried a tool's results, and none of its calls.
+        let mut cells = match counted.remove(&(tool.host, &*tool.name)) {
+            Some(counts) => tool_cells(counts).to_vec(),
+            None => vec![tool.host.id().into(), tool.name.as_str().into(), Cell::Count(0)],
+        };
+        cells.resize(TOOL_COLUMNS, Cell::Unknown);
+        cells.extend([usd.into(), bill::share(bill, usd), round_trip_usd.into()]);
+        cells.extend([carried_tokens, argument_tokens, result_tokens].map(Cell::from));
+        rows.push(cells);
     }
-    table.cap(TOOLS_SHOWN);
+    let only_nested =
+        summary.tools.iter().filter(move |tool| counted.contains_key(&(tool.host, &*tool.name)));
+    rows.into_iter().chain(only_nested.map(|tool| tool_cells(tool).to_vec()))
+}
+
+/// Each tool's cost, with its chief counts. CSV has them all.
+pub(super) fn tools(summary: &Summary, bill: &Bill) -> Table {
+    let chief = ["host", "tool", "calls", "errors", "bytes_p99", "bytes_total"];
+    let columns = tool_columns(summary).map(|column| match chief.contains(&&*column.key) {
+        true => column,
+        false => column.priority(DataOnly),
+    });
+    let mut table = Table::new(columns.into_iter().chain(cost_columns()));
+    tool_rows(summary, bill).for_each(|row| _ = table.row(row));
+    table
+}
+
+/// All of each tool's counts, the most called first.
+pub(super) fn signals(summary: &Summary) -> Table {
+    let mut table = Table::new(tool_columns(summary));
+    summary.tools.iter().for_each(|tool| _ = table.row(tool_cells(tool)));
     table
 }
 
 pub(super) fn tools_by_group(kind: &str, groups: &[Group]) -> Table {
     let group = Column::new(kind).key(if kind == "host" { "group" } else { kind });
-    let mut table = Table::new([group].into_iter().chain(tool_columns(&Summary::default())));
-    for group in groups {
-        for tool in &group.summary.tools {
-            table.row([group.name.as_deref().into()].into_iter().chain(tool_cells(tool)));
+    let mut table = Table::new(
+        [group].into_iter().chain(tool_columns(&Summary::default())).chain(cost_columns()),
+    );
+    for Group { name, summary, bill } in groups {
+        for row in tool_rows(summary, bill) {
+            table.row([name.as_deref().into()].into_iter().chain(row));
         }
     }
-    table
-}
-
-pub(super) fn groups(kind: &str, groups: &[Group]) -> Table {
-    let mut table = Table::new([
-        Column::new(kind).essential(),
-        Column::new("calls").define(CALLS).essential(),
-        Column::new("errors").define(ERRORS).priority(High),
-        Column::new("rate").define("Errors as a share of calls."),
-        Column::new("redundant").define(REDUNDANT),
-        Column::new("wrong tool").define(WRONG_TOOL),
-        Column::new("inferred").define(INFERRED),
-        Column::new("results").define(RESULTS).priority(High),
-        Column::new("input tokens").define("All input, cached or not.").priority(Low),
-        Column::new("output tokens").priority(Low),
-    ]);
-    let mut groups: Vec<_> = groups.iter().collect();
-    if kind != "week" {
-        groups.sort_by_key(|group| Reverse(group.summary.calls));
-    }
-    for Group { name, summary } in groups {
-        let sum = |figure: fn(&ToolRow) -> Option<u64>| {
-            summary.tools.iter().filter_map(figure).reduce(|a, b| a + b)
-        };
-        let errors = sum(|tool| tool.errors);
-        table.row([
-            name.as_deref().into(),
-            summary.calls.into(),
-            errors.into(),
-            errors.map(|errors| Cell::share(errors, summary.calls)).into(),
-            sum(|tool| Some(tool.redundant)).into(),
-            sum(|tool| tool.wrong_tool).filter(|_| summary.unscored_calls < summary.calls).into(),
-            sum(|tool| Some(tool.wrong_tool_inferred)).into(),
-            summary.tools.iter().map(|tool| tool.bytes.total).sum::<Bytes>().into(),
-            summary.tokens.input().map(|_| summary.tokens.at_least().total_input()).into(),
-            summary.tokens.output().into(),
-        ]);
-    }
-    table.cap(GROUPS_SHOWN);
     table
 }
 

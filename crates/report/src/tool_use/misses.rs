@@ -1,0 +1,109 @@
+//! The list of cache misses.
+
+use std::cmp::Reverse;
+
+use bill::{Bill, Charges, Miss, MissCause, Usd};
+use serde::Serialize;
+use session_model::{Host, Location, Millis, Timestamp, Tokens};
+
+use super::bill::words;
+use super::list::how_many;
+use crate::text::counted;
+use crate::{Cell, Column, Document, Table};
+
+#[derive(Debug, Serialize)]
+pub(super) struct ListedMiss {
+    #[serde(flatten)]
+    location: Location,
+    time: Option<Timestamp>,
+    host: Host,
+    session: String,
+    model: Option<String>,
+    cause: MissCause,
+    tokens: Tokens,
+    usd: Option<Usd>,
+    pause_ms: Option<Millis>,
+    changed_tool: Option<String>,
+}
+
+/// How many misses are large enough to have a cause, and the dearest `limit` of them.
+pub(super) fn of(charges: &Charges<'_>, limit: usize) -> (usize, Vec<ListedMiss>) {
+    let mut found: Vec<_> =
+        charges.misses().iter().filter(|miss| miss.cause != MissCause::Small).collect();
+    found.sort_by_key(|miss| Reverse((miss.usd, miss.tokens)));
+    (found.len(), found.iter().take(limit).map(|miss| ListedMiss::new(miss)).collect())
+}
+
+pub(super) fn document(bill: &Bill, found: usize, misses: &[ListedMiss]) -> Document {
+    let mut document = Document::new("The dearest cache misses");
+    document.subtitle(how_many(misses.len(), found, "request"));
+    document.list(misses.iter().map(ListedMiss::item)).data_table(table(misses));
+    if let Some(small) = bill.misses.iter().find(|miss| miss.name == MissCause::Small) {
+        let requests = counted(small.requests, "request");
+        document.note(format!("Not listed: {requests} that missed too little to ask why."));
+    }
+    document
+}
+
+impl ListedMiss {
+    fn new(miss: &Miss<'_>) -> Self {
+        let (request, conversation) = (miss.request, miss.request.conversation());
+        Self {
+            location: request.file.location(request.origin.line),
+            time: request.origin.at,
+            host: conversation.host,
+            session: conversation.session.to_string(),
+            model: request.model().map(Into::into),
+            cause: miss.cause,
+            tokens: miss.tokens,
+            usd: miss.usd,
+            pause_ms: miss.pause,
+            changed_tool: miss.changed_tool.map(Into::into),
+        }
+    }
+
+    fn item(&self) -> String {
+        let detail = match self.cause {
+            MissCause::Pause => self.pause_ms.map(|pause| format!(" of {}", Cell::from(pause))),
+            MissCause::ModelSwitch => self.model.as_ref().map(|model| format!(" to {model}")),
+            MissCause::ToolsChanged => self.changed_tool.as_ref().map(|tool| format!(" ({tool})")),
+            _ => None,
+        };
+        let cost = self.usd.map(|usd| format!(", {}", Cell::from(usd))).unwrap_or_default();
+        let (cause, tokens) = (words(self.cause.id()), Cell::from(self.tokens));
+        format!("{} {cause}{}, {tokens} tokens{cost}", self.location, detail.unwrap_or_default())
+    }
+}
+
+fn table(misses: &[ListedMiss]) -> Table {
+    let headings = [
+        "path",
+        "line",
+        "time",
+        "host",
+        "session",
+        "model",
+        "cause",
+        "tokens",
+        "usd",
+        "pause ms",
+        "changed tool",
+    ];
+    let mut table = Table::new(headings.map(Column::new));
+    for miss in misses {
+        table.row([
+            miss.location.path.as_str().into(),
+            u64::from(miss.location.line).into(),
+            miss.time.map(Cell::text).into(),
+            miss.host.id().into(),
+            miss.session.as_str().into(),
+            miss.model.as_deref().into(),
+            miss.cause.id().into(),
+            miss.tokens.into(),
+            miss.usd.into(),
+            miss.pause_ms.into(),
+            miss.changed_tool.as_deref().into(),
+        ]);
+    }
+    table
+}
