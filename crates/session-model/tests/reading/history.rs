@@ -16,7 +16,7 @@ fn a_call_knows_its_request_outcome_duration_and_files() {
         let mut session = Session::new(host, "s");
         session.prompt("Go").call(Call::shell("cat ./a.rs; head b.rs").taking(3000));
         session.call(Call::edit("a.rs", "x").failing("apply_patch verification failed"));
-        let (corpus, filter) = (corpus([session.text()]), Filter::default());
+        let (corpus, filter) = (corpus(&[session.text()]), Filter::default());
         let [shell, edit] = corpus.history(&filter).calls().collect::<Vec<_>>()[..] else {
             panic!()
         };
@@ -116,7 +116,7 @@ proptest! {
         }
         let groups: std::collections::BTreeSet<_> = pairs.iter().map(|&(a, _)| group[a]).collect();
 
-        let folder = log_builder::folder(&[session.text()]).unwrap();
+        let folder = log_builder::folder([session.text()]).unwrap();
         let (corpus, mut records) = Logs::find([&folder]).unwrap().read(Tags::default).unwrap();
         corpus.count_once(&mut records);
         prop_assert_eq!(records[0].len(), groups.len());
