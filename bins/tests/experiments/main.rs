@@ -30,6 +30,7 @@ macro_rules! on_every_host {
     )*};
 }
 
+mod arm_keys;
 mod arms;
 mod cap;
 mod checks;

@@ -137,7 +137,8 @@ fn the_manuals_experiment_runs_in_shards() {
     let lab = Lab::new();
     lab.tool_ab("init").exits(0);
     // A test cannot count on npm's registry.
-    lab.write("tool-ab.toml", &last_block("toml").replace("version =", "# version ="));
+    let experiment = manual.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
+    lab.write("tool-ab.toml", &experiment.replace("version =", "# version ="));
     let mut commands = last_block("sh").lines().map(|line| line.strip_prefix("tool-ab").unwrap());
     let report = commands.next_back().unwrap();
     commands.for_each(|run| drop(lab.tool_ab(run).exits(0).says("a pretend $")));

@@ -53,7 +53,7 @@ fn a_fault_in_the_file_is_named_with_its_line() {
         ),
         (
             "mcp.files.exposure = 'direct'",
-            ":6: the MCP server `files` needs either a `command` or a `url`",
+            ":6: arm stock: the MCP server `files` needs either a `command` or a `url`",
         ),
         (
             "[prices]\nm = { input = -1, output = 1 }",

@@ -15,7 +15,7 @@ use session_model::Host;
 
 fn experiment(tasks: usize, models: usize, arms: usize) -> Design {
     let task = |n| TaskInfo { id: format!("t{n}"), set: "set".into(), digest: String::new() };
-    let arm = |n| ArmInfo { name: format!("a{n}"), digest: String::new(), tools: Vec::new() };
+    let arm = |n| ArmInfo { name: format!("a{n}"), ..ArmInfo::default() };
     Design {
         rehearsal: false,
         host: HostInfo { name: Host::Pi, version: "1".into() },

@@ -123,7 +123,20 @@ impl Agent {
                 profile.unsupported(format!("gets a scratch folder, so {name} cannot be set"))
             );
         }
+        if let Some(tool) = setup.descriptions.keys().find(|_| !profile.tools.takes_descriptions) {
+            return Err(profile.unsupported(format!(
+                "cannot be given another description of `{tool}`, only of a tool of the MCP \
+                 servers that it is given, written mcp__SERVER__TOOL"
+            )));
+        }
         let config = folders.home.join(profile.folder);
+        if let Some(text) = &setup.instructions {
+            crate::folders::write(&config.join(profile.instructions), &format!("{text}\n"))?;
+        }
+        for skill in &setup.skills {
+            let name = skill.file_name().unwrap_or_default();
+            crate::folders::link(skill, &config.join("skills").join(name))?;
+        }
         launch.set(profile.folder_variable, config.to_string_lossy());
         self.profile
             .driver

@@ -90,8 +90,12 @@ impl Agent {
             path.metadata().map_err(Error::io("find the extension", path))?;
         }
         let scratch = Scratch::new()?;
-        let folders = scratch.folders();
-        make_repository(&folders.workspace)?;
+        let mut folders = scratch.folders().clone();
+        match &setup.capture_in {
+            Some(workspace) => folders.workspace.clone_from(workspace),
+            None => make_repository(&folders.workspace)?,
+        }
+        let folders = &folders;
         let stub = StubProvider::start(Script::always(Reply::new().stall()))
             .map_err(Error::io("listen on", Path::new("127.0.0.1")))?;
 
@@ -199,7 +203,11 @@ fn alias_scratch(request: &mut Value, folders: &Folders) {
     let root = folders.home.parent().unwrap_or(&folders.home).to_string_lossy();
     // Claude Code also names a folder after the path.
     let slug = |path: &str| path.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let aliases = [(root.to_string(), SCRATCH_ALIAS.into()), (slug(&root), slug(SCRATCH_ALIAS))];
+    let (workspace, its_alias) =
+        (folders.workspace.to_string_lossy(), format!("{SCRATCH_ALIAS}/work"));
+    let aliases = [(&*workspace, &*its_alias), (&*root, SCRATCH_ALIAS)]
+        .map(|(path, alias)| [(path.to_owned(), alias.to_owned()), (slug(path), slug(alias))])
+        .concat();
     let mut pending = vec![request];
     while let Some(value) = pending.pop() {
         match value {

@@ -91,14 +91,15 @@ pub(crate) fn write(path: &Path, contents: &str) -> Result<(), Error> {
     parents.and_then(|()| fs::write(path, contents)).map_err(Error::io("write", path))
 }
 
-/// Makes `link` stand for the file `target`, and gives the target's real path.
+/// Makes `link` stand for `target`, and gives the target's real path.
 pub(crate) fn link(target: &Path, link: &Path) -> Result<PathBuf, Error> {
     #[cfg(unix)]
     use std::os::unix::fs::symlink;
     #[cfg(windows)]
     use std::os::windows::fs::symlink_file as symlink;
 
-    let real = target.canonicalize().map_err(Error::io("find the sign-in file", target))?;
-    symlink(&real, link).map_err(Error::io("link", link))?;
+    let real = target.canonicalize().map_err(Error::io("find", target))?;
+    let parents = link.parent().map_or(Ok(()), fs::create_dir_all);
+    parents.and_then(|()| symlink(&real, link)).map_err(Error::io("link", link))?;
     Ok(real)
 }

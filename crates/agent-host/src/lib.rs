@@ -23,6 +23,7 @@
 mod action;
 mod agent;
 mod capture;
+mod describe;
 mod error;
 mod folders;
 mod hosts;

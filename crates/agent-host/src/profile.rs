@@ -33,6 +33,8 @@ pub struct Profile {
     /// The configuration folder, under the home folder, and the variable that moves it.
     pub(crate) folder: &'static str,
     pub(crate) folder_variable: &'static str,
+    /// The user's instruction file in that folder.
+    pub(crate) instructions: &'static str,
     /// Where session files go, under the configuration folder.
     pub(crate) sessions: &'static str,
     /// The sign-in file in that folder, if the host rewrites it in place, through a link.
@@ -46,6 +48,8 @@ pub struct Profile {
 pub struct Tools {
     /// Whether it loads extensions or plugins.
     pub loads_extensions: bool,
+    /// Whether its own tools can be given other descriptions.
+    pub takes_descriptions: bool,
     /// The name that marks a folder as one, beside a language's own manifest.
     pub extension_marker: Option<&'static str>,
     /// What it loads, by name, from a folder that is given as one.

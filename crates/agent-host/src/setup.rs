@@ -27,6 +27,17 @@ pub struct Setup {
     pub mcp_servers: Vec<McpServer>,
     /// Which tools the model gets.
     pub tools: ToolChoice,
+    /// New descriptions for the host's own tools and its extensions', by name. Only Pi takes
+    /// them; [`Self::describe`] also reaches the MCP servers' tools.
+    pub descriptions: BTreeMap<String, String>,
+    /// The text of the user's own instruction file: `AGENTS.md`, or Claude Code's `CLAUDE.md`.
+    pub instructions: Option<String>,
+    /// The user's own skills: folders that hold a `SKILL.md`, by absolute path.
+    pub skills: Vec<PathBuf>,
+    /// Whether the host follows the settings that it finds in the workspace.
+    pub trusts_workspace: bool,
+    /// The workspace of a capture, whose instruction files then count. The default is an empty one.
+    pub capture_in: Option<PathBuf>,
     /// Whether the model may run commands and change the workspace without asking. Only
     /// `confinement` then limits it.
     pub unattended: bool,

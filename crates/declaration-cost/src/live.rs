@@ -19,6 +19,18 @@ impl Inventory {
     /// # Errors
     /// When the host, an extension or an MCP server fails or hangs.
     pub fn capture(agent: &Agent, setup: &Setup, wait_limit: &WaitLimit) -> Result<Self, Error> {
+        Self::capture_with_request(agent, setup, wait_limit).map(|(inventory, _)| inventory)
+    }
+
+    /// The same, with the request that it was read from.
+    ///
+    /// # Errors
+    /// As for [`Self::capture`].
+    pub fn capture_with_request(
+        agent: &Agent,
+        setup: &Setup,
+        wait_limit: &WaitLimit,
+    ) -> Result<(Self, Capture), Error> {
         let capture = |scope| agent.capture(setup, scope, wait_limit);
         let both = if agent.may_hold_back_tools(setup) {
             together(
@@ -54,7 +66,7 @@ impl Inventory {
                 sent.registered.iter().any(|known| known.added && known.name == tool.name);
         }
         inventory.check_names(setup, tools, everything.as_ref().unwrap_or(&sent));
-        Ok(inventory)
+        Ok((inventory, sent))
     }
 
     fn add_held_back(&mut self, everything: &Capture, setup: &Setup) -> Result<(), Error> {

@@ -40,6 +40,7 @@ mod experiment;
 mod files;
 mod git;
 mod guard;
+mod overlay;
 #[doc(hidden)]
 pub mod plan;
 mod planner;
@@ -53,7 +54,7 @@ mod words;
 
 pub use agent_host::McpServer;
 pub use agent_host::process::Cancel;
-pub use check::{ArmCapture, Check, Problem, TaskProof, Warning, check};
+pub use check::{ArmCapture, Check, Difference, Distinction, Problem, TaskProof, Warning, check};
 pub use declaration_cost::{Measurement, State};
 pub use error::Error;
 pub use experiment::{Experiment, FILE_NAME, Template, init};

@@ -71,7 +71,7 @@ pub struct HostInfo {
 }
 
 /// An arm, as it was run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ArmInfo {
     /// Its name.
     pub name: String,
@@ -79,6 +79,18 @@ pub struct ArmInfo {
     pub digest: String,
     /// The tools that it declared when captured.
     pub tools: Vec<String>,
+    /// A hash of each tool's declaration, where that was recorded.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tool_digests: BTreeMap<String, String>,
+    /// The programs that it put on `PATH`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<String>,
+    /// The model that it ran in place of the experiment's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// What it is, in a phrase, where that was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about: Option<String>,
 }
 
 /// A task, as it was run.

@@ -26,6 +26,7 @@ pub(super) static PROFILE: Profile = Profile {
     tested_version: "0.177.4",
     folder: ".codex",
     folder_variable: "CODEX_HOME",
+    instructions: "AGENTS.md",
     sessions: "sessions",
     sign_in: Some("auth.json"),
     logging: Logging { stream: false, sessions: true, session_endings: &[".jsonl"], cost: false },
@@ -35,6 +36,7 @@ pub(super) static PROFILE: Profile = Profile {
     example_model: "gpt-5.5",
     tools: Tools {
         loads_extensions: false,
+        takes_descriptions: false,
         extension_marker: None,
         extension_parts: &[],
         exposures: &[],
@@ -83,6 +85,10 @@ impl Driver for Codex {
         }
         if let Some(level) = &setup.thinking {
             config["model_reasoning_effort"] = level.as_str().into();
+        }
+        if setup.trusts_workspace {
+            let workspace = context.folders.workspace.to_string_lossy();
+            table(&mut config, "projects")[&*workspace] = json!({"trust_level": "trusted"});
         }
         if setup.unattended {
             leave_confinement_to_caller(&mut config)?;

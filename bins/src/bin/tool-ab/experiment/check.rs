@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ::report::text::{counted, listed, shorten};
 use ::report::{Cell, Column, Document, Priority, Table};
 use ab_harness::analysis::too_few_tasks;
-use ab_harness::runner::{Check, RunSettings, check};
+use ab_harness::runner::{Check, Difference, RunSettings, check};
 use declaration_cost::State;
 use serde::Serialize;
 use toolgauge::{Exit, Output};
@@ -83,6 +83,13 @@ fn document(check: &Check) -> Document {
         document.warning(warning);
     }
     document.heading("Arms").main_table(arms(check));
+    document.heading("How the arms differ");
+    for difference in &check.differences {
+        let model = difference.model.as_ref().map(|model| format!(", with {model}"));
+        let (a, b) = (&difference.a.arm, &difference.b.arm);
+        document.subheading(format!("{a} (+) against {b} (-){}", model.unwrap_or_default()));
+        document.verbatim(lines_of(difference).join("\n"));
+    }
     document.heading("Text that names an excluded tool").table(dangling(check));
     document.heading("Tasks").table(tasks(check));
     document
@@ -119,6 +126,36 @@ fn arms(check: &Check) -> Table {
         ]);
     }
     table
+}
+
+fn lines_of(difference: &Difference) -> Vec<String> {
+    /// JSON has the rest.
+    const MOST_SHOWN: usize = 12;
+    let mut all = Vec::new();
+    for (sign, side) in [('+', &difference.a), ('-', &difference.b)] {
+        let tools = Some(side.tools.join(", ")).filter(|tools| !tools.is_empty());
+        let programs =
+            side.programs.iter().map(|(name, file)| format!("{name} is {}", file.display()));
+        let kinds: [(_, Vec<_>); 4] = [
+            ("tools", tools.into_iter().collect()),
+            ("program", programs.collect()),
+            ("file", side.files.iter().map(|file| file.display().to_string()).collect()),
+            ("request", side.lines.iter().map(|line| shorten(line, 200)).collect()),
+        ];
+        for (kind, items) in kinds {
+            all.extend(items.iter().take(MOST_SHOWN).map(|item| format!("{sign} {kind}: {item}")));
+            if items.len() > MOST_SHOWN {
+                all.push(format!("{sign} and {} more", items.len() - MOST_SHOWN));
+            }
+        }
+    }
+    if !difference.changed_tools.is_empty() {
+        all.push(format!("~ declared differently: {}", difference.changed_tools.join(", ")));
+    }
+    if all.is_empty() {
+        all.push("Nothing shows in the first request.".into());
+    }
+    all
 }
 
 fn dangling(check: &Check) -> Table {

@@ -1,15 +1,18 @@
 //! Finding out what each arm really sends.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use agent_host::WaitLimit;
 use agent_host::process::Cancel;
-use declaration_cost::{Inventory, Measurement, State};
+use declaration_cost::{Charge, Inventory, State};
 use rayon::prelude::*;
 
+use super::differences::{self, is_same_tool};
+use super::request::Sent;
 use super::{ArmCapture, Check, Problem, Warning};
 use crate::runner::error::{Error, Result};
 use crate::runner::executor::Local;
+use crate::runner::files;
 use crate::runner::prepared::{Prepared, PreparedArm, SCRIPTED_MODEL};
 use crate::runner::words::suggestion;
 
@@ -30,23 +33,33 @@ pub(super) fn capture_all(
     let captures: Vec<_> = pairs.par_iter().map(|&(model, arm)| capture(arm, model)).collect();
 
     let mut problems = Vec::new();
-    for ((model, arm), captured) in pairs.into_iter().zip(captures) {
-        let (arm, model) = (arm.name.clone(), (model != SCRIPTED_MODEL).then(|| model.clone()));
+    for ((_, arm), captured) in pairs.into_iter().zip(captures) {
         match captured {
-            Ok(declarations) => check.arms.push(ArmCapture { arm, model, declarations }),
+            Ok(capture) => {
+                let spec = prepared.experiment.arm(&arm.name).into_iter();
+                problems.extend(spec.flat_map(|spec| differences::dropped(spec, arm, &capture)));
+                check.arms.push(capture);
+            }
             Err(error) => {
                 let message = prepared.keys.redact(&Error::with_causes(&error));
-                problems.push(Problem::BrokenArm { arm, message });
+                problems.push(Problem::BrokenArm { arm: arm.name.clone(), message });
             }
         }
     }
     for model in &prepared.models {
-        problems.extend(other_models(prepared, model, &check.arms, || {
+        problems.extend(other_models(prepared, model, &check.arms, |model| {
             capture(&prepared.provider, model).ok()
         }));
     }
     problems.extend(unknown_tools(&check.arms));
-    problems.extend(twins(prepared, &check.arms));
+    for pair in &prepared.compare {
+        for (difference, is_none) in differences::within(prepared, pair, &check.arms) {
+            check.differences.push(difference);
+            if is_none && !pair.same_request {
+                problems.push(Problem::SameRequest { a: pair.a.clone(), b: pair.b.clone() });
+            }
+        }
+    }
     for (tool, program, is_certain) in missing_programs(prepared, local, &check.arms) {
         let warning = Warning::MissingProgram { tool: tool.into(), program: program.into() };
         if prepared.is_paid() && is_certain {
@@ -66,25 +79,48 @@ pub(super) fn capture_all(
     }
 }
 
-/// Captures `arm` under a run's own confinement. Its servers start in a real workspace.
+/// Captures `arm` in a real workspace, under a run's own confinement.
 fn capture(
     prepared: &Prepared<'_>,
     local: &Local,
     arm: &PreparedArm,
     model: &str,
     wait_limit: &WaitLimit,
-) -> Result<Measurement> {
-    let mut tasks: Vec<_> =
-        prepared.tasks.iter().filter(|_| !arm.setup.mcp_servers.is_empty()).collect();
-    tasks.sort_by_key(|task| !task.task.git);
+) -> Result<ArmCapture> {
+    let mut tasks: Vec<_> = prepared.tasks.iter().collect();
+    tasks.sort_by_key(|task| (!task.task.git, task.task.setup.is_some()));
     // A task that cannot be laid out is reported with the tasks.
-    let workspace =
+    let mut workspace =
         tasks.iter().find_map(|task| local.workspace(prepared, task, &wait_limit.cancel).ok());
+    if let Some((workspace, files)) = workspace.as_mut().zip(arm.extras.files.as_ref()) {
+        workspace.lay_over(files)?;
+    }
     let empty = local.empty_folder()?;
     let folder = workspace.as_ref().map_or(empty.path(), |it| &it.folders.workspace);
     let mut setup = arm.keyless_setup(model, folder);
-    setup.confinement = local.confinement(arm).map(|limits| limits.and_writing_to([folder]));
-    Ok(Inventory::capture(&local.agent, &setup, wait_limit)?.measure())
+    setup.confinement = local.confinement(arm);
+    setup.capture_in = Some(folder.into());
+    let (inventory, capture) = Inventory::capture_with_request(&local.agent, &setup, wait_limit)?;
+    let (declarations, sent) = (inventory.measure(), Sent::of(&capture.request));
+
+    let described = || prepared.experiment.arm(&arm.name).into_iter().flat_map(|it| &it.describe);
+    let digest = |tool: &Charge| {
+        // A deferred tool's declaration is not in the request.
+        let given = described().filter(|(name, _)| is_same_tool(name, &tool.name));
+        let texts = sent.declaration(&tool.name).into_iter().flatten();
+        (tool.name.clone(), files::digest(texts.chain(given.map(|(_, text)| text))))
+    };
+    let reachable = declarations
+        .tools
+        .iter()
+        .filter(|it| matches!(it.state, State::Declared | State::Deferred));
+    Ok(ArmCapture {
+        arm: arm.name.clone(),
+        model: (model != SCRIPTED_MODEL).then(|| model.into()),
+        tool_digests: reachable.map(digest).collect(),
+        declarations,
+        sent,
+    })
 }
 
 /// The arms that ask for another model than the host does with no arm, which `plain` captures.
@@ -92,31 +128,29 @@ fn other_models(
     prepared: &Prepared<'_>,
     model: &str,
     captures: &[ArmCapture],
-    plain: impl FnOnce() -> Option<Measurement>,
+    plain: impl Fn(&str) -> Option<ArmCapture>,
 ) -> Vec<Problem> {
     let captures =
         captures.iter().filter(|it| it.model.as_deref().unwrap_or(SCRIPTED_MODEL) == model);
-    let asked: Vec<_> =
-        captures.filter_map(|it| Some((&it.arm, it.declarations.source.model.clone()?))).collect();
-    let cannot_choose = |name: &String| {
-        let mut arms = prepared.experiment.spec.arms.iter().map(|arm| arm.get_ref());
-        arms.any(|arm| {
-            arm.name == *name
-                && arm.args.is_empty()
-                && arm.env.is_empty()
-                && arm.extensions.is_empty()
-        })
-    };
-    let known = asked.iter().find(|(arm, _)| cannot_choose(arm)).map(|(_, model)| model.clone());
-    let Some(expected) = known.or_else(|| plain()?.source.model) else { return Vec::new() };
-    let others = asked.into_iter().filter(|(_, model)| *model != expected);
-    others
-        .map(|(arm, model)| Problem::OtherModel {
-            arm: arm.clone(),
-            model,
-            expected: expected.clone(),
-        })
-        .collect()
+    let mut asked: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for capture in captures {
+        let spec = prepared.experiment.arm(&capture.arm);
+        if let Some((spec, sent)) = spec.zip(capture.declarations.source.model.clone()) {
+            asked.entry(spec.model.as_deref().unwrap_or(model)).or_default().push((spec, sent));
+        }
+    }
+    let mut problems = Vec::new();
+    for (named, arms) in asked {
+        let known = arms.iter().find(|(spec, _)| !spec.may_choose_model()).map(|it| it.1.clone());
+        let Some(expected) = known.or_else(|| plain(named)?.declarations.source.model) else {
+            continue;
+        };
+        for (spec, model) in arms.into_iter().filter(|(_, sent)| *sent != expected) {
+            let (arm, expected) = (spec.name.clone(), expected.clone());
+            problems.push(Problem::OtherModel { arm, model, expected });
+        }
+    }
+    problems
 }
 
 fn unknown_tools(captures: &[ArmCapture]) -> impl Iterator<Item = Problem> {
@@ -134,25 +168,6 @@ fn unknown_tools(captures: &[ArmCapture]) -> impl Iterator<Item = Problem> {
             false => suggestion(tool, known.iter().copied()),
         },
     })
-}
-
-fn twins<'a>(
-    prepared: &'a Prepared<'_>,
-    captures: &'a [ArmCapture],
-) -> impl Iterator<Item = Problem> {
-    let of = |arm: &'a str| captures.iter().filter(move |capture| capture.arm == arm);
-    let are_twins = move |a: &'a str, b: &'a str| {
-        of(a).any(|a| {
-            of(b).any(|b| {
-                a.model == b.model && a.declarations.fingerprint == b.declarations.fingerprint
-            })
-        })
-    };
-    let pairs = prepared
-        .compare
-        .iter()
-        .filter(move |pair| !pair.same_request && are_twins(&pair.a, &pair.b));
-    pairs.map(|pair| Problem::SameRequest { a: pair.a.clone(), b: pair.b.clone() })
 }
 
 /// Each declared tool that lacks its program, and whether it is certainly the host's own tool.

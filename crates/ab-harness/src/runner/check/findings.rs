@@ -1,10 +1,13 @@
 //! What a check found.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use declaration_cost::{Measurement, State};
 use serde::Serialize;
 
+use super::Difference;
+use super::request::Sent;
 use crate::stored::HostInfo;
 
 /// The result of checking an experiment.
@@ -19,6 +22,8 @@ pub struct Check {
     pub tasks: Vec<TaskProof>,
     /// What each arm declares, for each model.
     pub arms: Vec<ArmCapture>,
+    /// How the compared arms differ, for each model.
+    pub differences: Vec<Difference>,
     /// What makes the experiment not worth running.
     pub problems: Vec<Problem>,
     /// What its owner should know first.
@@ -28,8 +33,8 @@ pub struct Check {
 impl Check {
     /// A check that has found nothing yet.
     pub(crate) fn new(host: HostInfo, confinement: Option<&'static str>) -> Self {
-        let (tasks, arms, problems, warnings) = Default::default();
-        Self { host, confinement, tasks, arms, problems, warnings }
+        let (tasks, arms, differences, problems, warnings) = Default::default();
+        Self { host, confinement, tasks, arms, differences, problems, warnings }
     }
 
     /// Whether the experiment can run.
@@ -70,6 +75,11 @@ pub struct ArmCapture {
     pub model: Option<String>,
     /// Its tools, their cost, and the texts in them that name other tools.
     pub declarations: Measurement,
+    /// A hash of the declaration of each tool that the model can reach.
+    #[serde(skip)]
+    pub(crate) tool_digests: BTreeMap<String, String>,
+    #[serde(skip)]
+    pub(super) sent: Sent,
 }
 
 impl ArmCapture {
@@ -98,6 +108,8 @@ pub enum Problem {
     UnknownTool { arm: String, tool: String, suggestion: String },
     /// `arm` asks for `model`, although its runs would be recorded under `expected`.
     OtherModel { arm: String, model: String, expected: String },
+    /// The host leaves `what` of `arm` out of its request.
+    Dropped { arm: String, what: String },
     /// The compared arms `a` and `b` send the same prompt and tools.
     SameRequest { a: String, b: String },
     /// In a paid run, `tool` would fail on every call for want of `program`.
@@ -121,8 +133,11 @@ impl fmt::Display for Problem {
             Self::OtherModel { arm, model, expected } => write!(
                 f,
                 "Arm {arm}: it asks for the model `{model}`, and its runs would count as \
-                 `{expected}`. Choose models with `models` or --models."
+                 `{expected}`. Give the arm a `model`."
             ),
+            Self::Dropped { arm, what } => {
+                write!(f, "Arm {arm}: the host's request is without {what}.")
+            }
             Self::SameRequest { a, b } => write!(
                 f,
                 "Arms {a} and {b} send the same prompt and tools. If they differ only in how the \

@@ -1,12 +1,15 @@
 //! Proving an experiment before any money is spent.
 
 mod arms;
+mod differences;
 mod findings;
+mod request;
 mod tasks;
 
 use std::collections::BTreeMap;
 
 use agent_host::process::Cancel;
+pub use differences::{Difference, Distinction};
 pub use findings::{ArmCapture, Check, Problem, TaskProof, Warning};
 
 use super::error::{Error, Result};

@@ -54,6 +54,19 @@ impl Local {
         Workspace::create(task, &prepared.shell, &self.workspaces, cancel)
     }
 
+    /// The same, with the files of `arm` laid over it.
+    pub(crate) fn arms_workspace<'a>(
+        &self,
+        prepared: &'a Prepared<'_>,
+        task: &'a FrozenTask,
+        arm: &'a PreparedArm,
+        cancel: &Cancel,
+    ) -> Result<Workspace<'a>> {
+        let mut workspace = self.workspace(prepared, task, cancel)?;
+        arm.extras.files.iter().try_for_each(|files| workspace.lay_over(files))?;
+        Ok(workspace)
+    }
+
     pub(crate) fn empty_folder(&self) -> Result<ScratchFolder> {
         self.workspaces.subfolder()
     }
@@ -90,7 +103,7 @@ impl Executor for Local {
 
     fn lay_out<'a>(&'a self, job: &Job<'a>, stop: &Cancel) -> Result<Box<dyn Execution + 'a>> {
         let Job { prepared, arm, task, .. } = *job;
-        let workspace = self.workspace(prepared, task, stop)?;
+        let workspace = self.arms_workspace(prepared, task, arm, stop)?;
         let folder = &workspace.folders.workspace;
         let mut setup = job.setup(folder);
         setup.confinement =

@@ -32,7 +32,7 @@ impl Job<'_> {
     /// How to configure the host to work in `workspace`. A paid run's has its keys.
     pub(super) fn setup(&self, workspace: &Path) -> Setup {
         let mut setup = self.arm.keyless_setup(self.model, workspace);
-        setup.env.extend(self.prepared.key_variables(self.model));
+        setup.env.extend(self.prepared.key_variables(self.arm.model(self.model)));
         setup
     }
 }

@@ -70,7 +70,7 @@ impl OffLimits {
         let programs =
             program.iter().filter_map(|it| it.parent()).map(Path::to_owned).chain(downloads);
         let keys =
-            prepared.models.iter().flat_map(|model| prepared.key_variables(model).into_values());
+            prepared.called_models().flat_map(|model| prepared.key_variables(model).into_values());
         let needed = programs.chain(search_path(prepared.shell.env.get("PATH")));
         off_limits.limits = off_limits.opening(off_limits.limits.clone(), needed, keys);
         off_limits

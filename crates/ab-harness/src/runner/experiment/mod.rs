@@ -1,6 +1,8 @@
 //! The experiment file.
 
+pub(crate) mod arm;
 mod init;
+mod mcp_config;
 pub(crate) mod spec;
 mod starter;
 pub(crate) mod toml_file;
@@ -46,11 +48,17 @@ impl Experiment {
             return Err(Error::NoExperiment(path.to_owned()));
         }
         let toml = TomlFile::read(path)?;
-        let spec: Spec = toml.parse()?;
+        let mut spec: Spec = toml.parse()?;
         validate(&spec).map_err(|(at, problem)| toml.error_at(at, problem))?;
 
         let file = path.canonicalize().trying_to("find", path)?;
         let folder = file.parent().unwrap_or(&file).to_owned();
+        for arm in &mut spec.arms {
+            let (at, arm) = (arm.span().start, arm.get_mut());
+            arm.complete(&folder).map_err(|problem| {
+                toml.error_at(Some(at), format!("arm {}: {problem}", arm.name))
+            })?;
+        }
         let existing = |paths: &[Spanned<PathBuf>]| -> Result<Vec<PathBuf>> {
             let find = |written: &Spanned<PathBuf>| {
                 let problem = format!("{} does not exist", written.get_ref().display());
@@ -129,10 +137,17 @@ impl Experiment {
             }
         }
         if models.is_empty() {
-            vec![crate::runner::prepared::SCRIPTED_MODEL.into()]
-        } else {
-            models
+            // Where every arm has its own, the runs are filed under the first arm's.
+            let own: Option<Vec<_>> =
+                self.spec.arms.iter().map(|it| it.get_ref().model.clone()).collect();
+            let first = own.and_then(|own| own.into_iter().next());
+            models.push(first.unwrap_or(crate::runner::prepared::SCRIPTED_MODEL.into()));
         }
+        models
+    }
+
+    pub(crate) fn arm(&self, name: &str) -> Option<&ArmSpec> {
+        self.spec.arms.iter().map(Spanned::get_ref).find(|arm| arm.name == name)
     }
 
     /// The arms called `names`, in the file's order; all of them if there are no names.
@@ -197,7 +212,7 @@ fn validate(spec: &Spec) -> std::result::Result<(), (Option<usize>, String)> {
     }
     let mut names = Vec::new();
     for arm in &spec.arms {
-        let ArmSpec { name, mcp, .. } = arm.get_ref();
+        let ArmSpec { name, .. } = arm.get_ref();
         if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c)) {
             return at(arm, format!("`{name}` is no arm name: use letters, digits and - _ . +"));
         }
@@ -205,13 +220,6 @@ fn validate(spec: &Spec) -> std::result::Result<(), (Option<usize>, String)> {
             return at(arm, format!("two arms are called `{name}`"));
         }
         names.push(name);
-        if let Some((server, _)) = mcp.iter().find(|(_, s)| s.command.is_empty() == s.url.is_none())
-        {
-            return at(
-                arm,
-                format!("the MCP server `{server}` needs either a `command` or a `url`"),
-            );
-        }
     }
     for pair in &spec.compare {
         let CompareSpec { a, b, .. } = pair.get_ref();

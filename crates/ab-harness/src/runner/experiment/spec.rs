@@ -83,6 +83,28 @@ pub(crate) struct ArmSpec {
     pub(crate) args: Vec<String>,
     #[serde(default)]
     pub(crate) env: Variables,
+    // Stored digests hash an arm as it is serialised, so a key that it lacks must not show.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) files: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) instructions: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) skills: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) path: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) describe: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) revision: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) model: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) thinking: Option<String>,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub(crate) settings: Map<String, Value>,
+    /// Its servers join `mcp` when the file is loaded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) mcp_config: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -97,6 +119,9 @@ pub(crate) struct ServerSpec {
     pub(crate) keys: Vec<String>,
     /// The variable that holds each header's value.
     pub(crate) header_env: BTreeMap<String, String>,
+    /// Headers with their values, which only an `mcp_config` gives.
+    #[serde(skip_deserializing, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) headers: Variables,
     pub(crate) exposure: Option<String>,
 }
 

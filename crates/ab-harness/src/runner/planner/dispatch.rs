@@ -66,7 +66,8 @@ pub(super) fn run(
                 let (id, sender) = (dispatcher.store.next_id(&key), sender.clone());
                 workers.push(scope.spawn(move || {
                     let job = job(prepared, &key)?;
-                    let (tariff, reads) = (tariff(prepared, job.model), &oversight.reads);
+                    let (tariff, reads) =
+                        (tariff(prepared, job.arm.model(job.model)), &oversight.reads);
                     work(
                         &Attempt { job, layout, id, key, tariff, reads, stop },
                         ticket,
@@ -125,8 +126,9 @@ impl<Observer: FnMut(RunnerEvent<'_>)> Dispatcher<'_, Observer> {
         if let Some(model) = &activity.spending.unpriced {
             self.scheduler.halt(Halt::Unpriced(model.clone()));
         }
-        if activity.unmetered > MOST_UNMETERED && needs_usage(self.prepared, &key.model) {
-            self.scheduler.halt(Halt::Unmetered(key.model.clone()));
+        let model = self.prepared.model_of(key);
+        if activity.unmetered > MOST_UNMETERED && needs_usage(self.prepared, model) {
+            self.scheduler.halt(Halt::Unmetered(model.into()));
         }
     }
 
@@ -153,7 +155,7 @@ impl<Observer: FnMut(RunnerEvent<'_>)> Dispatcher<'_, Observer> {
             && record.cost_basis == CostBasis::Assumed
             && record.cost == Usd::ZERO
         {
-            self.scheduler.halt(Halt::Unmetered(record.key.model.clone()));
+            self.scheduler.halt(Halt::Unmetered(self.prepared.model_of(&record.key).into()));
         }
         if record.outcome == RunOutcome::Stopped && record.reason.is_none() {
             record.reason = self.scheduler.halted().map(|halt| halt.to_string());

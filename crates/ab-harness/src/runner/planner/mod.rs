@@ -79,11 +79,10 @@ impl<'a> Runner<'a> {
         if paid
             && !experiment.profile().logging.cost
             && let Some(model) = prepared
-                .models
-                .iter()
+                .called_models()
                 .find(|model| !tariff(&prepared, model).is_known(experiment.profile()))
         {
-            return Err(Error::NoPrice { host: experiment.host(), model: model.clone() });
+            return Err(Error::NoPrice { host: experiment.host(), model: model.into() });
         }
         let mut design =
             prepared.design(executor.host(), store.earlier.as_ref().map(|it| &it.design));
@@ -105,6 +104,8 @@ impl<'a> Runner<'a> {
         }
         for (arm, info) in prepared.arms.iter_mut().zip(&mut design.arms) {
             info.tools = check.tools_of(&arm.name);
+            let captures = check.arms.iter().filter(|capture| capture.arm == arm.name);
+            info.tool_digests = captures.flat_map(|capture| capture.tool_digests.clone()).collect();
             arm.setup.permitted.clone_from(&info.tools);
         }
         records::recover(&prepared, &mut store)?;

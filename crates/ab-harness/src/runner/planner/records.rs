@@ -59,7 +59,8 @@ impl UnchargedRecord {
         let trace = layout.trace(id);
         let (outcome, reason) = attempted.outcome.clone().unwrap_or((RunOutcome::Stopped, None));
         let sees_subagents = prepared.experiment.profile().logging.sessions;
-        let mut activity = Activity::of(&trace, tariff(prepared, &key.model), sees_subagents);
+        let mut activity =
+            Activity::of(&trace, tariff(prepared, prepared.model_of(key)), sees_subagents);
         activity.include(&attempted);
         let spending = &mut activity.spending;
 
@@ -89,7 +90,7 @@ impl UnchargedRecord {
             rehearsal: prepared.settings.rehearse,
         };
         let lacks_usage = (activity.unmetered > 0 || record.score_error.is_some())
-            && needs_usage(prepared, &key.model);
+            && needs_usage(prepared, prepared.model_of(key));
         Self {
             record,
             activity,

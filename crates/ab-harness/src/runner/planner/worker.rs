@@ -27,7 +27,7 @@ pub(super) struct Finished {
 
 pub(super) fn job<'a>(prepared: &'a Prepared<'a>, key: &RunKey) -> Option<Job<'a>> {
     Some(Job {
-        arm: prepared.arms.iter().find(|arm| arm.name == key.arm)?,
+        arm: prepared.arm(&key.arm)?,
         task: prepared.tasks.iter().find(|task| task.task.id == key.task)?,
         model: prepared.models.iter().find(|&model| *model == key.model)?,
         prepared,

@@ -71,8 +71,9 @@ impl Keys {
         for arm in spec.arms.iter().map(|arm| arm.get_ref()) {
             passed.push(arm.env.clone());
             secrets.add_command(&arm.args);
+            secrets.add_settings("", &arm.settings);
             for server in arm.mcp.values() {
-                passed.push(server.env.clone());
+                passed.extend([server.env.clone(), server.headers.clone()]);
                 secrets.add_command(&server.command);
                 server.url.iter().for_each(|url| secrets.add_address(url));
             }

@@ -1,9 +1,11 @@
 //! An experiment made ready to run: its keys found, and its arms and tasks copied.
 
+mod arm;
 mod copy;
 mod keys;
 mod reach;
 mod redact;
+mod revision;
 mod secrets;
 mod snapshot;
 
@@ -11,17 +13,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use agent_host::process::{Confinement, ProcessError};
-use agent_host::{McpServer, Setup, ToolChoice, Transport, Variables};
+use agent_host::{Setup, Transport, Variables};
 use serde::Serialize;
 
+use self::arm::Extras;
 pub(super) use self::keys::{Keys, present};
 use self::snapshot::Snapshots;
 use super::error::{Error, Result};
-use super::experiment::spec::{ArmSpec, CompareSpec, ServerSpec};
+use super::experiment::spec::{ArmSpec, CompareSpec};
 use super::scratch::ScratchFolder;
 use super::task::{FrozenTask, Shell};
 use super::{Experiment, RunSettings, files};
-use crate::stored::{ArmInfo, Checkout, Design, HostInfo};
+use crate::stored::{ArmInfo, Checkout, Design, HostInfo, RunKey};
 
 /// Stands for the host's default model in a rehearsal that names none.
 pub(super) const SCRIPTED_MODEL: &str = "scripted";
@@ -54,6 +57,7 @@ pub(crate) struct PreparedArm {
     pub(crate) name: String,
     /// With no model or key, and no folder for the servers that start in the workspace.
     pub(crate) setup: Setup,
+    pub(crate) extras: Extras,
     /// The copies that it loads from.
     pub(crate) copies: Vec<PathBuf>,
     /// The virtual environments that those copies still refer to.
@@ -70,7 +74,7 @@ impl PreparedArm {
     fn new(
         name: &str,
         spec: &impl Serialize,
-        setup: Setup,
+        (setup, extras): (Setup, Extras),
         snapshots: &mut Snapshots<'_>,
         keys: &Keys,
     ) -> Self {
@@ -81,6 +85,7 @@ impl PreparedArm {
         Self {
             name: name.into(),
             setup,
+            extras,
             digest: digest(taken.loaded_hashes),
             package_digest: digest(taken.package_hashes),
             copies: taken.copies,
@@ -88,9 +93,14 @@ impl PreparedArm {
         }
     }
 
+    /// The model that it runs where the experiment runs `model`.
+    pub(crate) fn model<'m>(&'m self, model: &'m str) -> &'m str {
+        self.extras.model.as_deref().unwrap_or(model)
+    }
+
     /// How to configure the host for the stub, in `workspace`.
     pub(crate) fn keyless_setup(&self, model: &str, workspace: &Path) -> Setup {
-        let mut setup = self.setup.clone();
+        let (mut setup, model) = (self.setup.clone(), self.model(model));
         setup.model = (model != SCRIPTED_MODEL).then(|| model.to_owned());
         for server in &mut setup.mcp_servers {
             if let Transport::Stdio { folder, .. } = &mut server.transport {
@@ -117,8 +127,13 @@ impl<'a> Prepared<'a> {
         let arm_specs = experiment.arms_named(&settings.arms)?;
         let tasks = experiment.tasks_named(&settings.tasks)?;
         let models = experiment.models(settings);
-        let keys = Keys::gather(experiment, &models, paid);
-        let key_variables = models.iter().filter(|_| paid);
+        let called = arm_specs.iter().flat_map(|arm| match &arm.model {
+            Some(own) => std::slice::from_ref(own),
+            None => &models,
+        });
+        let called: Vec<_> = called.cloned().collect();
+        let keys = Keys::gather(experiment, &called, paid);
+        let key_variables = called.iter().filter(|_| paid);
         let key_variables = key_variables
             .map(|model| Ok((model.clone(), keys.for_model(profile, provider, model)?)))
             .collect::<Result<_>>()?;
@@ -143,12 +158,15 @@ impl<'a> Prepared<'a> {
                 .map(|e| snapshots.extension(e))
                 .collect::<Result<_>>()?,
             unattended: true,
+            // In every arm, or a task's own settings would be one more difference.
+            trusts_workspace: experiment.spec.arms.iter().any(|arm| arm.get_ref().files.is_some()),
             env: present(&provider.pass_env).into_iter().chain(provider.env.clone()).collect(),
             ..Setup::default()
         };
-        let provider = PreparedArm::new("", provider, shared, &mut snapshots, &keys);
+        let provider =
+            PreparedArm::new("", provider, (shared, Extras::default()), &mut snapshots, &keys);
         let arm = |spec: &&ArmSpec| {
-            let setup = arm_setup(spec, &provider.setup, &mut snapshots)?;
+            let setup = arm::prepare(experiment, spec, &provider.setup, &mut snapshots)?;
             let mut arm = PreparedArm::new(&spec.name, spec, setup, &mut snapshots, &keys);
             arm.copies.extend_from_slice(&provider.copies);
             Ok(arm)
@@ -173,6 +191,20 @@ impl<'a> Prepared<'a> {
             provider,
             key_variables,
         })
+    }
+
+    pub(crate) fn arm(&self, name: &str) -> Option<&PreparedArm> {
+        self.arms.iter().find(|arm| arm.name == name)
+    }
+
+    /// The model that the run `key` calls.
+    pub(crate) fn model_of<'k>(&'k self, key: &'k RunKey) -> &'k str {
+        self.arm(&key.arm).map_or(&key.model, |arm| arm.model(&key.model))
+    }
+
+    /// The model that each arm calls, for each of the experiment's.
+    pub(crate) fn called_models(&self) -> impl Iterator<Item = &str> {
+        self.models.iter().flat_map(|model| self.arms.iter().map(move |arm| arm.model(model)))
     }
 
     /// Whether a real provider will be called.
@@ -204,7 +236,14 @@ impl<'a> Prepared<'a> {
         let info = |arm: &PreparedArm| {
             let stored = earlier.and_then(|it| it.arms.iter().find(|old| old.name == arm.name));
             let digest = arm.digest_like(stored.map(|old| &old.digest));
-            ArmInfo { name: arm.name.clone(), digest, tools: Vec::new() }
+            ArmInfo {
+                name: arm.name.clone(),
+                digest,
+                about: self.experiment.arm(&arm.name).map(|spec| self.keys.redact(&spec.about())),
+                model: arm.extras.model.clone(),
+                programs: arm.extras.programs.keys().cloned().collect(),
+                ..ArmInfo::default()
+            }
         };
         Design {
             rehearsal: self.settings.rehearse,
@@ -216,40 +255,4 @@ impl<'a> Prepared<'a> {
             settings,
         }
     }
-}
-
-fn arm_setup(arm: &ArmSpec, shared: &Setup, snapshots: &mut Snapshots<'_>) -> Result<Setup> {
-    let mut setup = shared.clone();
-    for extension in &arm.extensions {
-        setup.extensions.push(snapshots.extension(extension)?);
-    }
-    for (name, spec) in &arm.mcp {
-        let (name, exposure) = (name.clone(), spec.exposure.clone());
-        setup.mcp_servers.push(McpServer {
-            name,
-            transport: transport(spec, snapshots)?,
-            exposure,
-        });
-    }
-    let (add, exclude) = (arm.add_tools.clone(), arm.exclude_tools.clone());
-    setup.tools = ToolChoice { only: arm.tools.clone(), add, exclude };
-    setup.args = snapshots.words(&arm.args)?;
-    setup.env.extend(arm.env.clone());
-    Ok(setup)
-}
-
-fn transport(server: &ServerSpec, snapshots: &mut Snapshots<'_>) -> Result<Transport> {
-    if let Some(url) = &server.url {
-        let values = keys::required(&server.header_env.values().cloned().collect::<Vec<_>>())?;
-        let headers =
-            server.header_env.iter().map(|(header, name)| (header.clone(), values[name].clone()));
-        return Ok(Transport::Http { url: url.clone(), headers: headers.collect() });
-    }
-    let folder: Option<PathBuf> =
-        server.folder.as_ref().map(|f| snapshots.folder(f)).transpose()?;
-    Ok(Transport::Stdio {
-        command: snapshots.words(&server.command)?,
-        env: keys::required(&server.keys)?.into_iter().chain(server.env.clone()).collect(),
-        folder: folder.unwrap_or_default(),
-    })
 }

@@ -11,8 +11,10 @@ use std::path::{Path, PathBuf};
 use agent_host::Profile;
 use walkdir::DirEntry;
 
+use super::revision::Revisions;
 use super::{copy, reach};
 use crate::runner::error::{Attempting, Error, Result};
+use crate::runner::experiment::arm::nearest;
 use crate::runner::experiment::toml_file::resolve;
 use crate::runner::files::Content;
 use crate::runner::{Experiment, files, git};
@@ -20,7 +22,7 @@ use crate::stored::{Checkout, Layout};
 
 /// Logs and reports that the user may save beside the code between two sessions.
 const OUTPUT_ENDINGS: [&str; 6] = ["log", "out", "html", "csv", "tsv", "svg"];
-const INSTALLED: [&str; 3] = ["node_modules", "__pycache__", ".venv"];
+pub(super) const INSTALLED: [&str; 3] = ["node_modules", "__pycache__", ".venv"];
 const PACKAGE_MARKERS: [&str; 4] = ["package.json", "pyproject.toml", "Cargo.toml", "go.mod"];
 
 pub(super) struct Snapshots<'a> {
@@ -29,6 +31,9 @@ pub(super) struct Snapshots<'a> {
     /// The copy of each project.
     copies: BTreeMap<PathBuf, PathBuf>,
     taken: Taken,
+    /// While this is set, code is taken as it was at that revision.
+    pub(super) revision: Option<String>,
+    revisions: Revisions<'a>,
     /// The files that the arms' code leads to.
     reached: BTreeSet<PathBuf>,
     /// The sources and the code among them, and all installed code.
@@ -44,12 +49,67 @@ pub(super) struct Taken {
     pub(super) loaded_hashes: Vec<String>,
     /// Of all sources in their packages.
     pub(super) package_hashes: Vec<String>,
+    /// Whether any of it comes from a revision.
+    pub(super) has_revision: bool,
+}
+
+impl Taken {
+    pub(super) fn add_hash(&mut self, hash: String) {
+        self.loaded_hashes.push(hash.clone());
+        self.package_hashes.push(hash);
+    }
 }
 
 impl<'a> Snapshots<'a> {
     pub(super) fn new(experiment: &'a Experiment, store: PathBuf) -> Self {
         let (copies, taken, reached, loaded) = Default::default();
-        Self { experiment, store, copies, taken, reached, loaded }
+        let revisions = Revisions::new(experiment, store.join("revisions"));
+        Self { experiment, store, copies, taken, revision: None, revisions, reached, loaded }
+    }
+
+    /// A copy of `folder` without its project. Folders that are alike share one.
+    pub(super) fn alone(&mut self, folder: &Path) -> Result<PathBuf> {
+        let contents = files::contents(folder, files::list(folder, |it| self.is_loadable(it))?)?;
+        let digest = files::digest_of(&contents);
+        let copy = self.store.join(&digest).join(folder.file_name().unwrap_or_default());
+        if !copy.exists() {
+            self.copy(folder, &copy)?;
+        }
+        self.loaded.extend(contents.into_iter().map(|(name, file)| (folder.join(name), file)));
+        self.taken.add_hash(digest);
+        self.taken.copies.push(copy.clone());
+        Ok(copy)
+    }
+
+    /// Where to run the program at `path` from. One outside the user's project stays where it is.
+    pub(super) fn program(&mut self, path: &Path) -> Result<PathBuf> {
+        if self.is_ours(path) {
+            return self.take(path, None);
+        }
+        self.note_file(path).map(|()| path.to_owned())
+    }
+
+    /// Whether anything since the last [`Self::taken`] came from a revision.
+    pub(super) fn has_revision(&self) -> bool {
+        self.taken.has_revision
+    }
+
+    /// The copy of `path` at the revision, if one is set and a checkout had that path then.
+    fn at_revision(&mut self, path: &Path, parts: Option<&[&str]>) -> Result<Option<PathBuf>> {
+        let Some(revision) = &self.revision else { return Ok(None) };
+        self.revisions.take(path, revision, parts, &mut self.taken)
+    }
+
+    fn is_ours(&self, path: &Path) -> bool {
+        let Experiment { folder, protected, .. } = self.experiment;
+        protected.iter().chain([folder]).any(|root| path.starts_with(root))
+    }
+
+    fn note_file(&mut self, path: &Path) -> Result<()> {
+        let content = Content::read(path)?;
+        self.taken.add_hash(format!("{:x}", content.hash));
+        self.loaded.insert(path.to_owned(), content);
+        Ok(())
     }
 
     /// Where to load the extension `written` from.
@@ -64,10 +124,17 @@ impl<'a> Snapshots<'a> {
 
     /// A name such as `builtin:x` is the host's own affair.
     fn required(&mut self, written: &str, parts: Option<&[&str]>) -> Result<PathBuf> {
-        match resolve(&self.experiment.folder, written) {
+        let path = resolve(&self.experiment.folder, written);
+        if let Some(copy) = self.at_revision(&path, parts)? {
+            return Ok(copy);
+        }
+        match path {
             path if path.exists() => self.take(&path, parts),
             _ if written.contains(':') => Ok(written.into()),
-            _ => Err(Error::invalid(&self.experiment.file, format!("{written} does not exist"))),
+            _ => Err(Error::invalid(
+                &self.experiment.file,
+                format!("{written} does not exist{}", nearest(&path)),
+            )),
         }
     }
 
@@ -84,7 +151,7 @@ impl<'a> Snapshots<'a> {
     }
 
     fn word(&mut self, word: &str) -> Result<String> {
-        let Experiment { folder, protected, .. } = self.experiment;
+        let folder = &self.experiment.folder;
         // A link to a program elsewhere, as a virtual environment has, keeps its own name.
         let written = Path::new(word);
         let path = match (written.parent(), written.file_name()) {
@@ -92,7 +159,13 @@ impl<'a> Snapshots<'a> {
             _ => resolve(folder, written),
         };
         let is_named = path.is_file() || (path.is_dir() && word.contains('/') && word != "./");
-        let is_ours = protected.iter().chain([folder]).any(|root| path.starts_with(root));
+        let is_ours = self.is_ours(&path);
+        let may_be_gone = is_ours && word.contains(['/', '.']) && !path.exists();
+        if ((is_named && (is_ours || word.starts_with('.'))) || may_be_gone)
+            && let Some(copy) = self.at_revision(&path, None)?
+        {
+            return Ok(copy.to_string_lossy().into_owned());
+        }
         match is_named && (is_ours || word.starts_with('.')) {
             true => Ok(self.take(&path, None)?.to_string_lossy().into_owned()),
             false if is_named && word.starts_with('~') => Ok(path.to_string_lossy().into_owned()),
@@ -119,7 +192,7 @@ impl<'a> Snapshots<'a> {
                 }
             }
         }
-        Ok(())
+        self.revisions.remove_answers(&origins)
     }
 
     /// A line for each source file, with its hash first.
@@ -137,6 +210,13 @@ impl<'a> Snapshots<'a> {
 
     /// `parts` are the names that a host loads from `path`, if it is the folder of an extension.
     fn take(&mut self, path: &Path, parts: Option<&[&str]>) -> Result<PathBuf> {
+        if let Some(revision) = &self.revision
+            && git::checkout_of(path).is_some()
+            && !path.iter().any(is_installed)
+        {
+            let problem = format!("git has no such path at the revision `{revision}`");
+            return Err(Error::invalid(path, problem));
+        }
         let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
         let is_project = |root: &&Path| !git::is_general_folder(root);
         let checkout = git::checkout_of(folder).filter(is_project);
@@ -166,10 +246,7 @@ impl<'a> Snapshots<'a> {
         }
         self.taken.copies.push(self.copies[project].clone());
         if path.is_file() {
-            let content = Content::read(path)?;
-            self.taken.loaded_hashes.push(format!("{:x}", content.hash));
-            self.taken.package_hashes.push(format!("{:x}", content.hash));
-            self.loaded.insert(path.to_owned(), content);
+            self.note_file(path)?;
         }
         if project.is_dir() {
             self.note_loaded(project, package.or(checkout).unwrap_or(alone), path, parts)?;
@@ -246,7 +323,7 @@ impl<'a> Snapshots<'a> {
     }
 }
 
-fn is_installed(name: &OsStr) -> bool {
+pub(super) fn is_installed(name: &OsStr) -> bool {
     INSTALLED.iter().any(|&folder| name == folder)
 }
 

@@ -54,6 +54,12 @@ impl Baseline {
         files::copy_tree(&self.repository, &workspace.join(".git"), |_| true)
     }
 
+    /// Whether `workspace` has this commit, rather than no repository or one that its setup made.
+    pub(super) fn is_planted_in(&self, workspace: &Path) -> bool {
+        let head = |repository: &Path| fs::read(repository.join("refs/heads/main")).ok();
+        head(&workspace.join(".git")) == head(&self.repository)
+    }
+
     /// How `workspace` differs from the commit, as a patch. `scratch` is an empty folder.
     /// Changes to the commit's own files come first, so that no new file can crowd them out.
     pub(super) fn diff(

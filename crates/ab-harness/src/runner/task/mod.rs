@@ -52,7 +52,7 @@ pub(crate) struct Task {
     start: Start,
     /// Whether the workspace is a git repository.
     pub(crate) git: bool,
-    setup: Option<String>,
+    pub(crate) setup: Option<String>,
     checker: Checker,
     check_timeout: Duration,
 }

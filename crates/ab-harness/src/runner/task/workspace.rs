@@ -15,6 +15,7 @@ use super::frozen::SOLUTION_SCRIPT;
 use super::{CHECK_SCRIPT, Checker, FrozenTask};
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::files;
+use crate::runner::overlay::Overlay;
 use crate::runner::prepared::Keys;
 use crate::runner::scratch::ScratchFolder;
 use crate::runner::words::{first_few, last_line};
@@ -90,6 +91,7 @@ pub(crate) struct Workspace<'a> {
     shell: &'a Shell,
     baseline: Baseline,
     root: ScratchFolder,
+    overlay: Overlay,
 }
 
 impl<'a> Workspace<'a> {
@@ -103,8 +105,14 @@ impl<'a> Workspace<'a> {
         let root = parent.subfolder()?;
         let folders = Folders::create(root.path())?;
         files::copy_tree(&task.tree.files, &folders.workspace, |_| true)?;
-        let mut workspace =
-            Self { folders, task, shell, baseline: task.tree.baseline.clone(), root };
+        let mut workspace = Self {
+            folders,
+            task,
+            shell,
+            baseline: task.tree.baseline.clone(),
+            root,
+            overlay: Overlay::default(),
+        };
 
         let tree = &workspace.folders.workspace;
         if let Some(setup) = &task.task.setup {
@@ -117,6 +125,19 @@ impl<'a> Workspace<'a> {
             workspace.baseline.plant(tree)?;
         }
         Ok(workspace)
+    }
+
+    /// Lays an arm's `files` over the tree, as part of its one commit.
+    pub(crate) fn lay_over(&mut self, files: &Path) -> Result<()> {
+        let tree = &self.folders.workspace;
+        let is_planted = self.baseline.is_planted_in(tree);
+        self.overlay = Overlay::lay(files, tree)?;
+        self.baseline = Baseline::commit(tree, &self.root.path().join("arm-git"), self.shell)?;
+        if is_planted {
+            files::remove_tree(&tree.join(".git"));
+            self.baseline.plant(tree)?;
+        }
+        Ok(())
     }
 
     /// The folders that the run may write to.
@@ -205,7 +226,7 @@ impl<'a> Workspace<'a> {
     fn compare_with_expected(&self) -> Result<CheckerResult> {
         let expected = files::all_contents(&self.task.expected())?;
         let found = match files::all_contents(&self.folders.workspace) {
-            Ok(found) => found,
+            Ok(found) => self.overlay.undo(found),
             Err(error) => {
                 return Ok(CheckerResult {
                     ending: Ending::Exited(1),

@@ -39,6 +39,7 @@ pub(super) static PROFILE: Profile = Profile {
     tested_version: "2.1.358",
     folder: ".claude",
     folder_variable: "CLAUDE_CONFIG_DIR",
+    instructions: "CLAUDE.md",
     sessions: "projects",
     // On macOS it is in the keychain, and elsewhere nothing promises that a refresh goes
     // through a link. `claude setup-token` gives a subscriber a key variable.
@@ -56,6 +57,7 @@ pub(super) static PROFILE: Profile = Profile {
     example_model: "sonnet",
     tools: Tools {
         loads_extensions: true,
+        takes_descriptions: false,
         extension_marker: Some(".claude-plugin"),
         extension_parts: &[
             ".claude-plugin",

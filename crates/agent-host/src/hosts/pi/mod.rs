@@ -26,6 +26,7 @@ const STUB_MODEL: &str = "stub/stub-1";
 const DUMMY_CHATGPT_TOKEN: &str =
     "e30.eyJodHRwczovL2FwaS5vcGVuYWkuY29tL2F1dGgiOnsiY2hhdGdwdF9hY2NvdW50X2lkIjoiZHVtbXkifX0=.x";
 
+const DESCRIBE: &str = include_str!("describe.mjs");
 const PROBE: &str = include_str!("probe.mjs");
 const PROBE_REPORT: &str = "probe.json";
 
@@ -41,6 +42,7 @@ pub(super) static PROFILE: Profile = Profile {
     tested_version: "1.11.0",
     folder: ".pi/agent",
     folder_variable: "PI_CODING_AGENT_DIR",
+    instructions: "AGENTS.md",
     sessions: "sessions",
     sign_in: Some("auth.json"),
     logging: Logging { stream: true, sessions: false, session_endings: &[".jsonl"], cost: true },
@@ -50,6 +52,7 @@ pub(super) static PROFILE: Profile = Profile {
     example_model: "anthropic/claude-sonnet-5-5",
     tools: Tools {
         loads_extensions: true,
+        takes_descriptions: true,
         extension_marker: None,
         extension_parts: &["index.ts", "index.js", "extensions", "skills", "prompts", "themes"],
         exposures: &["direct", "codemode", "deferred"],
@@ -122,6 +125,15 @@ impl Driver for Pi {
         )?;
         launch.option("--thinking", &setup.thinking);
         launch.option("--extension", &setup.extensions);
+        if !setup.descriptions.is_empty() {
+            let [script, texts] =
+                ["describe.mjs", "describe.json"].map(|it| context.config.join(it));
+            write(&script, DESCRIBE)?;
+            write(&texts, &json!(setup.descriptions).to_string())?;
+            launch.set("TOOLGAUGE_DESCRIPTIONS", texts.to_string_lossy());
+            launch.option("--extension", [script]);
+        }
+        launch.args(setup.trusts_workspace.then_some("--approve"));
         match setup.tools.replacement() {
             Some(none) if none.is_empty() => launch.args(["--no-tools"]),
             Some(tools) => launch.args(["--tools", &tools]),
@@ -188,7 +200,9 @@ impl Driver for Pi {
             setup.env.insert("TOOLGAUGE_DECLARE_ALL".into(), "1".into());
         }
         // Pi reads AGENTS.md in every folder above the scratch one.
-        setup.args.push("--no-context-files".into());
+        if setup.capture_in.is_none() {
+            setup.args.push("--no-context-files".into());
+        }
         Ok(())
     }
 
