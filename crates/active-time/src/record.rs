@@ -41,7 +41,6 @@ pub(crate) struct PromptMark {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CallTime {
     pub(crate) id: CallId,
-    pub(crate) at: Timestamp,
     /// Whether its duration in the history is the tool's own, with no wait for a person in it.
     pub(crate) is_timed: bool,
 }
@@ -52,16 +51,14 @@ pub(crate) struct CallTime {
 pub(crate) struct Step {
     /// Its request's, if it has an answer.
     pub(crate) identity: Identity,
-    /// Of the answer's first output.
+    /// Where its answer's first output stands, with the time at which the answer ended.
     pub(crate) origin: Origin,
     pub(crate) span: Span,
     /// Its part of [`Track::calls`].
     pub(crate) calls: Range<u32>,
     /// The longest stretch inside the turn with nothing logged.
-    pub(crate) silence: Millis,
-    pub(crate) answer: Option<Answer>,
-    /// Whether it is a main conversation's, timed by when each line arrived.
-    pub(crate) is_exact: bool,
+    pub(crate) silence: ShortMillis,
+    pub(crate) answer: Option<StoredAnswer>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +74,74 @@ pub(crate) struct Answer {
     pub(crate) end: Timestamp,
     /// Whether it had no retry or stall.
     pub(crate) is_regular: bool,
+    /// Whether it is a main conversation's, with a known first token.
+    pub(crate) is_exact: bool,
+}
+
+/// An [`Answer`] in half the room, since a gigabyte of logs holds a quarter of a million.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StoredAnswer {
+    pub(crate) request: RequestId,
+    cue_line: u32,
+    cue_tool: Option<ToolId>,
+    /// How long before its end the wait began, it was sent, and its first output came. One that
+    /// was sent at its very end has no such time.
+    before_end: [ShortMillis; 3],
+    is_exact: bool,
+    first_token_known: bool,
+    first_block: Option<OutputKind>,
+    is_regular: bool,
+}
+
+/// A duration of up to 49 days, which any longer one is cut to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ShortMillis(u32);
+
+impl From<Millis> for ShortMillis {
+    fn from(duration: Millis) -> Self {
+        Self(duration.0.try_into().unwrap_or(u32::MAX))
+    }
+}
+
+impl ShortMillis {
+    pub(crate) fn get(self) -> Millis {
+        Millis(self.0.into())
+    }
+}
+
+impl From<Answer> for StoredAnswer {
+    fn from(answer: Answer) -> Self {
+        let Answer { after, sent, first_output, end, .. } = answer;
+        Self {
+            request: answer.request,
+            cue_line: after.line,
+            cue_tool: after.tool,
+            before_end: [after.at, sent.unwrap_or(end), first_output].map(|at| (end - at).into()),
+            first_token_known: answer.first_token_known,
+            first_block: answer.first_block,
+            is_regular: answer.is_regular,
+            is_exact: answer.is_exact,
+        }
+    }
+}
+
+impl Step {
+    #[inline]
+    pub(crate) fn answer(&self) -> Option<Answer> {
+        let (stored, end) = self.answer.zip(self.origin.at)?;
+        let [at, sent, first_output] = stored.before_end.map(|before| end - before.get());
+        Some(Answer {
+            request: stored.request,
+            after: Cue { at, line: stored.cue_line, tool: stored.cue_tool },
+            sent: (sent < end).then_some(sent),
+            first_output,
+            first_token_known: stored.first_token_known,
+            first_block: stored.first_block,
+            end,
+            is_regular: stored.is_regular,
+            is_exact: stored.is_exact,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -107,8 +172,12 @@ impl Record for Step {
     /// A recording's arrival times say more than the session file's own stamps.
     fn standing(&self) -> u64 {
         match self.origin.provenance {
-            Provenance::Recording if self.is_exact => Provenance::Original.standing(2),
-            other => other.standing(self.answer.is_some_and(|answer| answer.sent.is_some()).into()),
+            Provenance::Recording if self.answer.is_some_and(|answer| answer.is_exact) => {
+                Provenance::Original.standing(2)
+            }
+            other => {
+                other.standing(self.answer().is_some_and(|answer| answer.sent.is_some()).into())
+            }
         }
     }
 

@@ -41,7 +41,7 @@ impl Claims {
         // For each cause, the end of its claims begun so far, and a bit for those that may last.
         let mut until = [span.start; Cause::ALL.len()];
         let mut live = 0u32;
-        let mut segments: Vec<(Timestamp, Cause)> = Vec::new();
+        let (mut ends, mut causes) = (Vec::new(), Vec::new());
         let mut now = span.start;
         while now < span.end {
             while let Some((claim, cause)) = claims.next_if(|(claim, _)| claim.start <= now) {
@@ -58,14 +58,16 @@ impl Claims {
                 }
                 live ^= 1 << strongest;
             }
-            match segments.last_mut() {
-                Some((end, same)) if *same == cause => *end = next,
-                _ => segments.push((next, cause)),
+            match ends.last_mut() {
+                Some(end) if causes.last() == Some(&cause) => *end = next,
+                _ => {
+                    ends.push(next);
+                    causes.push(cause);
+                }
             }
             now = next;
         }
-        segments.shrink_to_fit();
-        Timeline { start: span.start, segments }
+        Timeline { start: span.start, ends: ends.into(), causes: causes.into() }
     }
 }
 
@@ -73,30 +75,30 @@ impl Claims {
 #[derive(Clone, Debug)]
 pub(crate) struct Timeline {
     start: Timestamp,
-    /// Each stretch's end.
-    segments: Vec<(Timestamp, Cause)>,
+    /// Each stretch's end and cause. Apart, they take half the room.
+    ends: Box<[Timestamp]>,
+    causes: Box<[Cause]>,
 }
 
 impl Default for Timeline {
     fn default() -> Self {
-        Self { start: Timestamp::MIN, segments: Vec::new() }
+        Self { start: Timestamp::MIN, ends: Box::default(), causes: Box::default() }
     }
 }
 
 impl Timeline {
     /// The whole stretch that holds `at`.
     pub(crate) fn around(&self, at: Timestamp) -> Span {
-        let (before, after) =
-            self.segments.split_at(self.segments.partition_point(|&(end, _)| end <= at));
-        before.last().map_or(self.start, |&(end, _)| end)..after.first().map_or(at, |&(end, _)| end)
+        let (before, after) = self.ends.split_at(self.ends.partition_point(|&end| end <= at));
+        *before.last().unwrap_or(&self.start)..*after.first().unwrap_or(&at)
     }
 
     /// The stretches inside `window`, clipped to it.
     #[inline]
     pub(crate) fn within(&self, window: &Span) -> impl Iterator<Item = (Span, Cause)> + use<'_> {
-        let first = self.segments.partition_point(|&(end, _)| end <= window.start);
+        let first = self.ends.partition_point(|&end| end <= window.start);
         let (mut start, window_end) = (window.start.max(self.start), window.end);
-        self.segments[first..].iter().map_while(move |&(end, cause)| {
+        self.ends[first..].iter().zip(&self.causes[first..]).map_while(move |(&end, &cause)| {
             let span = std::mem::replace(&mut start, end)..end.min(window_end);
             (!span.is_empty()).then_some((span, cause))
         })

@@ -266,6 +266,8 @@ pub struct ToolResult<'a> {
     pub outcome: Outcome,
     /// The text the model got: its blocks joined by newlines, images left out.
     pub text: ResultText<'a>,
+    /// Its length, if any fold [needs content](crate::Fold::NEEDS_CONTENT).
+    pub size: Option<Bytes>,
     /// How long the tool ran, if the host recorded that.
     pub duration: Option<Millis>,
     /// Whether the host stopped waiting for it at its timeout.

@@ -9,6 +9,10 @@ pub trait Fold {
     /// What is kept of a file. Keep it small: every file's is held until the end.
     type Records: Send;
 
+    /// Whether it needs what calls run, name and return. If no fold of a parse does, that is quicker:
+    /// a long result has only its start, and no call has a size, a command or a file.
+    const NEEDS_CONTENT: bool = true;
+
     /// Takes in the file's next event.
     fn observe(&mut self, event: &Event<'_>);
 
@@ -26,6 +30,7 @@ impl Fold for () {
 
 impl<A: Fold, B: Fold> Fold for (A, B) {
     type Records = (A::Records, B::Records);
+    const NEEDS_CONTENT: bool = A::NEEDS_CONTENT || B::NEEDS_CONTENT;
 
     fn observe(&mut self, event: &Event<'_>) {
         self.0.observe(event);
@@ -39,6 +44,7 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
 
 impl<F: Fold> Fold for Option<F> {
     type Records = Option<F::Records>;
+    const NEEDS_CONTENT: bool = F::NEEDS_CONTENT;
 
     fn observe(&mut self, event: &Event<'_>) {
         if let Some(fold) = self {

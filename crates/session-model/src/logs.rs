@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use crate::discover::{Candidate, Discovery};
-use crate::readers::Vocabulary;
+use crate::readers::ReadOptions;
 use crate::scan::Scanner;
 use crate::shell::Programs;
 use crate::{Bytes, Corpus, Error, Fold, Roles, SkippedFile};
@@ -77,13 +77,17 @@ impl Logs {
         let mut queue: Vec<_> = self.files.iter().enumerate().collect();
         queue.sort_by_key(|(_, file)| Reverse(file.size));
         let next = AtomicUsize::new(0);
-        let vocabulary = Vocabulary { roles: &self.roles, programs: &self.programs };
+        let options = ReadOptions {
+            roles: &self.roles,
+            programs: &self.programs,
+            needs_content: F::NEEDS_CONTENT,
+        };
         let work = |_| {
             let (mut scanner, mut fold) = (Scanner::new(), new_fold());
             let mut done = Vec::new();
             while let Some(&(index, file)) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let observe = &mut |event: &crate::Event<'_>| fold.observe(event);
-                let log = scanner.scan_path(&file.path, vocabulary, &progress, observe);
+                let log = scanner.scan_path(&file.path, options, &progress, observe);
                 done.push((index, log, fold.finish()));
             }
             done

@@ -6,7 +6,10 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use crate::input::is_escaped;
+
 static ESCAPED_BACKSLASH: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(r"\\"));
+static CODE_POINT: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(r"\u"));
 
 /// The text of a result. Results are most of a log and most are only measured, so the bulk of a
 /// long one stays as the log has it.
@@ -14,7 +17,7 @@ static ESCAPED_BACKSLASH: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::n
 pub struct ResultText<'a> {
     /// How it begins.
     pub head: &'a str,
-    /// The rest, as the inside of a JSON string with no `\u` escape.
+    /// The rest, as the inside of a JSON string whose only `\u` escapes are of control characters.
     pub escaped_body: &'a str,
 }
 
@@ -43,14 +46,29 @@ impl<'a> ResultText<'a> {
         [self.head, body.as_deref().unwrap_or(self.escaped_body)].concat().into()
     }
 
-    /// Each escape is two bytes that stand for one.
+    /// The bytes that unescaping takes out of the body.
     fn escapes(&self) -> usize {
         let body = self.escaped_body.as_bytes();
-        if body.is_empty() {
-            return 0;
-        }
-        memchr::memchr_iter(b'\\', body).count() - ESCAPED_BACKSLASH.find_iter(body).count()
+        unescaped_length(body).map_or(0, |length| body.len() - length)
     }
+}
+
+/// The bytes that the inside of a JSON string stands for, unless it has a `\u` escape of more than a
+/// control character: a search for a name would miss that.
+#[inline]
+pub(crate) fn unescaped_length(body: &[u8]) -> Option<usize> {
+    let mut controls = 0;
+    for at in CODE_POINT.find_iter(body) {
+        match body[at..] {
+            _ if is_escaped(body, at) => {}
+            [_, _, b'0', b'0', b'0' | b'1', last, ..] if last.is_ascii_hexdigit() => controls += 1,
+            _ => return None,
+        }
+    }
+    // Each escape stands for one byte. It takes two, or six for a control character.
+    let escapes =
+        memchr::memchr_iter(b'\\', body).count() - ESCAPED_BACKSLASH.find_iter(body).count();
+    body.len().checked_sub(escapes + 4 * controls)
 }
 
 impl<'a> From<&'a str> for ResultText<'a> {

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::discover::STDIN;
-use crate::readers::{Dispatch, Sink, Vocabulary};
+use crate::readers::{Dispatch, ReadOptions, Sink};
 use crate::shell::Programs;
 use crate::source::{Buffers, Source, Text};
 use crate::{Bytes, Event, LogFile, NotASession, Roles, input};
@@ -15,8 +15,8 @@ pub fn read_file(
     roles: &Roles,
     mut observe: impl FnMut(&Event<'_>),
 ) -> Result<LogFile, NotASession> {
-    let vocabulary = Vocabulary { roles, programs: &Programs::default() };
-    Scanner::new().scan_path(path.as_ref(), vocabulary, &|_| {}, &mut observe)
+    let options = ReadOptions { roles, programs: &Programs::default(), needs_content: true };
+    Scanner::new().scan_path(path.as_ref(), options, &|_| {}, &mut observe)
 }
 
 /// Passes each event of the log in `input` to `observe`.
@@ -25,8 +25,8 @@ pub fn read_events(
     roles: &Roles,
     mut observe: impl FnMut(&Event<'_>),
 ) -> Result<LogFile, NotASession> {
-    let vocabulary = Vocabulary { roles, programs: &Programs::default() };
-    scan(Text { input, buffers: &mut Buffers::default() }, None, vocabulary, &mut observe)
+    let options = ReadOptions { roles, programs: &Programs::default(), needs_content: true };
+    scan(Text { input, buffers: &mut Buffers::default() }, None, options, &mut observe)
 }
 
 /// Opens one path after another as a source, on one thread.
@@ -40,14 +40,14 @@ impl Scanner {
     pub(crate) fn scan_path(
         &mut self,
         path: &Path,
-        vocabulary: Vocabulary<'_>,
+        options: ReadOptions<'_>,
         progress: &dyn Fn(Bytes),
         observe: &mut dyn FnMut(&Event<'_>),
     ) -> Result<LogFile, NotASession> {
         let input = input::open(path, progress)
             .map_err(|error| NotASession::Unreadable(error.to_string()))?;
         let on_disk = (path != Path::new(STDIN)).then_some(path);
-        let log = scan(Text { input, buffers: &mut self.0 }, on_disk, vocabulary, observe)?;
+        let log = scan(Text { input, buffers: &mut self.0 }, on_disk, options, observe)?;
         Ok(LogFile { path: path.into(), ..log })
     }
 }
@@ -55,10 +55,10 @@ impl Scanner {
 fn scan(
     source: impl Source,
     path: Option<&Path>,
-    vocabulary: Vocabulary<'_>,
+    options: ReadOptions<'_>,
     observe: &mut dyn FnMut(&Event<'_>),
 ) -> Result<LogFile, NotASession> {
-    let mut dispatch = Dispatch::new(Sink::new(vocabulary, observe), path);
+    let mut dispatch = Dispatch::new(Sink::new(options, observe), path);
     let size = source.feed(&mut dispatch);
     Ok(LogFile { size, ..dispatch.finish()? })
 }

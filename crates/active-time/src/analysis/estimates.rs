@@ -6,7 +6,8 @@ use serde::Serialize;
 use session_model::{Millis, OutputCount};
 
 use super::Analysis;
-use crate::{Declined, Fit, Sample, fit};
+use crate::fit::Samples;
+use crate::{Declined, Fit, Sample};
 
 /// What one model's time is estimated to have gone to. It is a fit, not a measurement.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -28,7 +29,7 @@ pub struct ModelEstimate {
 impl Analysis<'_> {
     /// An estimate for each model, the one with the most time first.
     pub fn estimates(&self) -> Vec<ModelEstimate> {
-        let mut by_model: HashMap<&str, Vec<Sample>> = HashMap::default();
+        let mut by_model: HashMap<&str, Samples> = HashMap::default();
         for place in self.places() {
             let Some((model, answer)) =
                 place.file.model(&place.step.origin).zip(self.answer(&place))
@@ -38,12 +39,12 @@ impl Analysis<'_> {
             let samples = by_model.entry(model).or_default();
             let duration = answer.end - answer.sent.unwrap_or(answer.after.at);
             let is_plausible = duration > Millis::ZERO && duration <= self.settings.away_after;
-            let request = place.request(answer);
+            let request = place.request(&answer);
             let is_counted = request.is_metered() && request.output_count == OutputCount::Logged;
             if answer.is_regular && is_plausible && is_counted {
                 let usage = request.usage.at_least();
                 let uncached = usage.input + usage.cache_write;
-                samples.push(Sample {
+                samples.add(Sample {
                     duration,
                     output: usage.output,
                     uncached,
@@ -53,11 +54,11 @@ impl Analysis<'_> {
         }
         let mut estimates: Vec<_> = (Vec::from_iter(by_model).into_par_iter())
             .map(|(model, samples)| {
-                let fit = fit(&samples);
+                let fit = samples.fit();
                 ModelEstimate {
                     model: model.to_owned(),
-                    requests: samples.len() as u64,
-                    time: samples.iter().map(|sample| sample.duration).sum(),
+                    requests: samples.count,
+                    time: samples.time,
                     declined: fit.as_ref().err().copied(),
                     fit: fit.ok(),
                 }

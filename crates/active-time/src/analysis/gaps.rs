@@ -56,7 +56,7 @@ struct Wait<'p> {
     after: Cue,
     end: Timestamp,
     line: u32,
-    answer: Option<&'p Answer>,
+    answer: Option<Answer>,
 }
 
 impl Analysis<'_> {
@@ -83,7 +83,7 @@ fn waits(place: Place<'_>) -> impl Iterator<Item = Wait<'_>> {
     let (step, unanswered) = (place.step, &place.track.unanswered);
     let first = unanswered.partition_point(|wait| wait.end <= step.span.start);
     let unanswered = unanswered[first..].iter().take_while(|wait| wait.end <= step.span.end);
-    let answered = step.answer.iter().map(move |answer| Wait {
+    let answered = step.answer().into_iter().map(move |answer| Wait {
         place,
         after: answer.after,
         end: answer.first_output,
@@ -124,9 +124,9 @@ impl Wait<'_> {
             },
             ended_by: answer.and_then(|answer| answer.first_block),
             model: file.model(&step.origin).map(str::to_owned),
-            output_tokens: answer.and_then(|answer| self.place.request(answer).output()),
+            output_tokens: answer.and_then(|answer| self.place.request(&answer).output()),
             cache_read_tokens: answer
-                .and_then(|answer| self.place.request(answer).usage.cache_read()),
+                .and_then(|answer| self.place.request(&answer).usage.cache_read()),
             streaming: streamed.map(|answer| answer.end - answer.first_output),
         }
     }

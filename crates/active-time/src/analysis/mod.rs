@@ -61,16 +61,26 @@ struct Place<'p> {
     is_nested: bool,
 }
 
+struct MadeCall<'p> {
+    row: &'p CallRow,
+    at: Timestamp,
+    is_timed: bool,
+}
+
 impl<'p> Place<'p> {
     /// The step's calls that count. Where it times a request that counts in another log, its calls
     /// stand for that log's.
-    fn calls(self) -> impl Iterator<Item = (&'p CallTime, &'p CallRow)> {
+    fn calls(self) -> impl Iterator<Item = MadeCall<'p>> {
         let Range { start, end } = self.step.calls;
-        let stands_in =
-            self.step.answer.is_some_and(|answer| self.request(&answer).counted != Counted::Here);
+        let stands_in = (self.step.answer).is_some_and(|answer| {
+            self.file.requests[answer.request.index()].counted != Counted::Here
+        });
         let calls = self.track.calls.get(start as usize..end as usize).unwrap_or_default();
-        let calls = calls.iter().map(move |call| (call, &self.file.calls[call.id.index()]));
-        calls.filter(move |(_, row)| stands_in || row.counted == Counted::Here)
+        let calls = calls.iter().map(move |&CallTime { id, is_timed }| {
+            let row = &self.file.calls[id.index()];
+            MadeCall { row, at: row.origin.at.unwrap_or(self.step.span.end), is_timed }
+        });
+        calls.filter(move |call| stands_in || call.row.counted == Counted::Here)
     }
 
     fn request(&self, answer: &Answer) -> &'p RequestRow {
@@ -201,8 +211,8 @@ impl<'a> Analysis<'a> {
 
     /// The step's answer, if its wait began in scope.
     #[inline]
-    fn answer<'p>(&self, place: &Place<'p>) -> Option<&'p Answer> {
-        place.step.answer.as_ref().filter(|answer| self.holds(place, answer.after.at))
+    fn answer(&self, place: &Place<'_>) -> Option<Answer> {
+        place.step.answer().filter(|answer| self.holds(place, answer.after.at))
     }
 
     /// Visits each stretch of a step that is in scope, cut at prompts. Where it waits for

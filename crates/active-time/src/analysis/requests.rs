@@ -66,15 +66,17 @@ impl Analysis<'_> {
             let (latest, early) = &mut conversations[place.step.origin.conversation.index()];
             if let Some(answer) = self.answer(&place) {
                 *latest = Some(requests.len());
-                requests
-                    .push(Request { times: std::mem::take(early), ..Request::new(&place, answer) });
+                requests.push(Request {
+                    times: std::mem::take(early),
+                    ..Request::new(&place, &answer)
+                });
             }
             let times = latest.map_or(early, |index| &mut requests[index].times);
             self.each_stretch(&place, |span, cause| {
                 *times.of_mut(cause.bucket()) += span.end - span.start
             });
             if let Some(index) = *latest {
-                let calls = place.calls().filter(|(call, _)| self.holds(&place, call.at));
+                let calls = place.calls().filter(|call| self.holds(&place, call.at));
                 requests[index].calls += calls.count() as u64;
             }
         }

@@ -190,17 +190,17 @@ impl Analysis<'_> {
             let row = self.row(rows, grouping, place, answer.after.at);
             row.requests += 1;
             row.requests_split += u64::from(answer.first_token_known);
-            row.tokens += place.request(answer).usage;
+            row.tokens += place.request(&answer).usage;
         }
         let in_scope = overlap(&place.step.span, &self.window)
             .filter(|span| self.in_phase(place, span.end - Millis(1)));
-        if let Some(span) = in_scope.filter(|_| place.step.silence > Millis::ZERO) {
+        let silence = place.step.silence.get();
+        if let Some(span) = in_scope.filter(|_| silence > Millis::ZERO) {
             let row = self.row(rows, grouping, place, span.end - Millis(1));
-            row.longest_silence =
-                row.longest_silence.max(place.step.silence.min(span.end - span.start));
+            row.longest_silence = row.longest_silence.max(silence.min(span.end - span.start));
         }
-        for (call, row) in place.calls().filter(|(call, _)| self.holds(place, call.at)) {
-            self.row(rows, grouping, place, call.at).add_calls(place.file.tool(row.tool), 1);
+        for call in place.calls().filter(|call| self.holds(place, call.at)) {
+            self.row(rows, grouping, place, call.at).add_calls(place.file.tool(call.row.tool), 1);
         }
     }
 

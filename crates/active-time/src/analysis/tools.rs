@@ -31,11 +31,11 @@ impl Analysis<'_> {
     pub fn tools(&self) -> Vec<ToolTimes> {
         let mut by_tool: HashMap<_, (u64, Vec<Millis>)> = HashMap::default();
         for place in self.places() {
-            for (call, row) in place.calls().filter(|(call, _)| self.holds(&place, call.at)) {
-                let key = (place.conversation.host, place.file.tool(row.tool));
+            for call in place.calls().filter(|call| self.holds(&place, call.at)) {
+                let key = (place.conversation.host, place.file.tool(call.row.tool));
                 let (calls, durations) = by_tool.entry(key).or_default();
                 *calls += 1;
-                durations.extend(row.duration().filter(|_| call.is_timed));
+                durations.extend(call.row.duration().filter(|_| call.is_timed));
             }
         }
         let mut tools: Vec<_> = (by_tool.into_iter())

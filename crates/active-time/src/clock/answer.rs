@@ -54,10 +54,6 @@ impl OpenAnswer {
         self.has_output() && self.identity.is_none()
     }
 
-    pub(super) fn is_exact(&self) -> bool {
-        self.is_main && self.first.is_some_and(|(_, is_first_token)| is_first_token)
-    }
-
     pub(super) fn note_block(&mut self, kind: OutputKind) {
         self.first_block.get_or_insert(kind);
     }
@@ -115,6 +111,7 @@ impl OpenAnswer {
             first_block: self.first_block,
             end: self.end.max(first_output),
             is_regular: self.is_regular,
+            is_exact: self.is_main && first_token_known,
         })
     }
 }

@@ -15,7 +15,7 @@ const TOGETHER: Millis = Millis(10);
 
 #[derive(Debug, Default)]
 pub(super) struct Calls {
-    all: Vec<CallTime>,
+    all: Vec<(Timestamp, CallTime)>,
     open: HashMap<CallId, OpenCall>,
     open_delegations: usize,
     /// The latest output or result. A call may have queued until then, so no wait starts earlier.
@@ -87,7 +87,7 @@ impl Calls {
             },
         );
         self.open_delegations += usize::from(call.role == Role::Agent);
-        self.all.push(CallTime { id: call.id, at: at.unwrap_or(now), is_timed: false });
+        self.all.push((at.unwrap_or(now), CallTime { id: call.id, is_timed: false }));
     }
 
     /// Claims a call's time, none of it before `floor`, and returns its tool.
@@ -121,7 +121,7 @@ impl Calls {
         let measured = Some(end - start).filter(|&took| ran_alone && took <= away_after);
         // A subagent's recorded duration includes its own waits for a person.
         let is_plausible = |took| ran && (call.role != Role::Agent || took <= away_after);
-        self.all[call.index].is_timed = recorded.or(measured).is_some_and(is_plausible);
+        self.all[call.index].1.is_timed = recorded.or(measured).is_some_and(is_plausible);
 
         let joins = event.conversation.host.habits().stamps_results_together
             && self.batch.as_ref().is_some_and(|batch| end - batch.span.end <= TOGETHER);
@@ -161,12 +161,11 @@ impl Calls {
         };
         claims.add(rest, cause);
         if let Some(index) = timed_call {
-            self.all[index].is_timed = false;
+            self.all[index].1.is_timed = false;
         }
     }
 
-    pub(super) fn finish(mut self) -> Vec<CallTime> {
-        self.all.shrink_to_fit();
+    pub(super) fn finish(self) -> Vec<(Timestamp, CallTime)> {
         self.all
     }
 }

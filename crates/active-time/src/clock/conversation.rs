@@ -300,7 +300,7 @@ impl<'s> ConversationClock<'s> {
         Track {
             timeline,
             prompts: self.prompts,
-            calls,
+            calls: calls.iter().map(|&(_, call)| call).collect(),
             unanswered: self.waits.finish(),
             untimed: false,
         }

@@ -41,6 +41,7 @@ impl<'s> Clock<'s> {
 
 impl Fold for Clock<'_> {
     type Records = FileTimes;
+    const NEEDS_CONTENT: bool = false;
 
     fn observe(&mut self, event: &Event<'_>) {
         let index = event.origin.conversation.index();

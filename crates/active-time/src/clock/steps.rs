@@ -34,16 +34,17 @@ impl Cutter {
         self.start = watch.start.map(|_| span.end);
         let identity = answer.as_ref().and_then(|answer| answer.identity);
         self.lineage = identity.unwrap_or(self.lineage);
+        let origin = answer.as_ref().map_or(origin, |answer| answer.origin);
+        let finished = answer.as_ref().and_then(OpenAnswer::finished);
         Some(Step {
             identity: identity.unwrap_or_else(|| {
                 self.lineage.and_time(Some(span.start)).and_time(Some(span.end))
             }),
-            origin: answer.as_ref().map_or(origin, |answer| answer.origin),
+            origin: Origin { at: finished.map(|answer| answer.end).or(origin.at), ..origin },
             span,
             calls: std::mem::replace(&mut self.first_call, calls)..calls,
-            silence: std::mem::take(&mut watch.silence),
-            is_exact: answer.as_ref().is_some_and(OpenAnswer::is_exact),
-            answer: answer.and_then(|answer| answer.finished()),
+            silence: std::mem::take(&mut watch.silence).into(),
+            answer: finished.map(Into::into),
         })
     }
 }

@@ -31,7 +31,7 @@ impl Turns {
         &self,
         span: &Span,
         claims: &mut Claims,
-        calls: &mut [CallTime],
+        calls: &mut [(Timestamp, CallTime)],
     ) -> Timeline {
         let timeline = claims.settle(span);
         let mut moved = false;
@@ -51,8 +51,8 @@ impl Turns {
                 // A subagent's own log shows its waits.
                 if share > Millis::ZERO && !cause.is_delegated() {
                     claims.add(span.start..span.start + share, Cause::TurnExcess);
-                    let called = calls.partition_point(|call| call.at <= span.start);
-                    if let Some(call) = calls[..called].last_mut() {
+                    let called = calls.partition_point(|&(at, _)| at <= span.start);
+                    if let Some((_, call)) = calls[..called].last_mut() {
                         call.is_timed = false;
                     }
                     moved = true;

@@ -92,39 +92,64 @@ pub enum Declined {
 
 /// Fits one model's requests.
 pub fn fit(samples: &[Sample]) -> Result<Fit, Declined> {
-    if samples.len() < MIN_REQUESTS {
-        return Err(Declined::TooFewRequests);
-    }
-    let thinned = thinned(samples);
-    let line =
-        huber::Line::fit(&thinned).filter(|line| line.varies[0]).ok_or(Declined::NoVariation)?;
-    let rate = |index: usize| line.estimate(std::array::from_fn(|i| f64::from(i == index)));
-    if rate(0).interval[0] <= 0.0 {
-        return Err(Declined::NoRelation);
-    }
-
-    let total = samples.iter().map(|sample| sample.duration.0 as f64).sum::<f64>();
-    let [output, uncached, cached] =
-        std::array::from_fn(|i| samples.iter().map(|sample| sample.counts()[i]).sum());
-    let generation = line.estimate([output, 0.0, 0.0]).within(0.0, total);
-    let prefill = line.estimate([0.0, uncached, cached]).within(0.0, total - generation.value);
-    let [least, most] = line.estimate([output, uncached, cached]).within(0.0, total).interval;
-    let wait = total - generation.value - prefill.value;
-    Ok(Fit {
-        ms_per_output_token: rate(0),
-        ms_per_uncached_token: line.varies[1].then(|| rate(1)),
-        ms_per_cached_token: line.varies[2].then(|| rate(2)),
-        generation_ms: generation,
-        prefill_ms: prefill,
-        server_wait_ms: Estimate {
-            value: wait,
-            interval: [wait.min(total - most), wait.max(total - least)],
-        },
-    })
+    let mut gathered = Samples::default();
+    samples.iter().for_each(|&sample| gathered.add(sample));
+    gathered.fit()
 }
 
-fn thinned(samples: &[Sample]) -> Vec<([f64; 3], f64)> {
-    let count = samples.len().min(MAX_REQUESTS);
-    let picked = (0..count).map(|index| &samples[index * samples.len() / count]);
-    picked.map(|sample| (sample.counts(), sample.duration.0 as f64)).collect()
+/// The sums of any number of requests, and evenly spaced ones among them.
+#[derive(Default)]
+pub(crate) struct Samples {
+    pub(crate) count: u64,
+    pub(crate) time: Millis,
+    tokens: [f64; 3],
+    /// Every other one of these goes each time that they reach [`MAX_REQUESTS`].
+    kept: Vec<([f64; 3], f64)>,
+    halvings: u32,
+}
+
+impl Samples {
+    #[inline]
+    pub(crate) fn add(&mut self, sample: Sample) {
+        if self.count.trailing_zeros() >= self.halvings {
+            if self.kept.len() == MAX_REQUESTS {
+                self.kept = self.kept.iter().copied().step_by(2).collect();
+                self.halvings += 1;
+            }
+            self.kept.push((sample.counts(), sample.duration.0 as f64));
+        }
+        self.count += 1;
+        self.time += sample.duration;
+        self.tokens.iter_mut().zip(sample.counts()).for_each(|(sum, count)| *sum += count);
+    }
+
+    pub(crate) fn fit(&self) -> Result<Fit, Declined> {
+        if self.kept.len() < MIN_REQUESTS {
+            return Err(Declined::TooFewRequests);
+        }
+        let line = huber::Line::fit(&self.kept)
+            .filter(|line| line.varies[0])
+            .ok_or(Declined::NoVariation)?;
+        let rate = |index: usize| line.estimate(std::array::from_fn(|i| f64::from(i == index)));
+        if rate(0).interval[0] <= 0.0 {
+            return Err(Declined::NoRelation);
+        }
+
+        let (total, [output, uncached, cached]) = (self.time.0 as f64, self.tokens);
+        let generation = line.estimate([output, 0.0, 0.0]).within(0.0, total);
+        let prefill = line.estimate([0.0, uncached, cached]).within(0.0, total - generation.value);
+        let [least, most] = line.estimate([output, uncached, cached]).within(0.0, total).interval;
+        let wait = total - generation.value - prefill.value;
+        Ok(Fit {
+            ms_per_output_token: rate(0),
+            ms_per_uncached_token: line.varies[1].then(|| rate(1)),
+            ms_per_cached_token: line.varies[2].then(|| rate(2)),
+            generation_ms: generation,
+            prefill_ms: prefill,
+            server_wait_ms: Estimate {
+                value: wait,
+                interval: [wait.min(total - most), wait.max(total - least)],
+            },
+        })
+    }
 }

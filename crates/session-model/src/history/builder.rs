@@ -65,7 +65,10 @@ impl RowBuilder {
                         outcome: result.outcome,
                         hides_calls: result.hides_calls,
                         media: result.media,
-                        size: result.text.len().try_into().unwrap_or(u32::MAX),
+                        size: result
+                            .size
+                            .and_then(|size| size.0.try_into().ok())
+                            .unwrap_or(u32::MAX),
                         duration: ResultRow::duration_of(
                             result.duration,
                             call.origin.at,

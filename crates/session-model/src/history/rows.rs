@@ -160,8 +160,8 @@ pub struct ResultRow {
     pub hides_calls: bool,
     /// Its parts that have no text: images, documents and loaded tools.
     pub media: u8,
+    /// In bytes and in milliseconds; [`u32::MAX`] if unknown.
     pub(crate) size: u32,
-    /// In milliseconds; [`u32::MAX`] if unknown.
     pub(crate) duration: u32,
 }
 
@@ -189,7 +189,8 @@ impl CallRow {
 
     /// The size of its result. A nested call's result goes to the script, and has none.
     pub fn size(&self) -> Option<Bytes> {
-        self.result.filter(|_| !self.is_nested()).map(|result| Bytes(result.size.into()))
+        let size = self.result.filter(|_| !self.is_nested())?.size;
+        (size != u32::MAX).then_some(Bytes(size.into()))
     }
 
     /// How long it ran as the host recorded it, or else the time from the call to its result, which

@@ -8,6 +8,8 @@
 //! "toolUseResult":{"stdout":"","patch":[],"durationMs":12}
 //! ```
 
+use std::ops::Range;
+
 use memchr::memmem::Finder;
 
 /// Shorter lines are quicker to parse whole than to search.
@@ -16,8 +18,15 @@ const WORTH_ABRIDGING: usize = 384;
 /// No id, status or duration is longer.
 const SHORT: usize = 128;
 
-/// Finds the next value whose long members are not used, given a line and where to look from.
-pub(crate) type Unread = fn(&[u8], usize) -> Option<usize>;
+/// Finds the next part that is not used, given a line and where to look from.
+pub(crate) type Unread = fn(&[u8], usize) -> Option<Unused>;
+
+pub(crate) enum Unused {
+    /// The long members of the value that begins here.
+    LongMembers(usize),
+    /// All of the object that seems to lie here.
+    Object(Range<usize>),
+}
 
 /// Appends `line` to `out`, with the long members of each unread value emptied.
 #[inline]
@@ -28,12 +37,26 @@ pub(super) fn abridge(line: &[u8], unread: Unread, out: &mut Vec<u8>) {
             out.extend_from_slice(&line[copied..=start]);
             copied = end;
         };
-        match unread(line, searched).and_then(|start| long_members(line, start, &mut empty)) {
+        let end = match unread(line, searched) {
+            Some(Unused::LongMembers(start)) => long_members(line, start, &mut empty),
+            Some(Unused::Object(place)) if line.get(place.clone()).is_some_and(is_whole_object) => {
+                empty(place.start, place.end - 1);
+                Some(place.end)
+            }
+            _ => None,
+        };
+        match end {
             Some(end) if end > searched => searched = end,
             _ => break,
         }
     }
     out.extend_from_slice(&line[copied..]);
+}
+
+/// Counting is enough to tell an object from one that was torn and then written over.
+fn is_whole_object(text: &[u8]) -> bool {
+    let count = |byte| memchr::memchr_iter(byte, text).count();
+    matches!(text, [b'{', .., b'}']) && count(b'{') == count(b'}') && count(b'"') % 2 == 0
 }
 
 /// Passes the first and last index of each long member of the value at `at` to `found`, and returns
@@ -65,10 +88,15 @@ fn long_members(line: &[u8], mut at: usize, found: &mut impl FnMut(usize, usize)
 #[inline]
 pub(crate) fn closing_quote(line: &[u8], inside: usize) -> Option<usize> {
     let text = &line[inside..];
-    let is_escaped = |quote: usize| {
-        text[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
-    };
-    memchr::memchr_iter(b'"', text).find(|&quote| !is_escaped(quote)).map(|quote| inside + quote)
+    memchr::memchr_iter(b'"', text)
+        .find(|&quote| !is_escaped(text, quote))
+        .map(|quote| inside + quote)
+}
+
+/// Whether a backslash escapes the byte `at` a place in the inside of a string.
+#[inline]
+pub(crate) fn is_escaped(text: &[u8], at: usize) -> bool {
+    text[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
 }
 
 /// A piece of compact JSON to look for. One that has a quote after `,`, `{` or `:` cannot occur
@@ -101,7 +129,11 @@ mod tests {
     fn abridged(line: &str) -> String {
         static KEY: Marker = Marker::new(r#","copy":"#);
         let mut out = Vec::new();
-        abridge(line.as_bytes(), |line, from| KEY.end(line, from), &mut out);
+        abridge(
+            line.as_bytes(),
+            |line, from| KEY.end(line, from).map(Unused::LongMembers),
+            &mut out,
+        );
         String::from_utf8(out).unwrap()
     }
 

@@ -8,8 +8,8 @@ mod outline;
 mod parser;
 mod repair;
 
-pub(crate) use abridge::{Marker, Unread, closing_quote};
-pub(crate) use body::{FindBody, lift};
+pub(crate) use abridge::{Marker, Unread, Unused, closing_quote, is_escaped};
+pub(crate) use body::{Body, FindBody, lift};
 pub(crate) use lines::Lines;
 pub(crate) use open::{decode, open};
 pub(crate) use outline::outlines;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::line_map::LineMap;
 use super::{Format, Reader, Sink, Sniff, look_alike};
-use crate::input::{Parser, lift};
+use crate::input::{Body, Parser, lift};
 use crate::{Host, Json, LineFault, LogFile, NotASession};
 
 /// Hands each record to the reader of its format. A record that the reader does not use is
@@ -85,12 +85,14 @@ impl<'s> Dispatch<'s> {
         // Leaving parts out would move what follows them off its line.
         let format = self.format.filter(|_| self.sink.line_map.is_empty());
         let mut rest = std::mem::take(&mut self.rest);
-        let body = format.and_then(|format| lift(text, format.body?, &mut rest));
-        self.sink.body.push_str(body.unwrap_or_default());
+        let body = format
+            .and_then(|format| lift(text, format.body?, self.sink.needs_content(), &mut rest));
         let text = if body.is_some() { &rest } else { text };
         let unread = format.and_then(|format| format.unread);
-        let outcome = parser.parse(text, unread, |record| self.read([record], offset));
-        self.sink.body.clear();
+        let outcome = parser.parse(text, unread, |record| {
+            self.sink.line_map.anchor(record, offset);
+            self.read_record(record, body.unwrap_or_default());
+        });
         self.rest = rest;
         outcome
     }
@@ -102,15 +104,20 @@ impl<'s> Dispatch<'s> {
             if index == 0 {
                 self.sink.line_map.anchor(record, offset);
             }
-            self.saw_record = true;
-            self.sink.locate(record);
-            if !self.reader.as_mut().is_some_and(|reader| reader.read(record, &mut self.sink)) {
-                self.sniff(record);
-            }
+            self.read_record(record, Body::default());
         }
     }
 
-    fn sniff(&mut self, record: Json<'_>) {
+    #[inline]
+    fn read_record(&mut self, record: Json<'_>, body: Body<'_>) {
+        self.saw_record = true;
+        self.sink.locate(record);
+        if !self.reader.as_mut().is_some_and(|reader| reader.read(record, body, &mut self.sink)) {
+            self.sniff(record, body);
+        }
+    }
+
+    fn sniff(&mut self, record: Json<'_>, body: Body<'_>) {
         if let Some(imitated) = look_alike::imitated(record) {
             if self.format.is_none_or(|format| format.host == imitated) {
                 self.refusal = Some(NotASession::Foreign);
@@ -124,7 +131,11 @@ impl<'s> Dispatch<'s> {
                     self.finish_reader();
                     self.sink.begin_format(format);
                     self.format = Some(format);
-                    self.reader.insert((format.reader)(self.path)).read(record, &mut self.sink);
+                    self.reader.insert((format.reader)(self.path)).read(
+                        record,
+                        body,
+                        &mut self.sink,
+                    );
                     return;
                 }
                 Sniff::Refuse(reason) if !self.is_known() => return self.refusal = Some(reason),

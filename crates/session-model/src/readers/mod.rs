@@ -19,9 +19,9 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use claude::SIDECAR_ENDING;
 pub(crate) use dispatch::Dispatch;
-pub(crate) use sink::{Sink, Vocabulary};
+pub(crate) use sink::{ReadOptions, Sink};
 
-use crate::input::{FindBody, Unread};
+use crate::input::{Body, FindBody, Unread};
 use crate::{Habits, Host, Json, NotASession, ToolKind};
 
 /// Looks up an environment variable that names a folder.
@@ -83,8 +83,9 @@ impl From<bool> for Sniff {
 
 /// Turns one file's records into events.
 trait Reader {
-    /// Reads a record. Returns `false` if its type is none that the reader uses.
-    fn read(&mut self, record: Json<'_>, sink: &mut Sink<'_>) -> bool;
+    /// Reads a record, with any `body` that was lifted out of it. Returns `false` if its type is none
+    /// that the reader uses.
+    fn read(&mut self, record: Json<'_>, body: Body<'_>, sink: &mut Sink<'_>) -> bool;
 
     /// Emits whatever is still held back at the end of the file.
     fn finish(&mut self, _sink: &mut Sink<'_>) {}

@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use self::usage::{Counts, Tally};
 use super::content::text_of;
 use super::{Format, Reader, Sink};
+use crate::input::Body;
 use crate::{
     ConversationId, EventKind, Habits, Host, Identity, Json, Outcome, PromptKind, Role, Timestamp,
     ToolKind, Toolset, Total,
@@ -58,7 +59,7 @@ fn kind(name: &str) -> Option<ToolKind> {
 struct Atif;
 
 impl Reader for Atif {
-    fn read(&mut self, record: Json<'_>, sink: &mut Sink<'_>) -> bool {
+    fn read(&mut self, record: Json<'_>, _: Body<'_>, sink: &mut Sink<'_>) -> bool {
         if is_trajectory(record) {
             let parent = record.get("agent").get("extra").get("parent_session_id");
             trajectory(record, parent.str(), sink);
@@ -158,6 +159,6 @@ fn declare(definitions: Json<'_>, sink: &mut Sink<'_>) {
     if definitions.exists() {
         let tools = definitions.items().map(|tool| tool.get("function").or(tool));
         let tools = tools.map(|tool| sink.declare(tool.get("name").text(), tool)).collect();
-        sink.emit(EventKind::Toolset(Some(&Toolset { tools, ..Toolset::default() })));
+        sink.set_toolset(Some(&Toolset { tools, ..Toolset::default() }));
     }
 }

@@ -28,6 +28,7 @@ use self::stream::Stream;
 use self::tree::Tree;
 use self::usage::OwnRequests;
 use super::{Format, Reader, Sink, Sniff};
+use crate::input::Body;
 use crate::{Habits, Host, Json, Millis, Provenance};
 
 /// The ending of the file that describes a subagent, beside its transcript.
@@ -84,7 +85,7 @@ struct Claude {
 }
 
 impl Reader for Claude {
-    fn read(&mut self, record: Json<'_>, sink: &mut Sink<'_>) -> bool {
+    fn read(&mut self, record: Json<'_>, _: Body<'_>, sink: &mut Sink<'_>) -> bool {
         let entry = Entry::of(record);
         match entry.kind {
             "assistant" | "user" | "system" | "attachment" | "progress"

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::conversations::ConversationState;
 use crate::readers::Sink;
-use crate::{EventKind, Identity, Json, Timestamp, Toolset};
+use crate::{Identity, Json, Timestamp, Toolset};
 
 #[derive(Default)]
 pub(super) struct Shapes {
@@ -48,7 +48,7 @@ impl Shapes {
             if let Some(toolset) = &mut toolset {
                 toolset.deferred.clone_from(&state.deferred);
             }
-            sink.emit(EventKind::Toolset(toolset.as_deref()));
+            sink.set_toolset(toolset.as_deref());
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What the Claude Code reader does not use: the host's copies of results, a subagent's whole
 //! history inside each echo, and snapshots.
 
-use crate::input::Marker;
+use crate::input::{Marker, Unused};
 
 /// An entry's envelope ends within this many bytes, unless its folder has a very long name.
 const HEAD: usize = 640;
@@ -15,7 +15,11 @@ static SNAPSHOT: Marker = Marker::new(r#""attachment":{"type":"prompt_snapshot""
 static COPY: Marker = Marker::new(r#","toolUseResult":"#);
 static HISTORY: Marker = Marker::new(r#"},"normalizedMessages":"#);
 
-pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
+pub(super) fn find(line: &[u8], from: usize) -> Option<Unused> {
+    bulk(line, from).map(Unused::LongMembers)
+}
+
+fn bulk(line: &[u8], from: usize) -> Option<usize> {
     let copy_in =
         |entry: &[u8]| COPY.end(entry, USER.end_in_head(entry, HEAD).filter(|_| from == 0)?);
     if let Some(echo) = ECHO.end_in_head(line, HEAD) {

@@ -8,7 +8,7 @@ use super::processes::Processes;
 use super::script::{self, Scripts};
 use super::tools;
 use super::turn::Turn;
-use crate::input::Parser;
+use crate::input::{Body, Parser};
 use crate::readers::Sink;
 use crate::readers::content::{media_in, text_of};
 use crate::readers::pairing::OpenCall;
@@ -86,7 +86,7 @@ impl Calls {
         if is_random && !is_repeated { identity } else { identity.join(turn).and_number(number) }
     }
 
-    pub(super) fn result(&mut self, item: Json<'_>, sink: &mut Sink<'_>) {
+    pub(super) fn result(&mut self, item: Json<'_>, body: Body<'_>, sink: &mut Sink<'_>) {
         let [id, name, content, tools] = item.pick(["call_id", "name", "output", "tools"]);
         let blocks = content.get("content").or(content);
         let text = text_of(blocks);
@@ -113,12 +113,13 @@ impl Calls {
                     &OpenCall { outcome: None, ..call },
                     report.end,
                     &text,
+                    body,
                 );
             }
             (Progress::Running(process), None) => self.processes.start(process, call.id),
             _ => {}
         }
-        sink.result_with_body(&call, report.end, &text);
+        sink.result_with_body(&call, report.end, &text, body);
     }
 
     /// An event that says how a call ended.

@@ -26,6 +26,7 @@ use self::turn::Turn;
 use self::usage::Meter;
 use super::content::{size_of_text, text_of};
 use super::{Format, Reader, Sink, Sniff};
+use crate::input::Body;
 use crate::{EventKind, Habits, Host, Json, NotASession, OutputKind};
 
 pub(crate) static FORMAT: Format = Format {
@@ -78,7 +79,7 @@ struct Codex {
 }
 
 impl Reader for Codex {
-    fn read(&mut self, record: Json<'_>, sink: &mut Sink<'_>) -> bool {
+    fn read(&mut self, record: Json<'_>, body: Body<'_>, sink: &mut Sink<'_>) -> bool {
         let [stamp, kind, payload] = record.pick(["timestamp", "type", "payload"]);
         let (kind, before) = (kind.text(), sink.origin.at);
         if !self.turn.held.is_empty() && !held::may_precede_compaction(kind, payload) {
@@ -97,7 +98,7 @@ impl Reader for Codex {
         }
         self.thread.advance(record);
         match kind {
-            "response_item" => self.item(payload, sink),
+            "response_item" => self.item(payload, body, sink),
             "event_msg" => self.event(payload, sink),
             "turn_context" => {
                 self.thread.context(payload, sink);
@@ -134,16 +135,16 @@ impl Codex {
         *self = Self { thread: Thread::open(header, sink), ..Self::default() };
     }
 
-    fn item(&mut self, item: Json<'_>, sink: &mut Sink<'_>) {
+    fn item(&mut self, item: Json<'_>, body: Body<'_>, sink: &mut Sink<'_>) {
         match item.get("type").text() {
             "additional_tools" => {
-                sink.emit(EventKind::Toolset(Some(&tools::toolset(item.get("tools"), sink))));
+                sink.set_toolset(Some(&tools::toolset(item.get("tools"), sink)));
             }
             _ if self.thread.is_borrowed() => {}
             "function_call_output" | "custom_tool_call_output" | "tool_search_output" => {
                 self.turn.note_input();
                 self.prompts.note_host_input(sink);
-                self.calls.result(item, sink);
+                self.calls.result(item, body, sink);
             }
             kind @ ("function_call" | "custom_tool_call" | "tool_search_call"
             | "local_shell_call") => {

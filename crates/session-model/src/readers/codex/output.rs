@@ -154,8 +154,10 @@ fn wraps_refusal(line: &str) -> bool {
 #[inline]
 fn header(text: &str, role: Role) -> Report<'_> {
     let mut report = Report::from(Outcome::Success);
-    for line in text.split('\n').take(HEADER_LINES).take_while(|line| !line.starts_with("Output:"))
-    {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    let lines = ends.map(|end| &text[std::mem::replace(&mut start, end + 1)..end]);
+    for line in lines.take(HEADER_LINES).take_while(|line| !line.starts_with("Output:")) {
         if let Some(time) = line.strip_prefix("Wall time") {
             let time = time.trim_start_matches([':', ' ']);
             report.end.duration = seconds(time.strip_suffix(" seconds").unwrap_or(time));

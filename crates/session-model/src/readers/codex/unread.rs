@@ -1,9 +1,9 @@
 //! What the Codex reader does not use: events that repeat an item, the system prompt, replaced
-//! history and encrypted reasoning. Of a command's output, it reads only the header.
+//! history, rate limits and encrypted reasoning. Of a command's output, it reads only the header.
 
 use std::ops::Range;
 
-use crate::input::{Marker, closing_quote};
+use crate::input::{Marker, Unused, closing_quote};
 
 /// The payload begins within this many bytes.
 const HEAD: usize = 128;
@@ -23,10 +23,21 @@ static OUTPUT: Marker = Marker::new(r#","output":""#);
 static HEADER_END: Marker = Marker::new(r"\nOutput:");
 static COMMAND: Marker = Marker::new(r#","item":{"type":"CommandExecution","#);
 static COMMAND_OUTPUT: Marker = Marker::new(r#","aggregated_output":"#);
+static RATE_LIMITS: Marker = Marker::new(r#"},"rate_limits":"#);
 static INSTRUCTIONS: Marker = Marker::new(r#","base_instructions":"#);
 
-pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
+pub(super) fn find(line: &[u8], from: usize) -> Option<Unused> {
     let start = PAYLOAD.end_in_head(line, HEAD).filter(|_| from == 0)?;
+    if line[start..].starts_with(br#"{"type":"token_count","info":"#) {
+        // They come last, and are half the keys of every count.
+        let limits = RATE_LIMITS.end(line, start)?..line.strip_suffix(b"}}")?.len();
+        return Some(Unused::Object(limits));
+    }
+    bulk(line, start).map(Unused::LongMembers)
+}
+
+/// `start` is where the payload begins.
+fn bulk(line: &[u8], start: usize) -> Option<usize> {
     let (envelope, payload) = line.split_at(start);
     let is_type = |kind: &[u8]| envelope[..start - r#"","payload":"#.len()].ends_with(kind);
     if is_type(b"\"compacted")

@@ -18,6 +18,7 @@ use self::calls::Calls;
 use self::prompts::Prompts;
 use super::content::text_of;
 use super::{Format, Reader, Sink, Sniff};
+use crate::input::Body;
 use crate::{
     EventKind, Habits, Host, Identity, Json, Metered, Origin, OutputKind, Response, Tokens,
 };
@@ -64,7 +65,7 @@ struct Gemini {
 }
 
 impl Reader for Gemini {
-    fn read(&mut self, record: Json<'_>, sink: &mut Sink<'_>) -> bool {
+    fn read(&mut self, record: Json<'_>, _: Body<'_>, sink: &mut Sink<'_>) -> bool {
         let [project, set, patch, rewind] =
             record.pick(["projectHash", "$set", "$patch", "$rewindTo"]);
         if project.exists() || self.chat.is_none() {

@@ -28,6 +28,7 @@ use self::prompts::Prompts;
 use self::results::Results;
 use self::toolset::Replay;
 use super::{Format, Reader, Sink, Sniff};
+use crate::input::Body;
 use crate::{Aliases, EventKind, Habits, Host, Identity, Json, Kept, NotASession};
 
 pub(crate) static FORMAT: Format = Format {
@@ -99,7 +100,7 @@ struct Pi {
 }
 
 impl Reader for Pi {
-    fn read(&mut self, record: Json<'_>, sink: &mut Sink<'_>) -> bool {
+    fn read(&mut self, record: Json<'_>, body: Body<'_>, sink: &mut Sink<'_>) -> bool {
         let [kind, id, parent, stamp, message, arrived] =
             record.pick(["type", "id", "parentId", "timestamp", "message", "arrived_ms"]);
         let kind = kind.text();
@@ -117,7 +118,7 @@ impl Reader for Pi {
         }
         sink.set_time(arrived.or(stamp).timestamp());
         match kind {
-            "message" => self.message(message, id.text(), sink),
+            "message" => self.message(message, body, id.text(), sink),
             "session" => {}
             "model_change" => sink.set_model(record.get("modelId").str()),
             "custom_message" => self.prompts.custom(record, sink),
@@ -129,7 +130,7 @@ impl Reader for Pi {
             }
             "entry_appended" => usage::of_entry(record.get("entry"), sink),
             _ if UNUSED_ENTRIES.contains(&kind) => {}
-            _ if self.stream_event(kind, record, arrived.exists(), sink) => {}
+            _ if self.stream_event(kind, record, body, arrived.exists(), sink) => {}
             _ if id.exists() && record.get("usage").get("cacheRead").exists() => {
                 usage::of_entry(record, sink)
             }
@@ -199,12 +200,12 @@ impl Pi {
         true
     }
 
-    fn message(&mut self, message: Json<'_>, entry: &str, sink: &mut Sink<'_>) {
+    fn message(&mut self, message: Json<'_>, body: Body<'_>, entry: &str, sink: &mut Sink<'_>) {
         match message.get("role").text() {
             "assistant" => {
                 self.answers.read(message, entry, &mut self.prompts, &mut self.results, sink)
             }
-            "toolResult" => self.results.read(message, entry, sink),
+            "toolResult" => self.results.read(message, body, entry, sink),
             "user" => self.prompts.user(message, sink),
             "system" => self.toolset.apply(message, sink),
             "custom" | "hookMessage" | "developer" => self.prompts.custom(message, sink),

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::{outcome, subagents, tools, usage};
+use crate::input::Body;
 use crate::readers::Sink;
 use crate::readers::content::{media_in, starts_with_any, text_of};
 use crate::readers::pairing::OpenCall;
@@ -37,7 +38,13 @@ impl Results {
         Some(self.background.get(&Identity::of(id))?.call)
     }
 
-    pub(super) fn read(&mut self, message: Json<'_>, entry: &str, sink: &mut Sink<'_>) {
+    pub(super) fn read(
+        &mut self,
+        message: Json<'_>,
+        body: Body<'_>,
+        entry: &str,
+        sink: &mut Sink<'_>,
+    ) {
         let [id, name, content, details, is_error, duration, nested, usage] = message.pick([
             "toolCallId",
             "toolName",
@@ -81,7 +88,7 @@ impl Results {
             media: media_in(content),
             ..end
         };
-        sink.result_with_body(&call, end, &text);
+        sink.result_with_body(&call, end, &text, body);
     }
 
     fn note_running(&mut self, details: Json<'_>, call: CallId) {

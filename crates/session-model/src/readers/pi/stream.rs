@@ -1,6 +1,7 @@
 //! The events of `--mode json`, which announce and update each message before they give it whole.
 
 use super::Pi;
+use crate::input::Body;
 use crate::readers::Sink;
 use crate::{EventKind, Json, Provenance, Timestamp};
 
@@ -33,6 +34,7 @@ impl Pi {
         &mut self,
         kind: &str,
         event: Json<'_>,
+        body: Body<'_>,
         stamped: bool,
         sink: &mut Sink<'_>,
     ) -> bool {
@@ -64,7 +66,7 @@ impl Pi {
                 if !stamped {
                     sink.set_time(end_of(message));
                 }
-                self.message(message, "", sink);
+                self.message(message, body, "", sink);
             }
             _ if ends_compaction && event.get("result").exists() => {
                 self.compaction(event.get("result"), sink)

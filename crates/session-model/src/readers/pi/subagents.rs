@@ -2,6 +2,7 @@
 //! after it, put each run's messages and usage in the result's `details`.
 
 use super::{Pi, stream, usage};
+use crate::input::Body;
 use crate::readers::{Reader, Sink};
 use crate::{Aliases, Identity, Json, Provenance};
 
@@ -38,7 +39,7 @@ fn read_messages(name: &str, messages: Json<'_>, sink: &mut Sink<'_>) {
     let mut reader = Pi::default();
     for message in messages.items() {
         sink.set_time(stream::end_of(message));
-        reader.message(message, "", sink);
+        reader.message(message, Body::default(), "", sink);
     }
     reader.finish(sink);
     sink.origin = origin;

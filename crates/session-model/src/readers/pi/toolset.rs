@@ -9,7 +9,7 @@ use foldhash::HashSet;
 
 use crate::readers::Sink;
 use crate::readers::content::text_of;
-use crate::{Declaration, EventKind, Identity, Json, Provenance, Toolset};
+use crate::{Declaration, Identity, Json, Provenance, Toolset};
 
 /// The number of changes read when a state arose. In state 0 the set is unknown.
 type State = usize;
@@ -86,7 +86,7 @@ impl Replay {
 
     fn announce(&mut self, sink: &mut Sink<'_>) {
         self.states.push((sink.origin.line, self.state));
-        sink.emit(EventKind::Toolset((self.state > 0).then_some(&self.toolset)));
+        sink.set_toolset((self.state > 0).then_some(&self.toolset));
     }
 
     /// Undoes changes back to where the two branches part, and redoes those of the other.

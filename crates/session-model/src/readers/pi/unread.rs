@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::input::{Marker, closing_quote};
+use crate::input::{Marker, Unused, closing_quote};
 
 /// The type, and a message's role, come within this many bytes.
 const HEAD: usize = 160;
@@ -14,7 +14,11 @@ static TEXT: Marker = Marker::new(r#","content":[{"type":"text","text":""#);
 static SUBAGENT: Marker = Marker::new(r#","toolName":"subagent""#);
 static DETAILS: Marker = Marker::new(r#"],"details":"#);
 
-pub(super) fn find(line: &[u8], from: usize) -> Option<usize> {
+pub(super) fn find(line: &[u8], from: usize) -> Option<Unused> {
+    bulk(line, from).map(Unused::LongMembers)
+}
+
+fn bulk(line: &[u8], from: usize) -> Option<usize> {
     let kind = &line[TYPE.end_in_head(line, HEAD).filter(|_| from == 0)?..];
     if [&b"turn_end\""[..], b"agent_end\"", b"tool_execution_"]
         .iter()

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Sink, deliver};
+use crate::input::Body;
 use crate::readers::pairing::OpenCall;
 use crate::{
     Aliases, Bytes, Call, CallId, CommandId, Declaration, EventKind, Identity, Json, Label, Millis,
@@ -48,7 +49,7 @@ impl From<Outcome> for CallEnd {
 
 impl Sink<'_> {
     fn kind_of(&self, name: &str) -> ToolKind {
-        self.vocabulary
+        self.options
             .roles
             .get(name)
             .cloned()
@@ -93,9 +94,9 @@ impl Sink<'_> {
             _ => (None, argument(&kind.path_argument, self.format.path_arguments)),
         };
         let command = new.command.or(command);
-        let script = command.map(|command| self.script.parse(command));
-        let label =
-            script.and_then(|script| script.label(self.vocabulary.programs, &mut self.label));
+        let script =
+            command.filter(|_| self.needs_content()).map(|command| self.script.parse(command));
+        let label = script.and_then(|script| script.label(self.options.programs, &mut self.label));
         let label = label.map(|is_compound| {
             let id = self.command_ids.get(&*self.label).copied().unwrap_or_else(|| {
                 let id = CommandId::at(self.log.commands.len());
@@ -128,7 +129,9 @@ impl Sink<'_> {
         };
         let origin = self.origin;
         let cwd = self.log.conversations[origin.conversation.index()].cwd.as_deref();
-        call.paths = self.paths.find(&call, cwd.unwrap_or_default(), &mut self.log.paths);
+        if self.options.needs_content {
+            call.paths = self.paths.find(&call, cwd.unwrap_or_default(), &mut self.log.paths);
+        }
         deliver(origin, EventKind::Call(call), &mut self.rows, &mut self.log, self.observe);
 
         let NewCall { identity, aliases, .. } = *new;
@@ -161,24 +164,17 @@ impl Sink<'_> {
 
     #[inline]
     pub(in crate::readers) fn result(&mut self, call: &OpenCall, ending: CallEnd, text: &str) {
-        self.emit_result(call, ending, text.into());
+        self.result_with_body(call, ending, text, Body::default());
     }
 
-    /// Emits the result in which its format looks for a body.
     #[inline]
     pub(in crate::readers) fn result_with_body(
         &mut self,
         call: &OpenCall,
         ending: CallEnd,
         head: &str,
+        body: Body<'_>,
     ) {
-        let body = std::mem::take(&mut self.body);
-        self.emit_result(call, ending, ResultText { head, escaped_body: &body });
-        self.body = body;
-    }
-
-    #[inline]
-    fn emit_result(&mut self, call: &OpenCall, ending: CallEnd, text: ResultText<'_>) {
         let since_start = || Some(self.origin.at? - call.started?);
         self.emit(EventKind::Result(ToolResult {
             call: call.id,
@@ -186,7 +182,8 @@ impl Sink<'_> {
                 Outcome::Success => call.outcome.unwrap_or(Outcome::Success),
                 outcome => outcome,
             },
-            text,
+            text: ResultText { head, escaped_body: body.escaped },
+            size: self.needs_content().then_some(Bytes((head.len() + body.length) as u64)),
             duration: ending.duration.or(call.duration).or_else(since_start),
             timed_out: ending.timed_out,
             hides_calls: ending.hides_calls,

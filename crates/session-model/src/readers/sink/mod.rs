@@ -15,25 +15,24 @@ use crate::shell::{Programs, Script};
 use crate::{
     Bytes, CommandId, Conversation, ConversationId, Event, EventKind, Host, Json, LineFault,
     LogFile, ModelId, Origin, Output, OutputKind, Prompt, PromptKind, Roles, SkippedLine,
-    Timestamp, ToolId, ToolKind,
+    Timestamp, ToolId, ToolKind, Toolset,
 };
 
 const UNKNOWN_ENTRIES_NAMED: usize = 32;
 
-/// What the user has told the readers about their own tools and programs.
+/// What the readers are told: the user's own tools and programs, and how much the folds need.
 #[derive(Clone, Copy)]
-pub(crate) struct Vocabulary<'v> {
+pub(crate) struct ReadOptions<'v> {
     pub(crate) roles: &'v Roles,
     pub(crate) programs: &'v Programs,
+    pub(crate) needs_content: bool,
 }
 
 pub(crate) struct Sink<'s> {
     /// Stamped on each event; readers keep it up to date.
     pub(crate) origin: Origin,
-    /// What was lifted out of the result on this line.
-    pub(crate) body: String,
     observe: &'s mut dyn FnMut(&Event<'_>),
-    vocabulary: Vocabulary<'s>,
+    options: ReadOptions<'s>,
     format: &'static Format,
     log: LogFile,
     /// The model last named in each conversation.
@@ -53,12 +52,11 @@ pub(crate) struct Sink<'s> {
 }
 
 impl<'s> Sink<'s> {
-    pub(crate) fn new(vocabulary: Vocabulary<'s>, observe: &'s mut dyn FnMut(&Event<'_>)) -> Self {
+    pub(crate) fn new(options: ReadOptions<'s>, observe: &'s mut dyn FnMut(&Event<'_>)) -> Self {
         Self {
             origin: Origin::default(),
-            body: String::new(),
             observe,
-            vocabulary,
+            options,
             format: Host::ALL[0].format(),
             log: LogFile::default(),
             models: Vec::new(),
@@ -94,6 +92,10 @@ impl<'s> Sink<'s> {
         self.format = format;
         self.tool_ids.clear();
         self.origin = Origin { line: self.origin.line, ..Origin::default() };
+    }
+
+    pub(super) fn needs_content(&self) -> bool {
+        self.options.needs_content
     }
 
     pub(super) fn host(&self) -> Host {
@@ -206,16 +208,14 @@ impl<'s> Sink<'s> {
     pub(super) fn emit_from(&mut self, origin: Origin, kind: EventKind<'_>) {
         self.has_messages |= matches!(kind, EventKind::Prompt(_) | EventKind::Response(_));
         deliver(origin, kind, &mut self.rows, &mut self.log, self.observe);
-        if let EventKind::Toolset(toolset) = kind
-            && let Some(change) = self.toolsets.change(origin.conversation, toolset)
-        {
-            deliver(
-                origin,
-                EventKind::ToolsChanged(change),
-                &mut self.rows,
-                &mut self.log,
-                self.observe,
-            );
+    }
+
+    /// Says which tools requests declare from here on, and how that differs from before.
+    pub(super) fn set_toolset(&mut self, toolset: Option<&Toolset>) {
+        self.emit(EventKind::Toolset(toolset));
+        if let Some(change) = self.toolsets.change(self.origin.conversation, toolset) {
+            let kind = EventKind::ToolsChanged(change);
+            deliver(self.origin, kind, &mut self.rows, &mut self.log, self.observe);
         }
     }
 
