@@ -36,6 +36,7 @@ mod cap;
 mod checks;
 mod confinement;
 mod endings;
+mod from_git;
 mod lab;
 mod rehearsal;
 mod resume;

@@ -14,6 +14,7 @@ use toolgauge::CommonFlags;
 const EXAMPLES: &str = "\
 Examples, from nothing to a verdict:
   tool-ab init -e ./index.ts
+  tool-ab tasks --from-git
   tool-ab run --rehearse
   tool-ab run --models anthropic/claude-sonnet-5-5 --max-cost 5";
 

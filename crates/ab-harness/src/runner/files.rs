@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use crate::runner::error::{Attempting, Result};
+use crate::runner::error::{Attempting, Error, Result};
 
 /// What a file holds, as far as git would tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +55,18 @@ pub(crate) fn walk(
             Ok((entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned(), entry))
         })
         .collect()
+}
+
+/// What lies directly in `folder`; nothing if it cannot be read.
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// This program's folder in the user's cache.
+pub(crate) fn cache_folder() -> Result<PathBuf> {
+    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|p| p.is_absolute());
+    let cache = chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    Ok(cache.ok_or(Error::UnsetVariable("HOME".into()))?.join("toolgauge"))
 }
 
 /// The files below `root`, by relative path.

@@ -33,7 +33,7 @@ pub(crate) fn visible_files(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// The folders that hold the history of `checkout`, and its other work trees.
 pub(crate) fn history_of(checkout: &Path) -> Vec<PathBuf> {
-    let ask = |args: &[&str]| String::from_utf8(run(git(checkout).args(args)).ok()?).ok();
+    let ask = |args: &[&str]| String::from_utf8(ask(checkout, args).ok()?).ok();
     let shared = ask(&["rev-parse", "--git-common-dir"]).unwrap_or(".git".into());
     let listing = ask(&["worktree", "list", "--porcelain"]).unwrap_or_default();
     let others =
@@ -44,7 +44,7 @@ pub(crate) fn history_of(checkout: &Path) -> Vec<PathBuf> {
 
 /// The commit and dirty state of whatever checkout holds `folder`.
 pub(crate) fn describe(folder: &Path) -> Checkout {
-    let ask = |args: &[&str]| run(git(folder).args(args)).ok();
+    let ask = |args: &[&str]| ask(folder, args).ok();
     let commit = ask(&["rev-parse", "--verify", "--quiet", "HEAD"]);
     Checkout {
         path: folder.display().to_string(),
@@ -65,6 +65,11 @@ pub(crate) fn export(checkout: &Path, revision: &str, to: &Path) -> Result<()> {
     std::fs::create_dir_all(to).trying_to("create", to)?;
     run(git().args(["read-tree", "--end-of-options", revision]))?;
     run(git().args(["checkout-index", "--all", "--prefix"]).arg(to.join(""))).map(drop)
+}
+
+/// What git prints for `args`.
+pub(crate) fn ask(checkout: &Path, args: &[&str]) -> Result<Vec<u8>> {
+    run(git(checkout).args(args))
 }
 
 fn git(folder: &Path) -> Command {

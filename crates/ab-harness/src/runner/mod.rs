@@ -38,6 +38,7 @@ mod error;
 mod executor;
 mod experiment;
 mod files;
+mod from_git;
 mod git;
 mod guard;
 mod overlay;
@@ -58,6 +59,10 @@ pub use check::{ArmCapture, Check, Difference, Distinction, Problem, TaskProof, 
 pub use declaration_cost::{Measurement, State};
 pub use error::Error;
 pub use experiment::{Experiment, FILE_NAME, Template, init};
+pub use from_git::{
+    Dropped, FromGit, HISTORY_FOLDER, MadeTask, MadeTasks, PromptKind, Proving, Reason, has_tests,
+    tasks_from_git,
+};
 #[doc(hidden)]
 pub use guard::Guard;
 pub use plan::Halt;

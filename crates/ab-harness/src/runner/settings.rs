@@ -17,6 +17,10 @@ pub struct RunSettings {
     pub arms: Vec<String>,
     /// The tasks or sets to run; if none, all.
     pub tasks: Vec<String>,
+    /// The tasks or sets to leave out.
+    pub skip: Vec<String>,
+    /// Whether to keep the workspace of a task that fails its proof.
+    pub keep_failed: bool,
     /// Repeats of each task, model and arm.
     pub repeat: u32,
     /// Runs in flight at once.
@@ -42,6 +46,8 @@ impl Default for RunSettings {
             max_cost: None,
             arms: Vec::new(),
             tasks: Vec::new(),
+            skip: Vec::new(),
+            keep_failed: false,
             repeat: 2,
             concurrency: 2,
             timeout: Duration::from_secs(300),
@@ -58,6 +64,7 @@ const TIMEOUT: &str = "timeout";
 const THINKING: &str = "thinking";
 const ARMS: &str = "arms";
 const TASKS: &str = "tasks";
+const SKIP: &str = "skip";
 
 impl RunSettings {
     /// The settings that carry on the experiment in `manifest`. Running unconfined is never
@@ -73,6 +80,8 @@ impl RunSettings {
             max_cost: options.max_cost,
             arms: list(ARMS).collect(),
             tasks: list(TASKS).collect(),
+            skip: list(SKIP).collect(),
+            keep_failed: false,
             repeat: options.repeat,
             concurrency: options.concurrency,
             timeout: timeout.unwrap_or(Self::default().timeout),
@@ -100,6 +109,7 @@ impl RunSettings {
             (THINKING, self.thinking.clone()),
             (ARMS, list(&self.arms)),
             (TASKS, list(&self.tasks)),
+            (SKIP, list(&self.skip)),
         ];
         all.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
     }

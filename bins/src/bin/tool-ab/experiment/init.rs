@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ::report::Document;
 use ::report::text::counted;
-use ab_harness::runner::{FILE_NAME, Template, init};
+use ab_harness::runner::{FILE_NAME, Template, has_tests, init};
 use agent_host::{McpServer, Profile};
 use session_model::Host;
 use toolgauge::logs::host_parser;
@@ -51,13 +51,18 @@ pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
     let experiment = init(&args.folder, &template)?;
     let (arms, tasks): (Vec<_>, _) = (experiment.arms().collect(), experiment.tasks().count());
 
+    let has_own_tasks = experiment.tasks().any(|(_, set)| set == "history");
+
     output.emit(&serde_json::json!({"file": file, "arms": arms, "tasks": tasks}), || {
         let shown = file.strip_prefix(".").unwrap_or(&file).display().to_string();
         let enter = match args.folder == Path::new(".") {
             true => String::new(),
             false => format!("cd {}\n", args.folder.display()),
         };
-        let mut document = Document::new(format!("Wrote {shown} and {}", counted(tasks, "starter task")));
+        let mut document = Document::new(match has_own_tasks {
+            true => format!("Wrote {shown} for your {}", counted(tasks, "task")),
+            false => format!("Wrote {shown} and {}", counted(tasks, "starter task")),
+        });
         document
             .paragraph(format!("It runs {} with the arms {}. Next:", args.host, ::report::text::listed(&arms)))
             .verbatim(format!(
@@ -65,6 +70,14 @@ pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
                  tool-ab run --rehearse                     # run it all on a scripted model; free\n\
                  tool-ab run --models MODEL --max-cost USD  # the real thing"
             ));
+        if !has_own_tasks && has_tests(&args.folder) {
+            document
+                .paragraph("This repository has tests. For a verdict on its own code, make tasks from its history:")
+                .verbatim(
+                    "tool-ab tasks --from-git                   # free\n\
+                     tool-ab run --tasks history --models MODEL --max-cost USD",
+                );
+        }
         document
     })?;
     Ok(Exit::Success)

@@ -4,6 +4,7 @@ mod check;
 mod init;
 mod progress;
 mod run;
+mod tasks;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use toolgauge::{Exit, Output};
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
     Init(init::Args),
+    Tasks(tasks::Args),
     Check(check::Args),
     Run(run::Args),
 }
@@ -26,6 +28,7 @@ impl Command {
     pub(crate) fn run(&self, output: &Output) -> anyhow::Result<Exit> {
         let outcome = match self {
             Self::Init(args) => init::run(args, output),
+            Self::Tasks(args) => tasks::run(args, output),
             Self::Check(args) => check::run(args, output),
             Self::Run(args) => run::run(args, output),
         };
@@ -61,6 +64,14 @@ struct Selection {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     tasks: Vec<String>,
 
+    /// Leave out these tasks, or sets of tasks
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    skip: Vec<String>,
+
+    /// Keep the workspace of each task that fails its proof
+    #[arg(long)]
+    keep_failed: bool,
+
     /// The thinking level or effort, in the host's own words
     #[arg(long, value_name = "LEVEL")]
     thinking: Option<String>,
@@ -88,6 +99,8 @@ impl Selection {
             models: or(&self.models, base.models),
             arms: or(&self.arms, base.arms),
             tasks: or(&self.tasks, base.tasks),
+            skip: or(&self.skip, base.skip),
+            keep_failed: self.keep_failed,
             thinking: self.thinking.clone().or(base.thinking),
             confined: !self.unconfined,
             ..base

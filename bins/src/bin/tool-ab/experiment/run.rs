@@ -132,6 +132,10 @@ fn announce(runner: &Runner<'_>, settings: &RunSettings, out: &Path) {
     let (experiment, progress) = (&runner.manifest().design, runner.progress());
     check::warnings(runner.check()).iter().for_each(|warning| tracing::warn!("{warning}"));
 
+    let remembered = runner.check().tasks.iter().filter(|proof| proof.remembered).count();
+    if remembered > 0 {
+        say(&format!("Already proven: {}.", counted(remembered, "task")));
+    }
     let verb = if settings.rehearse { "Rehearsing" } else { "Starting" };
     let part = settings.shard.map(|shard| format!("shard {shard} of ")).unwrap_or_default();
     say(&format!(

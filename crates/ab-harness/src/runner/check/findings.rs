@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::PathBuf;
 
 use declaration_cost::{Measurement, State};
 use serde::Serialize;
@@ -63,6 +64,8 @@ pub struct TaskProof {
     pub fails_untouched: Option<bool>,
     /// Whether it accepted the solution; unknown without one.
     pub passes_solution: Option<bool>,
+    /// Whether this is known from an earlier proof, and the checker did not run.
+    pub remembered: bool,
 }
 
 /// What an arm really sends.
@@ -96,10 +99,10 @@ impl ArmCapture {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are named in each variant's sentence")]
 pub enum Problem {
-    /// The checker of `task` accepts a tree that nobody has touched.
-    PassesUntouched { task: String },
-    /// The checker of `task` refuses its solution, with this `complaint`.
-    FailsSolution { task: String, complaint: String },
+    /// The checker of `task` accepts a tree that nobody has touched, with this `output`.
+    PassesUntouched { task: String, output: String },
+    /// The checker of `task` refuses its solution, with this `complaint` at the end of this `output`.
+    FailsSolution { task: String, complaint: String, output: String },
     /// The setup, solution or checker of `task` does not run, with this `message`.
     BrokenTask { task: String, message: String },
     /// The host does not start with `arm`, with this `message`.
@@ -119,11 +122,14 @@ pub enum Problem {
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::PassesUntouched { task } => {
-                write!(f, "Task {task}: its checker passes on the untouched tree.")
+            Self::PassesUntouched { task, output } => {
+                write!(f, "Task {task}: its checker passes on the untouched tree.")?;
+                output.lines().try_for_each(|line| write!(f, "\n{line}"))
             }
-            Self::FailsSolution { task, complaint } => {
-                write!(f, "Task {task}: its checker refuses the solution: {complaint}")
+            Self::FailsSolution { task, complaint, output } => {
+                write!(f, "Task {task}: its checker refuses the solution: {complaint}")?;
+                let mut more = output.lines().filter(|_| output.trim() != complaint);
+                more.try_for_each(|line| write!(f, "\n{line}"))
             }
             Self::BrokenTask { task, message } => write!(f, "Task {task}: {message}"),
             Self::BrokenArm { arm, message } => write!(f, "Arm {arm}: {message}"),
@@ -160,6 +166,8 @@ pub enum Warning {
     Unproven { tasks: Vec<String> },
     /// The host's own `tool` needs `program`, which is not installed.
     MissingProgram { tool: String, program: String },
+    /// The workspace in which `task` failed its proof was copied to `folder`.
+    Kept { task: String, folder: PathBuf },
     /// There is only one arm.
     NothingToCompare,
 }
@@ -177,6 +185,9 @@ impl fmt::Display for Warning {
                     f,
                     "The host's own `{tool}` tool needs `{program}`: install it before a paid run."
                 )
+            }
+            Self::Kept { task, folder } => {
+                write!(f, "The workspace of {task} is kept in {}", folder.display())
             }
             Self::NothingToCompare => f.write_str("With one arm there is nothing to compare."),
         }

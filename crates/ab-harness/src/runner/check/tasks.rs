@@ -1,23 +1,26 @@
 //! Proving that each checker can both fail and pass.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use agent_host::process::{Cancel, Ending};
+use agent_host::process::Cancel;
 use rayon::prelude::*;
 
 use super::{Check, Problem, TaskProof, Warning};
-use crate::runner::error::{Error, Result};
+use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::executor::Local;
 use crate::runner::prepared::Prepared;
 use crate::runner::rehearsal::SolutionSteps;
-use crate::runner::task::{CheckerResult, FrozenTask};
+use crate::runner::task::{CheckerResult, FrozenTask, ProofNote, Workspace};
 
-/// What a shell exits with when it cannot run a command, or cannot find it.
-const CANNOT_RUN: [Ending; 2] = [Ending::Exited(126), Ending::Exited(127)];
-
-struct Proof {
-    untouched: CheckerResult,
-    solved: Option<CheckerResult>,
+/// What trying a task out showed.
+#[derive(Default)]
+struct Trial {
+    fails_untouched: Option<bool>,
+    passes_solution: Option<bool>,
+    remembered: bool,
+    problem: Option<Problem>,
+    kept: Option<PathBuf>,
     steps: SolutionSteps,
 }
 
@@ -27,44 +30,24 @@ pub(super) fn prove_all(
     interrupt: &Cancel,
     check: &mut Check,
 ) -> BTreeMap<String, SolutionSteps> {
-    let proofs: Vec<_> =
+    let trials: Vec<_> =
         prepared.tasks.par_iter().map(|task| try_out(prepared, local, task, interrupt)).collect();
     let (mut solutions, mut unproven) = (BTreeMap::new(), Vec::new());
-    for (frozen, proof) in prepared.tasks.iter().zip(proofs) {
+    for (frozen, trial) in prepared.tasks.iter().zip(trials) {
         let (task, set) = (frozen.task.id.clone(), frozen.task.set.clone());
-        let passes = |judgement: &CheckerResult| judgement.ending.is_success();
-        check.tasks.push(TaskProof {
-            task: task.clone(),
-            set,
-            fails_untouched: proof.as_ref().ok().map(|proof| !passes(&proof.untouched)),
-            passes_solution: proof
-                .as_ref()
-                .ok()
-                .and_then(|proof| proof.solved.as_ref().map(passes)),
-        });
-        let Proof { untouched, solved, steps } = match proof {
-            Ok(proof) => proof,
-            Err(error) => {
+        let Trial { fails_untouched, passes_solution, remembered, problem, kept, steps } = trial
+            .unwrap_or_else(|error| {
                 let message = prepared.keys.redact(&Error::with_causes(&error));
-                check.problems.push(Problem::BrokenTask { task, message });
-                continue;
-            }
-        };
-        solutions.insert(task.clone(), steps);
-        match solved {
-            _ if passes(&untouched) => check.problems.push(Problem::PassesUntouched { task }),
-            Some(solved) if passes(&solved) => {}
-            Some(solved) => {
-                let complaint = solved.complaint(&prepared.keys);
-                check.problems.push(Problem::FailsSolution { task, complaint });
-            }
-            None if CANNOT_RUN.contains(&untouched.ending) => {
-                let message =
-                    format!("its checker does not run: {}", untouched.complaint(&prepared.keys));
-                check.problems.push(Problem::BrokenTask { task, message });
-            }
-            None => unproven.push(task),
+                let problem = Some(Problem::BrokenTask { task: task.clone(), message });
+                Trial { problem, ..Trial::default() }
+            });
+        if problem.is_none() && passes_solution.is_none() {
+            unproven.push(task.clone());
         }
+        check.problems.extend(problem);
+        check.warnings.extend(kept.map(|folder| Warning::Kept { task: task.clone(), folder }));
+        solutions.insert(task.clone(), steps);
+        check.tasks.push(TaskProof { task, set, fails_untouched, passes_solution, remembered });
     }
     if !unproven.is_empty() {
         check.warnings.push(Warning::Unproven { tasks: unproven });
@@ -77,24 +60,75 @@ fn try_out(
     local: &Local,
     task: &FrozenTask,
     interrupt: &Cancel,
-) -> Result<Proof> {
+) -> Result<Trial> {
     if interrupt.is_cancelled() {
         return Err(Error::Interrupted);
     }
+    let note = ProofNote::of(task, &prepared.shell);
+    // A check by itself is how to ask for a new proof.
+    let remembered = prepared.results.is_some() && note.exists();
+    let mut trial = Trial { remembered, ..Trial::default() };
+    if remembered {
+        (trial.fails_untouched, trial.passes_solution) = (Some(true), Some(true));
+    }
+    // Made even for a remembered proof, so that no run has to wait for an install.
+    let solved = local.workspace(prepared, task, interrupt)?;
+    if remembered && !prepared.settings.rehearse {
+        return Ok(trial);
+    }
     // Two workspaces, since a checker may leave files behind.
-    let (untouched, solved) =
-        (local.workspace(prepared, task, interrupt)?, local.workspace(prepared, task, interrupt)?);
+    let untouched = local.workspace(prepared, task, interrupt)?;
     let has_solution = solved.solve(interrupt)?;
-    let steps = match prepared.settings.rehearse {
-        true => {
-            let store = local.solution_folder(task);
-            SolutionSteps::between(&untouched.folders.workspace, &solved, &store)?
+    if prepared.settings.rehearse {
+        let store = local.solution_folder(task);
+        trial.steps = SolutionSteps::between(&untouched.folders.workspace, &solved, &store)?;
+    }
+    if remembered {
+        return Ok(trial);
+    }
+
+    let before = untouched.judge(interrupt)?;
+    let after = has_solution.then(|| solved.judge(interrupt)).transpose()?;
+    if interrupt.is_cancelled() {
+        return Err(Error::Interrupted);
+    }
+    trial.fails_untouched = Some(!before.ending.is_success());
+    trial.passes_solution = after.as_ref().map(|after| after.ending.is_success());
+    trial.problem = problem(&task.task.id, &before, after.as_ref(), prepared);
+    note.set(has_solution && trial.problem.is_none());
+    if trial.problem.is_some() && prepared.settings.keep_failed {
+        trial.kept = Some(keep(if before.ending.is_success() { &untouched } else { &solved })?);
+    }
+    Ok(trial)
+}
+
+fn problem(
+    task: &str,
+    untouched: &CheckerResult,
+    solved: Option<&CheckerResult>,
+    Prepared { keys, .. }: &Prepared<'_>,
+) -> Option<Problem> {
+    let task = task.to_owned();
+    let output = |result: &CheckerResult| keys.redact(&result.plain_output());
+    match solved {
+        _ if untouched.ending.is_success() => {
+            Some(Problem::PassesUntouched { task, output: output(untouched) })
         }
-        false => SolutionSteps::default(),
-    };
-    Ok(Proof {
-        untouched: untouched.judge(interrupt)?,
-        solved: has_solution.then(|| solved.judge(interrupt)).transpose()?,
-        steps,
-    })
+        Some(solved) if !solved.ending.is_success() => Some(Problem::FailsSolution {
+            task,
+            complaint: solved.complaint(keys),
+            output: output(solved),
+        }),
+        None if untouched.did_not_run() => {
+            let message = format!("its checker does not run: {}", untouched.complaint(keys));
+            Some(Problem::BrokenTask { task, message })
+        }
+        _ => None,
+    }
+}
+
+/// Copies `workspace` to a temporary folder that stays.
+fn keep(workspace: &Workspace<'_>) -> Result<PathBuf> {
+    let folder = tempfile::tempdir().trying_to("write in", &std::env::temp_dir())?.keep();
+    workspace.keep_in(&folder).map(|()| folder)
 }

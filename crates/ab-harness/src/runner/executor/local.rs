@@ -106,8 +106,9 @@ impl Executor for Local {
         let workspace = self.arms_workspace(prepared, task, arm, stop)?;
         let folder = &workspace.folders.workspace;
         let mut setup = job.setup(folder);
-        setup.confinement =
-            self.confinement(arm).map(|it| it.and_reading([self.solution_folder(task)]));
+        setup.env = workspace.variables().into_iter().chain(setup.env).collect();
+        let limits = self.confinement(arm).map(|it| it.and_reading([self.solution_folder(task)]));
+        setup.confinement = limits.map(|it| workspace.hiding_later_versions(it));
 
         let (mut provider, mut stub) =
             (Provider::Real { sign_in: prepared.keys.sign_in.clone() }, None);
@@ -183,8 +184,7 @@ fn find_host(experiment: &Experiment) -> Result<Agent> {
         (Some(name), _) if name.components().count() == 1 => Agent::at(host, name)?,
         (Some(path), _) => Agent::at(host, &resolve(&experiment.folder, path))?,
         (None, Some(version)) => {
-            let homeless = || Error::UnsetVariable("HOME".into());
-            Agent::pinned(host, version, &cache_folder().ok_or_else(homeless)?.join("hosts"))?
+            Agent::pinned(host, version, &files::cache_folder()?.join("hosts"))?
         }
         (None, None) => Agent::find(host)?,
     };
@@ -195,10 +195,4 @@ fn find_host(experiment: &Experiment) -> Result<Agent> {
         }
         None => Ok(agent),
     }
-}
-
-/// This program's folder in the user's cache.
-fn cache_folder() -> Option<PathBuf> {
-    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|p| p.is_absolute());
-    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("toolgauge"))
 }

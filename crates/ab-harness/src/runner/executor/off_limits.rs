@@ -1,11 +1,12 @@
 //! What a confined host may not read.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use agent_host::process::Confinement;
 use agent_host::{Agent, Profile, Transport};
 
+use crate::runner::files::entries;
 use crate::runner::prepared::{Prepared, PreparedArm};
 use crate::runner::{git, scratch};
 use crate::stored::Layout;
@@ -118,8 +119,4 @@ fn installation(folder: &Path) -> &Path {
 
 fn search_path(value: Option<&String>) -> impl Iterator<Item = PathBuf> {
     value.into_iter().flat_map(env::split_paths)
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

@@ -9,7 +9,8 @@ use toml::Value;
 use super::toml_file::resolve;
 use super::{Experiment, FILE_NAME, starter};
 use crate::runner::error::{Attempting, Error, Result};
-use crate::runner::files;
+use crate::runner::task::is_task_folder;
+use crate::runner::{HISTORY_FOLDER, files, has_tests};
 
 const HEAD: &str = include_str!("../../../starter/tool-ab.toml.in");
 const TASKS_FOLDER: &str = "tool-ab-tasks";
@@ -29,18 +30,24 @@ pub struct Template {
 type Arm = (String, String, String);
 
 /// Writes a commented experiment file and the starter tasks into `folder`. It replaces nothing.
+/// If tasks from git are already there, they take the place of the starter tasks.
 pub fn init(folder: &Path, template: &Template) -> Result<Experiment> {
     let host = template.host;
     let profile = Profile::of(host)?;
     let (file, tasks) = (folder.join(FILE_NAME), folder.join(TASKS_FOLDER));
-    if let Some(taken) = [&file, &tasks].into_iter().find(|path| path.symlink_metadata().is_ok()) {
+    let has_own_tasks = files::entries(&folder.join(HISTORY_FOLDER)).any(|it| is_task_folder(&it));
+    let mut written = [&file].into_iter().chain((!has_own_tasks).then_some(&tasks));
+    if let Some(taken) = written.find(|path| path.symlink_metadata().is_ok()) {
         return Err(Error::Exists(taken.clone()));
     }
+    // The whole folder takes in the tasks from git, whenever they are made.
+    let sets = if has_own_tasks || has_tests(folder) { &[""][..] } else { &["/locate", "/edit"] };
+    let sets: Vec<_> = sets.iter().map(|set| format!("{TASKS_FOLDER}{set}")).collect();
     let mut text = HEAD
         .replace("{host}", host.id())
         .replace("{version}", profile.tested_version)
         .replace("{model}", profile.example_model)
-        .replace("{tasks}", TASKS_FOLDER);
+        .replace("{tasks}", &list(&sets).to_string());
     let arms = arms(&profile.tools, &what_to_load(folder, template, &profile.tools)?);
     for (name, lines, _) in &arms {
         text += &format!("\n[[arm]]\nname = \"{name}\"\n{lines}");
@@ -51,7 +58,9 @@ pub fn init(folder: &Path, template: &Template) -> Result<Experiment> {
         let (a, b) = if name.starts_with("no-") { (against, name) } else { (name, against) };
         text += &format!("\n[[compare]]\na = \"{a}\"\nb = \"{b}\"\n");
     }
-    starter::write_into(&tasks)?;
+    if !has_own_tasks {
+        starter::write_into(&tasks)?;
+    }
     files::write(&file, text)?;
     Experiment::load(&file)
 }

@@ -156,8 +156,21 @@ impl Experiment {
         select("arm", names, arms, |arm| vec![&arm.name])
     }
 
+    /// The tasks that `settings` asks for, and does not skip.
+    pub(crate) fn chosen_tasks(&self, settings: &RunSettings) -> Result<Vec<&Task>> {
+        let mut tasks = self.tasks_named(&settings.tasks)?;
+        if !settings.skip.is_empty() {
+            let skipped = self.tasks_named(&settings.skip)?;
+            tasks.retain(|task| skipped.iter().all(|other| other.id != task.id));
+        }
+        if tasks.is_empty() {
+            return Err(Error::invalid(&self.file, "all of its chosen tasks are skipped"));
+        }
+        Ok(tasks)
+    }
+
     /// The tasks whose id or set is in `names`; all of them if there are no names.
-    pub(crate) fn tasks_named(&self, names: &[String]) -> Result<Vec<&Task>> {
+    fn tasks_named(&self, names: &[String]) -> Result<Vec<&Task>> {
         select("task or set", names, self.tasks.iter().collect(), |task| vec![&task.id, &task.set])
     }
 

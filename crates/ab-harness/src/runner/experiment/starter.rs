@@ -133,7 +133,7 @@ mod tests {
         let experiment = init(&scratch.path().join("experiment"), &template).unwrap();
         let shell = Shell { env: prepared::present(&["PATH"]), confined: None };
         let tasks = experiment.tasks_named(&[]).unwrap();
-        let frozen = FrozenTask::all(&tasks, &experiment, scratch.path(), &shell).unwrap();
+        let frozen = FrozenTask::all(&tasks, &[], scratch.path(), &shell).unwrap();
 
         for task in &frozen {
             let workspace = Workspace::create(task, &shell, &scratch, &cancel).unwrap();

@@ -12,14 +12,14 @@ mod snapshot;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use agent_host::process::{Confinement, ProcessError};
+use agent_host::process::Confinement;
 use agent_host::{Setup, Transport, Variables};
 use serde::Serialize;
 
 use self::arm::Extras;
 pub(super) use self::keys::{Keys, present};
 use self::snapshot::Snapshots;
-use super::error::{Error, Result};
+use super::error::Result;
 use super::experiment::spec::{ArmSpec, CompareSpec};
 use super::scratch::ScratchFolder;
 use super::task::{FrozenTask, Shell};
@@ -125,7 +125,7 @@ impl<'a> Prepared<'a> {
         let provider = &experiment.spec.provider;
         let (profile, paid) = (experiment.profile(), results.is_some() && !settings.rehearse);
         let arm_specs = experiment.arms_named(&settings.arms)?;
-        let tasks = experiment.tasks_named(&settings.tasks)?;
+        let tasks = experiment.chosen_tasks(settings)?;
         let models = experiment.models(settings);
         let called = arm_specs.iter().flat_map(|arm| match &arm.model {
             Some(own) => std::slice::from_ref(own),
@@ -137,16 +137,11 @@ impl<'a> Prepared<'a> {
         let key_variables = key_variables
             .map(|model| Ok((model.clone(), keys.for_model(profile, provider, model)?)))
             .collect::<Result<_>>()?;
-        let confinement = match settings.confined.then(Confinement::mechanism).transpose() {
-            Err(ProcessError::Confine(why)) => return Err(Error::CannotConfine(why)),
-            other => other?,
-        };
+        let shell = Shell::new(settings.confined, &provider.pass_env, &experiment.writable)?;
+        let confinement = settings.confined.then(Confinement::mechanism).transpose()?;
 
         let material =
             ScratchFolder::outside(&experiment.protected, results.unwrap_or(&experiment.file))?;
-        let mut env = present(&["PATH", "LANG"]);
-        env.extend(present(&provider.pass_env));
-        let shell = Shell { env, confined: confinement.map(|_| experiment.writable.clone()) };
 
         let mut snapshots = Snapshots::new(experiment, material.path().join("arms"));
         let shared = Setup {
@@ -174,8 +169,10 @@ impl<'a> Prepared<'a> {
         let arms: Vec<_> = arm_specs.iter().map(arm).collect::<Result<_>>()?;
         snapshots.remove_answers()?;
         let names: Vec<_> = arms.iter().map(|arm| &*arm.name).collect();
+        let folders = experiment.tasks.iter().map(|task| &task.folder);
+        let answers: Vec<_> = folders.chain([&experiment.file]).collect();
         Ok(Self {
-            tasks: FrozenTask::all(&tasks, experiment, material.path(), &shell)?,
+            tasks: FrozenTask::all(&tasks, &answers, material.path(), &shell)?,
             compare: experiment.comparisons(&names),
             sources: snapshots.sources(),
             loaded: snapshots.listing(),

@@ -9,10 +9,10 @@ use super::{
     CHECK_SCRIPT, EXPECTED, INSTRUCTION, SETTINGS, Shell, Start, TREE, Task, is_task_folder,
 };
 use crate::runner::error::{Error, Result};
-use crate::runner::{Experiment, files, git};
+use crate::runner::{files, git};
 use crate::stored::{Layout, TaskInfo};
 
-pub(super) const SOLUTION_SCRIPT: &str = "solution.sh";
+pub(crate) const SOLUTION_SCRIPT: &str = "solution.sh";
 
 /// A task whose files have been copied.
 #[derive(Debug)]
@@ -33,10 +33,10 @@ pub(super) struct Tree {
 }
 
 impl FrozenTask {
-    /// Copies `tasks` into the folder `store`.
+    /// Copies `tasks` into the folder `store`. No starting tree keeps the `answers`.
     pub(crate) fn all(
         tasks: &[&Task],
-        experiment: &Experiment,
+        answers: &[&PathBuf],
         store: &Path,
         shell: &Shell,
     ) -> Result<Vec<Self>> {
@@ -45,7 +45,7 @@ impl FrozenTask {
         for &task in tasks {
             if !trees.contains_key(&task.start) {
                 let place = store.join("trees").join(trees.len().to_string());
-                let tree = Tree::freeze(&task.start, experiment, &place, shell)
+                let tree = Tree::freeze(&task.start, answers, &place, shell)
                     .map_err(|error| Error::invalid(&task.folder, Error::with_causes(&error)))?;
                 trees.insert(&task.start, tree.into());
             }
@@ -73,14 +73,22 @@ impl FrozenTask {
             super::Checker::Command(command) => command,
             _ => "",
         };
-        let digest = files::digest([
-            &task.instruction,
-            &tree.digest,
-            &files::digest_of(&files::all_contents(&material)?),
-            task.setup.as_deref().unwrap_or_default(),
-            command,
-            &format!("{} {}", task.git, task.check_timeout.as_secs()),
-        ]);
+        // Only where a task has them, so that the digests stored for other tasks stand.
+        let install = task.install.iter().map(|command| format!("install {command}"));
+        let needs: Vec<_> =
+            install.chain(task.env.iter().map(|(k, v)| format!("{k}={v}"))).collect();
+        let digest = files::digest(
+            [
+                task.instruction.as_str(),
+                &tree.digest,
+                &files::digest_of(&files::all_contents(&material)?),
+                task.setup.as_deref().unwrap_or_default(),
+                command,
+                &format!("{} {}", task.git, task.check_timeout.as_secs()),
+            ]
+            .into_iter()
+            .chain(needs.iter().map(String::as_str)),
+        );
         Ok(Self { task: task.clone(), material, tree, digest })
     }
 
@@ -98,7 +106,7 @@ impl FrozenTask {
 }
 
 impl Tree {
-    fn freeze(start: &Start, experiment: &Experiment, place: &Path, shell: &Shell) -> Result<Self> {
+    fn freeze(start: &Start, answers: &[&PathBuf], place: &Path, shell: &Shell) -> Result<Self> {
         let exported = place.join("exported");
         let (source, original) = match start {
             Start::Folder(folder) => (folder, folder),
@@ -108,9 +116,10 @@ impl Tree {
             }
         };
         // An old revision may have its tasks elsewhere, or only parts of today's.
-        let known = experiment.tasks.iter().map(|task| &task.folder).chain([&experiment.file]);
-        let known: Vec<_> =
-            known.filter_map(|path| Some(source.join(path.strip_prefix(original).ok()?))).collect();
+        let known: Vec<_> = answers
+            .iter()
+            .filter_map(|path| Some(source.join(path.strip_prefix(original).ok()?)))
+            .collect();
         let tells = |entry: &walkdir::DirEntry| {
             let path = entry.path();
             known.iter().any(|known| known == path)

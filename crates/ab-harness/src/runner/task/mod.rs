@@ -1,27 +1,34 @@
 //! Tasks: finding and reading them, and the workspaces that they run in.
 
 mod baseline;
+mod copies;
 mod frozen;
+mod install;
+mod memory;
 mod patch;
+mod shell;
 mod workspace;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub(crate) use frozen::FrozenTask;
+use agent_host::Variables;
+pub(crate) use frozen::{FrozenTask, SOLUTION_SCRIPT};
+pub(crate) use memory::ProofNote;
 use serde::Deserialize;
-pub(crate) use workspace::{CheckerResult, Shell, Workspace};
+pub(crate) use shell::{CheckerResult, Shell};
+pub(crate) use workspace::Workspace;
 
 use crate::runner::error::{Error, Result};
 use crate::runner::experiment::toml_file::{TomlFile, resolve};
 use crate::runner::{files, git};
 
-const INSTRUCTION: &str = "instruction.md";
-const SETTINGS: &str = "task.toml";
+pub(crate) const INSTRUCTION: &str = "instruction.md";
+pub(crate) const SETTINGS: &str = "task.toml";
 const TREE: &str = "tree";
 const EXPECTED: &str = "expected";
-const CHECK_SCRIPT: &str = "check.sh";
+pub(crate) const CHECK_SCRIPT: &str = "check.sh";
 const CHECK_TIMEOUT: Duration = Duration::from_secs(60);
 /// Linux allows one argument 128 KiB, and the hosts take the prompt as one.
 const LONGEST_INSTRUCTION: usize = 120_000;
@@ -37,9 +44,15 @@ struct TaskSpec {
     revision: Option<String>,
     repository: Option<PathBuf>,
     git: Option<bool>,
+    install: Option<String>,
+    #[serde(default)]
+    env: Variables,
     setup: Option<String>,
     check: Option<String>,
     check_timeout: Option<u32>,
+    /// A record of how the task was made.
+    #[serde(rename = "from_git")]
+    _from_git: Option<toml::Table>,
 }
 
 /// A task, as its folder describes it.
@@ -52,6 +65,8 @@ pub(crate) struct Task {
     start: Start,
     /// Whether the workspace is a git repository.
     pub(crate) git: bool,
+    install: Option<String>,
+    env: Variables,
     pub(crate) setup: Option<String>,
     checker: Checker,
     check_timeout: Duration,
@@ -105,7 +120,7 @@ impl Task {
         self.setup.is_some() || matches!(self.start, Start::Revision { .. })
     }
 
-    fn read(folder: &Path) -> Result<Self> {
+    pub(crate) fn read(folder: &Path) -> Result<Self> {
         let invalid = |problem: &str| Error::invalid(folder, problem);
         let settings = folder.join(SETTINGS);
         let spec: TaskSpec = if settings.exists() {
@@ -156,6 +171,8 @@ impl Task {
             instruction,
             start,
             git: spec.git.unwrap_or(true),
+            install: spec.install,
+            env: spec.env,
             setup: spec.setup,
             checker,
             check_timeout: spec

@@ -1,10 +1,8 @@
 //! A fresh copy of a task's tree, and the commands that run in it besides the host.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use agent_host::process::{Cancel, Confinement, Ending, Process};
 use agent_host::{Folders, Variables};
@@ -12,76 +10,13 @@ use walkdir::{DirEntry, FileType, WalkDir};
 
 use super::baseline::Baseline;
 use super::frozen::SOLUTION_SCRIPT;
-use super::{CHECK_SCRIPT, Checker, FrozenTask};
+use super::install::{Installed, toolchains};
+use super::{CHECK_SCRIPT, Checker, CheckerResult, FrozenTask, Shell, copies};
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::files;
 use crate::runner::overlay::Overlay;
-use crate::runner::prepared::Keys;
 use crate::runner::scratch::ScratchFolder;
-use crate::runner::words::{first_few, last_line};
-
-/// Enough for a setup command to install dependencies.
-const HELPER_TIMEOUT: Duration = Duration::from_secs(600);
-
-/// How setup commands, solutions, checkers and git run: with no key, and able to write only where
-/// the host can.
-#[derive(Clone, Debug)]
-pub(crate) struct Shell {
-    pub(crate) env: Variables,
-    /// What else may be written, if commands are confined.
-    pub(crate) confined: Option<Vec<PathBuf>>,
-}
-
-impl Shell {
-    fn confinement<'a>(&'a self, to: impl IntoIterator<Item = &'a Path>) -> Option<Confinement> {
-        let listed = self.confined.as_ref()?.iter().map(PathBuf::as_path);
-        Some(Confinement::writing_to(listed.chain(to)))
-    }
-
-    pub(super) fn process<'a>(
-        &'a self,
-        program: impl Into<OsString>,
-        folder: &Path,
-        writable: impl IntoIterator<Item = &'a Path>,
-    ) -> Process {
-        let process = Process::new(program).envs(&self.env).current_dir(folder);
-        process.timeout(HELPER_TIMEOUT).confine(self.confinement(writable))
-    }
-
-    /// Runs `process` and gives its output, or says that `what` happened.
-    pub(super) fn succeed(&self, what: &str, process: Process) -> Result<String> {
-        let output = process.run()?;
-        match output.ending {
-            Ending::Exited(0) => Ok(output.stdout),
-            Ending::Stopped => Err(Error::Interrupted),
-            ending => {
-                let said = last_line(&output.stderr).or_else(|| last_line(&output.stdout));
-                Err(Error::Command {
-                    what: what.into(),
-                    message: said.unwrap_or(format!("it {ending}")),
-                })
-            }
-        }
-    }
-}
-
-/// What a checker made of a workspace.
-#[derive(Clone, Debug)]
-pub(crate) struct CheckerResult {
-    /// A comparison with an expected tree ends as a command would.
-    pub(crate) ending: Ending,
-    pub(crate) output: String,
-}
-
-impl CheckerResult {
-    /// Why it is no pass, in a line. Secrets go first, since cutting the line could halve one.
-    pub(crate) fn complaint(&self, keys: &Keys) -> String {
-        match (self.ending, last_line(&keys.redact(&self.output))) {
-            (Ending::Exited(_), Some(line)) => line,
-            (ending, _) => format!("the checker {ending}"),
-        }
-    }
-}
+use crate::runner::words::first_few;
 
 /// The folders of one run, removed on drop.
 #[derive(Debug)]
@@ -90,6 +25,7 @@ pub(crate) struct Workspace<'a> {
     task: &'a FrozenTask,
     shell: &'a Shell,
     baseline: Baseline,
+    installed: Option<Installed>,
     root: ScratchFolder,
     overlay: Overlay,
 }
@@ -105,11 +41,15 @@ impl<'a> Workspace<'a> {
         let root = parent.subfolder()?;
         let folders = Folders::create(root.path())?;
         files::copy_tree(&task.tree.files, &folders.workspace, |_| true)?;
+        let install = |command| Installed::once(command, &task.tree.files, shell, cancel);
+        let installed = task.task.install.as_deref().map(install).transpose()?;
+        installed.iter().try_for_each(|installed| installed.link_into(&folders))?;
         let mut workspace = Self {
             folders,
             task,
             shell,
             baseline: task.tree.baseline.clone(),
+            installed,
             root,
             overlay: Overlay::default(),
         };
@@ -138,6 +78,27 @@ impl<'a> Workspace<'a> {
             self.baseline.plant(tree)?;
         }
         Ok(())
+    }
+
+    /// The task's variables, for the host as for the checker.
+    pub(crate) fn variables(&self) -> Variables {
+        let tree = self.folders.workspace.to_string_lossy();
+        let own = self.task.task.env.iter();
+        let own = own.map(|(name, value)| (name.clone(), value.replace("$WORKSPACE", &tree)));
+        self.installed.iter().filter_map(|_| toolchains()).chain(own).collect()
+    }
+
+    /// `limits`, and no reading of installed copies of the project, which may hold the answer.
+    pub(crate) fn hiding_later_versions(&self, limits: Confinement) -> Confinement {
+        let installed = self.installed.as_ref();
+        limits
+            .hiding(copies::elsewhere(self.task, installed))
+            .and_reading(installed.map(|it| &it.root))
+    }
+
+    /// Copies the tree as it stands to `folder`.
+    pub(crate) fn keep_in(&self, folder: &Path) -> Result<()> {
+        files::copy_tree(&self.folders.workspace, folder, |_| true)
     }
 
     /// The folders that the run may write to.
@@ -266,6 +227,6 @@ impl<'a> Workspace<'a> {
     fn process(&self, program: &str) -> Process {
         let Folders { home, workspace, temp } = &self.folders;
         let folders = [("HOME", home), ("TMPDIR", temp), ("TASK_DIR", &self.task.material)];
-        self.shell.process(program, workspace, self.writable()).envs(folders)
+        self.shell.process(program, workspace, self.writable()).envs(self.variables()).envs(folders)
     }
 }

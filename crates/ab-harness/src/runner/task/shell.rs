@@ -1,0 +1,94 @@
+//! Running a task's own commands, and what its checker said.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use agent_host::Variables;
+use agent_host::process::{Confinement, Ending, Process, ProcessError};
+
+use crate::runner::error::{Error, Result};
+use crate::runner::prepared::{Keys, present};
+use crate::runner::words::last_line;
+
+/// Enough for a setup command to install dependencies.
+const HELPER_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// How setup commands, solutions, checkers and git run: with no key, and able to write only where
+/// the host can.
+#[derive(Clone, Debug)]
+pub(crate) struct Shell {
+    pub(crate) env: Variables,
+    /// What else may be written, if commands are confined.
+    pub(crate) confined: Option<Vec<PathBuf>>,
+}
+
+impl Shell {
+    /// It passes on the user's variables `passed`, and if `confined` can also write to `writable`.
+    pub(crate) fn new(confined: bool, passed: &[String], writable: &[PathBuf]) -> Result<Self> {
+        if let Some(Err(ProcessError::Confine(why))) = confined.then(Confinement::mechanism) {
+            return Err(Error::CannotConfine(why));
+        }
+        let env = present(&["PATH", "LANG"]).into_iter().chain(present(passed)).collect();
+        Ok(Self { env, confined: confined.then(|| writable.to_vec()) })
+    }
+
+    fn confinement<'a>(&'a self, to: impl IntoIterator<Item = &'a Path>) -> Option<Confinement> {
+        let listed = self.confined.as_ref()?.iter().map(PathBuf::as_path);
+        Some(Confinement::writing_to(listed.chain(to)))
+    }
+
+    pub(super) fn process<'a>(
+        &'a self,
+        program: impl Into<OsString>,
+        folder: &Path,
+        writable: impl IntoIterator<Item = &'a Path>,
+    ) -> Process {
+        let process = Process::new(program).envs(&self.env).current_dir(folder);
+        process.timeout(HELPER_TIMEOUT).confine(self.confinement(writable))
+    }
+
+    /// Runs `process` and gives its output, or says that `what` happened.
+    pub(super) fn succeed(&self, what: &str, process: Process) -> Result<String> {
+        let output = process.run()?;
+        match output.ending {
+            Ending::Exited(0) => Ok(output.stdout),
+            Ending::Stopped => Err(Error::Interrupted),
+            ending => {
+                let said = last_line(&output.stderr).or_else(|| last_line(&output.stdout));
+                Err(Error::Command {
+                    what: what.into(),
+                    message: said.unwrap_or(format!("it {ending}")),
+                })
+            }
+        }
+    }
+}
+
+/// What a checker made of a workspace.
+#[derive(Clone, Debug)]
+pub(crate) struct CheckerResult {
+    /// A comparison with an expected tree ends as a command would.
+    pub(crate) ending: Ending,
+    pub(crate) output: String,
+}
+
+impl CheckerResult {
+    /// Whether it ended as a shell does that cannot run a command, or cannot find it.
+    pub(crate) fn did_not_run(&self) -> bool {
+        matches!(self.ending, Ending::Exited(126 | 127))
+    }
+
+    /// All that it printed, without escape codes.
+    pub(crate) fn plain_output(&self) -> String {
+        anstream::adapter::strip_str(&self.output).to_string()
+    }
+
+    /// Why it is no pass, in a line. Secrets go first, since cutting the line could halve one.
+    pub(crate) fn complaint(&self, keys: &Keys) -> String {
+        match (self.ending, last_line(&keys.redact(&self.plain_output()))) {
+            (Ending::Exited(_), Some(line)) => line,
+            (ending, _) => format!("the checker {ending}"),
+        }
+    }
+}
