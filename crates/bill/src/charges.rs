@@ -151,8 +151,7 @@ impl<'a> Found<'a> {
 
 impl RequestCharge {
     fn new(node: &Node<'_>, payment: &Payment) -> Self {
-        let is_priced =
-            node.rates.is_some() && node.request.usage.at_least().total() > Tokens::ZERO;
+        let is_priced = node.has_known_cost() || payment.usd > 0.0;
         let prefix =
             if node.parent.is_some() { payment.carried } else { payment.new } * node.prefix();
         Self {

@@ -56,14 +56,9 @@ struct CallSums {
 impl<'a> Tally<'a> {
     pub(crate) fn add_request(&mut self, node: &Node<'a>, payment: &Payment) {
         let usage = node.request.usage.at_least();
-        let is_metered = node.request.usage.input().is_some();
         self.note_price(node);
         self.requests += u64::from(node.request.is_response());
-        self.priced_requests += u64::from(
-            node.request.is_response()
-                && is_metered
-                && (node.rates.is_some() || usage == Usage::default()),
-        );
+        self.priced_requests += u64::from(node.request.is_response() && node.has_known_cost());
         self.estimated += usd(payment.estimated_usd);
         self.unparted += usage.total_input();
         if node.context > 0.0 {

@@ -20,7 +20,7 @@ mod restart;
 
 use std::ops::Range;
 
-use session_model::{LocatedCall, LocatedRequest, RequestKind};
+use session_model::{LocatedCall, LocatedRequest, RequestKind, Usage};
 
 use crate::density::Density;
 use crate::fold::{BillRecords, RequestSizes};
@@ -113,6 +113,15 @@ impl Part {
 impl Node<'_> {
     pub(crate) fn is_answer(&self) -> bool {
         self.request.kind == RequestKind::Answer
+    }
+
+    /// Counts of zero are true only of a request that failed. Some providers report none.
+    pub(crate) fn has_known_cost(&self) -> bool {
+        let wrote = self.sizes.text > 0 || self.sizes.has_thinking || !self.issued.is_empty();
+        match self.request.usage.at_least() == Usage::default() {
+            true => self.request.usage.input().is_some() && !wrote,
+            false => self.request.usage.input().is_some() && self.rates.is_some(),
+        }
     }
 
     pub(crate) fn prefix(&self) -> f64 {

@@ -130,6 +130,13 @@ fn a_model_with_no_price_is_named_and_its_tokens_still_have_causes() {
 }
 
 #[test]
+fn an_answer_whose_counts_are_all_zero_has_an_unknown_cost() {
+    let mut session = Session::new(Host::Pi, "s");
+    let bill = bill_of(session.answer(Answer::calling([Call::read("a")]).tokens([0; 3])));
+    assert_eq!((bill.usd, bill.tools[0].figures.usd, bill.unpriced_requests), (None, None, 1));
+}
+
+#[test]
 fn a_search_that_only_the_hosts_total_shows_pays_its_fee() {
     let mut session = Session::new(Host::Claude, "s");
     session.model("claude-sonnet-4-6").answer(says([1000, 0, 5]));

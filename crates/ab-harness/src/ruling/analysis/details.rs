@@ -100,7 +100,11 @@ impl Results {
             let scored = score_trace(&run.trace_folder()?, &self.rules).transpose()?;
             let (record, _) = run.stored.as_mut()?;
             record.score_error = scored.as_ref().err().map(ToString::to_string);
-            run.figures.set_score(&scored.ok()?);
+            let mut score = scored.ok()?;
+            // Only the host's stream tells of an answer whose usage it threw away.
+            let recorded = record.score.as_ref().map_or(0, |score| score.unmetered_answers);
+            score.unmetered_answers = score.unmetered_answers.max(recorded);
+            run.figures.set_score(&score);
             (run.figures != before).then_some(())
         });
         let changed = changed.count();
