@@ -221,12 +221,12 @@ impl Driver for Claude {
 
 /// Sends every request to the stub, whatever provider or key the settings or variables name.
 fn redirect(settings: &mut Value, launch: &mut Launch, url: &str) {
+    let clouds = ["BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS"]
+        .map(|cloud| format!("CLAUDE_CODE_USE_{cloud}"));
     let picks_provider = |name: &str| {
         KEY_VARIABLES.contains(&name)
             || name == "ANTHROPIC_BASE_URL"
-            || ["BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS"]
-                .iter()
-                .any(|cloud| name.strip_prefix("CLAUDE_CODE_USE_") == Some(cloud))
+            || clouds.iter().any(|cloud| cloud == name)
     };
     if let Some(variables) = table(settings, "env").as_object_mut() {
         variables.retain(|name, _| !picks_provider(name));
@@ -237,6 +237,10 @@ fn redirect(settings: &mut Value, launch: &mut Launch, url: &str) {
     launch.env.retain(|name, _| !picks_provider(name));
     launch.set("ANTHROPIC_BASE_URL", url);
     launch.set("ANTHROPIC_API_KEY", DUMMY_KEY);
+    // The workspace's own settings outrank both of those, and only this flag outranks them.
+    let mut pinned = json!({"ANTHROPIC_BASE_URL": url});
+    clouds.iter().for_each(|cloud| pinned[cloud] = "".into());
+    launch.option("--settings", [json!({"env": pinned}).to_string()]);
 }
 
 /// The tools to permit, which still matters where a policy forbids bypassing permissions.
