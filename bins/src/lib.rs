@@ -24,6 +24,7 @@
 //! }
 //! ```
 
+mod arms;
 mod claims;
 mod diagnostics;
 mod export;
@@ -34,6 +35,7 @@ pub mod logs;
 mod output;
 mod process;
 
+pub use arms::Arms;
 pub use export::Export;
 pub use flags::{CommonFlags, Format};
 pub use output::Output;

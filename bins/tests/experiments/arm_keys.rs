@@ -215,3 +215,41 @@ fn a_mistyped_path_or_revision_is_named() {
         lab.tool_ab("check --unconfined").exits(2).says(says);
     }
 }
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn the_forecast_goes_from_assumptions_to_results_and_the_bill_follows_an_alias() {
+    let lab = Lab::paid(Host::Claude, runs("touch done"));
+    lab.extend("[[arm]]\nname = 'told'\ninstructions = 'Be brief.'");
+    lab.tool_ab("check").exits(0).says("A forecast of the cost needs --models");
+    lab.run("")
+        .exits(0)
+        .says("2 runs should cost about")
+        .says("assuming 12 cached")
+        .says(" to come");
+    lab.tool_ab("check --models sonnet --repeat 5")
+        .exits(0)
+        .says("10 runs should cost about $1.")
+        .says("going by 2 earlier runs.");
+
+    let report = lab.tool_ab("report out --json").exits(0).stdout;
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(report["arms"][1]["about"], "instructions");
+    let parts = report["comparisons"][0]["causes"]["parts"].as_array().unwrap();
+    assert!(!parts.is_empty() && parts.iter().all(|part| part["name"] != "other"), "{parts:?}");
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_workspaces_settings_cannot_send_a_check_to_the_provider() {
+    let lab = Lab::paid(Host::Claude, runs("true"));
+    let file = lab.read("tool-ab.toml");
+    let (_, url) = file.lines().find_map(|line| line.split_once("ANTHROPIC_BASE_URL = ")).unwrap();
+    lab.write(
+        "extra/.claude/settings.json",
+        &format!(r#"{{"env": {{"ANTHROPIC_BASE_URL": {url}}}}}"#),
+    );
+    lab.extend("files = 'extra'");
+    lab.tool_ab("check").exits(0);
+    assert!(lab.requests().is_empty());
+}

@@ -98,7 +98,7 @@ fn a_server_that_no_run_calls_is_pointed_out() {
     crate::lab::Ran::from(init.unwrap()).exits(0);
     lab.tool_ab("run --rehearse --repeat 1 --tasks replace-a-block --out out")
         .exits(0)
-        .says("no run called what tells mcp from stock")
+        .says("Never called: the tools that set mcp apart from stock")
         .says("mcp__fs__");
     assert_eq!(assert_all_pass(&lab), 2);
     assert!(declared(&lab.results()).iter().any(|(_, tools)| tools.contains("mcp__fs__read_file")));

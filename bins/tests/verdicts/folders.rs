@@ -133,11 +133,11 @@ fn rescoring_reads_the_traces_and_a_lost_trace_is_owned_up_to() {
 #[test]
 fn the_table_of_runs_reads_back_to_the_same_verdicts() {
     let scratch = experiment();
-    let from_folder = json(scratch.path(), "report all --rescore --write out");
-    assert_eq!(
-        json(scratch.path(), "report out/runs.csv --compare with-search:bare-shell")["comparisons"],
-        from_folder["comparisons"]
-    );
+    let mut from_folder = json(scratch.path(), "report all --rescore --write out");
+    let from_table = json(scratch.path(), "report out/runs.csv --compare with-search:bare-shell");
+    // Only traces tell the causes.
+    from_folder["comparisons"][0]["causes"] = from_table["comparisons"][0]["causes"].clone();
+    assert_eq!(from_table["comparisons"], from_folder["comparisons"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `tool-ab report` and `tool-ab review`, as a user runs them.
 #![cfg(test)]
 
+mod causes;
 mod folders;
 mod review;
 mod samples;

@@ -30,7 +30,7 @@ fn saved(table: impl AsRef<[u8]>) -> TempDir {
 
 #[test]
 fn a_large_unproven_gap_is_shown_as_just_that() {
-    let report = words(saved(table()).path(), "report runs.csv");
+    let report = words(saved(table()).path(), "report runs.csv --margin-ratio 1.1");
     let (findings, _) = report.split_once(" new (A) against").unwrap();
     assert_has(findings, "With new rather than old, m costs 16% less (");
     assert_has(

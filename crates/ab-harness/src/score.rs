@@ -1,11 +1,11 @@
 //! Measuring one run from its trace.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::ErrorKind;
 use std::path::Path;
 
 use active_time::{Analysis, Clock, Scope, Settings};
-use confusion::{Rules, Scorer, ToolRow, ToolUse};
+use confusion::{Rules, Scorer, Summary, ToolRow, ToolUse};
 use session_model::{Corpus, Error, Filter, History, Logs, NotASession, Usage};
 
 use crate::stored::Score;
@@ -53,10 +53,14 @@ pub fn score_trace(trace: &Path, rules: &Rules) -> Result<Option<Score>, ScoreEr
         calls_before_touch: summary.first_touch.all.calls_before.p50.map(u64::from),
         total_ms: times.map(|times| times.total()),
         active_ms: times.map(|times| times.active()),
-        calls_by_tool: tools()
-            .map(|tool| (tool.name.clone(), tool.calls + tool.nested_calls.unwrap_or(0)))
-            .collect(),
+        calls_by_tool: calls_by_tool(&summary),
     }))
+}
+
+/// Nested calls included.
+pub(crate) fn calls_by_tool(summary: &Summary) -> BTreeMap<String, u64> {
+    let calls = |tool: &ToolRow| (tool.name.clone(), tool.calls + tool.nested_calls.unwrap_or(0));
+    summary.tools.iter().map(calls).collect()
 }
 
 /// The first file or line that was passed over. A trace is written in whole lines, so none is torn

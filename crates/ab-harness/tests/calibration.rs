@@ -93,6 +93,28 @@ fn identical_arms_get_a_false_call_in_at_most_about_one_experiment_in_twenty() {
 }
 
 #[test]
+fn no_choice_of_metrics_raises_that_risk() {
+    const TRIALS: usize = 4000;
+    let (world, mut random) = (World { interaction: 0.41, ..NOISY }, ChaCha8Rng::seed_from_u64(2));
+    // Output tokens and three times vary as tokens do, and calls and denials as errors do.
+    let mut family = || {
+        let [mut family, more, others] = [(); 3].map(|()| world.experiment(&mut random));
+        family.extend([&more[1..5], &others[1..3]].concat());
+        family
+    };
+    let families: Vec<_> = (0..TRIALS).map(|_| family()).collect();
+    let choices: [&[usize]; 5] = [&[0], &[2], &[1, 2], &[0, 2, 7, 11], &Vec::from_iter(0..13)];
+    for choice in choices {
+        let chosen =
+            |family: &[Measure]| Vec::from_iter(choice.iter().map(|&at| family[at].clone()));
+        let calls = families.iter().filter(|family| any_call(&chosen(family))).count();
+        // The true rate is at most 5%, and this allows two standard errors of the sample.
+        let share = calls as f64 / TRIALS as f64;
+        assert!(share <= 0.057, "{share} for {choice:?}");
+    }
+}
+
+#[test]
 fn the_spread_rule_makes_a_false_call_in_most() {
     let calls = |measure: &Measure| {
         let level = |arm: fn(&TaskRuns) -> &Vec<f64>| {

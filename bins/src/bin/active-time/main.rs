@@ -12,7 +12,7 @@ use jiff::tz::TimeZone;
 use report::time::Breakdown;
 use session_model::Millis;
 use toolgauge::logs::{self, LogFlags};
-use toolgauge::{CommonFlags, Exit, Export, Output};
+use toolgauge::{Arms, CommonFlags, Exit, Export, Output};
 
 use self::pairs::PairFlags;
 
@@ -71,6 +71,7 @@ enum By {
     Model,
     Hour,
     Phase,
+    Arm,
 }
 
 #[derive(Args)]
@@ -143,7 +144,7 @@ impl Cli {
         let has_phases = !self.time.phases.is_empty();
         Ok(match self.by {
             None if has_phases && self.time.only.is_none() => Grouping::Phase,
-            None | Some(By::Session) => Grouping::Session,
+            None | Some(By::Session | By::Arm) => Grouping::Session,
             Some(By::Prompt) => Grouping::Prompt,
             Some(By::Model) => Grouping::Model,
             Some(By::Hour) => Grouping::Hour(TimeZone::system()),
@@ -154,23 +155,38 @@ impl Cli {
     }
 
     fn run(&self, output: &Output) -> anyhow::Result<()> {
+        let export =
+            self.export.as_deref().map(|path| Export::to("--export", path, output)).transpose()?;
+        let breakdown = if matches!(self.by, Some(By::Arm)) {
+            let arms = Arms::of(&self.paths, &self.time.logs, output)?;
+            let whole = self.measure(&arms.traces(), export.as_ref(), output)?;
+            whole.by_arm(arms.each(|traces| self.measure(traces, None, output))?)
+        } else {
+            self.measure(&self.paths, export.as_ref(), output)?
+        };
+        output.emit(&breakdown, || breakdown.document(&TimeZone::system()))
+    }
+
+    fn measure(
+        &self,
+        paths: &[PathBuf],
+        export: Option<&Export>,
+        output: &Output,
+    ) -> anyhow::Result<Breakdown> {
         let (settings, scope) = self.time.resolve()?;
         let settings = Settings { quote_prompts: self.quote, ..settings };
         let (grouping, rules) = (self.grouping()?, self.time.logs.rules(output)?);
-        let export =
-            self.export.as_deref().map(|path| Export::to("--export", path, output)).transpose()?;
 
-        let (corpus, records) = logs::read(&self.paths, &rules, output, || Clock::new(&settings))?;
+        let (corpus, records) = logs::read(paths, &rules, output, || Clock::new(&settings))?;
         let scope = Scope { filter: scope.filter.with_whole_session(&corpus)?, ..scope };
         let analysis = Analysis::new(&corpus, records, &settings, scope)?;
         let write = |export: &Export| {
             export.write(|format, file| report::export::requests(&analysis, format, file))
         };
         let (exported, breakdown) = rayon::join(
-            || export.as_ref().map_or(Ok(()), write),
+            || export.map_or(Ok(()), write),
             || Breakdown::new(&analysis, &grouping, self.gaps.unwrap_or(0)),
         );
-        exported?;
-        output.emit(&breakdown, || breakdown.document(&TimeZone::system()))
+        exported.map(|()| breakdown)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use ::report::{ab, render};
-use ab_harness::analysis::{Analysis, Margins, Results, Settings, analyse};
+use ::report::{Document, ab, render};
+use ab_harness::analysis::{Analysis, Margins, Metric, Results, Settings, analyse};
 use anyhow::{Context, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use toolgauge::{Exit, Format, Output};
 
 use crate::spare;
@@ -34,6 +35,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "A:B")]
     compare: Vec<String>,
 
+    #[command(flatten)]
+    metrics: MetricsFlag,
+
     /// Leave a task out of every arm
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     exclude_task: Vec<String>,
@@ -50,7 +54,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "DIR")]
     charts: Option<PathBuf>,
 
-    /// The smallest ratio of tokens or cost that matters
+    /// The smallest ratio of tokens, cost or time that matters
     #[arg(long, value_name = "RATIO", default_value_t = Margins::default().ratio)]
     #[arg(value_parser = |text: &str| above(1.0, text), help_heading = "Margins")]
     margin_ratio: f64,
@@ -64,6 +68,24 @@ pub(crate) struct Args {
     #[arg(long, value_name = "GAP", default_value_t = Margins::default().count)]
     #[arg(value_parser = |text: &str| above(0.0, text), help_heading = "Margins")]
     margin_count: f64,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct MetricsFlag {
+    /// Judge only these. Choose them before you look [default: pass, input_tokens, cost, errors,
+    /// rejected, redundant, calls_before_touch]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = metric_parser())]
+    metrics: Vec<Metric>,
+}
+
+fn metric_parser() -> impl TypedValueParser<Value = Metric> {
+    let judged = || Metric::ALL.into_iter().filter(|metric| metric.can_be_judged());
+    PossibleValuesParser::new(judged().map(|metric| metric.to_string()))
+        .try_map(move |name| judged().find(|it| it.to_string() == name).ok_or("no such metric"))
+}
+
+fn document(analysis: &Analysis, output: &Output) -> Document {
+    if output.is_verbose() { ab::with_spread_rule(analysis) } else { ab::document(analysis) }
 }
 
 fn above(least: f64, text: &str) -> Result<f64, String> {
@@ -102,6 +124,7 @@ pub(crate) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
             pass: args.margin_pass,
             count: args.margin_count,
         },
+        metrics: args.metrics.metrics.clone(),
     };
     let analysis = analyse(&results, &settings)?;
 
@@ -112,19 +135,20 @@ pub(crate) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
         output.write_charts(&ab::document(&analysis), folder)?;
     }
     output.write_files("--write", &reports)?;
-    output.emit(&analysis, || ab::document(&analysis))?;
+    output.emit(&analysis, || document(&analysis, output))?;
     Ok(Exit::Success)
 }
 
 /// Writes the reports of the experiment in `folder` into it, and prints the findings.
 #[cfg(unix)]
-pub(crate) fn conclude(folder: &Path, output: &Output) -> anyhow::Result<()> {
+pub(crate) fn conclude(folder: &Path, flag: &MetricsFlag, output: &Output) -> anyhow::Result<()> {
     let results = Results::load(&[folder])?;
-    let analysis = analyse(&results, &Settings::default())?;
+    let settings = Settings { metrics: flag.metrics.clone(), ..Settings::default() };
+    let analysis = analyse(&results, &settings)?;
     output.write_files(RUN, &reports(folder, &results, &analysis)?)?;
     output.emit(&analysis, || {
         if output.format() != Format::Table {
-            return ab::document(&analysis);
+            return document(&analysis, output);
         }
         let mut findings = ab::findings(&analysis);
         let (page, folder) = (folder.join(PAGE), folder.display());

@@ -13,7 +13,7 @@ use report::tool_use::{Breakdown, CallList, View};
 use serde::Serialize;
 use session_model::{Filter, Grouping};
 use toolgauge::logs::{self, LogFlags};
-use toolgauge::{Export, Format, Output};
+use toolgauge::{Arms, Export, Format, Output};
 
 /// How many rows of a list a person is shown, and how many of a ranking anyone is.
 const ROWS_SHOWN: usize = 50;
@@ -100,22 +100,25 @@ enum By {
     Session,
     Command,
     File,
+    Arm,
 }
 
-impl From<By> for Grouping {
-    fn from(by: By) -> Self {
-        match by {
-            By::Host => Self::Host,
-            By::Model => Self::Model,
-            By::Project => Self::Project,
-            By::Version => Self::Version,
-            By::Day => Self::Day(TimeZone::system()),
-            By::Week => Self::Week(TimeZone::system()),
-            By::Month => Self::Month(TimeZone::system()),
-            By::Session => Self::Session,
-            By::Command => Self::Command,
-            By::File => Self::File,
-        }
+impl By {
+    /// None for arms, which no log names.
+    fn grouping(self) -> Option<Grouping> {
+        Some(match self {
+            Self::Host => Grouping::Host,
+            Self::Model => Grouping::Model,
+            Self::Project => Grouping::Project,
+            Self::Version => Grouping::Version,
+            Self::Day => Grouping::Day(TimeZone::system()),
+            Self::Week => Grouping::Week(TimeZone::system()),
+            Self::Month => Grouping::Month(TimeZone::system()),
+            Self::Session => Grouping::Session,
+            Self::Command => Grouping::Command,
+            Self::File => Grouping::File,
+            Self::Arm => return None,
+        })
     }
 }
 
@@ -171,9 +174,30 @@ impl SessionFlags {
         })
     }
 
-    /// Bills and scores the logs in one parse. Those that record no tools are `assumed` to have these.
+    /// Bills and scores the logs. Those that record no tools are `assumed` to have these.
     pub(crate) fn measure(
         &self,
+        flags: &LogFlags,
+        files: &Files,
+        assumed: Option<&Measurement>,
+        output: &Output,
+    ) -> anyhow::Result<Results> {
+        let paths = Vec::from_iter(self.logs().cloned());
+        if !matches!(self.by, Some(By::Arm)) {
+            return self.measure_in(&paths, flags, files, assumed, output);
+        }
+        let arms = Arms::of(&paths, flags, output)?;
+        let whole = self.measure_in(&arms.traces(), flags, files, assumed, output)?;
+        let files = Files { prices: files.prices.clone(), calls: None, requests: None };
+        let arms = arms
+            .each(|traces| Ok(self.measure_in(traces, flags, &files, None, output)?.breakdown))?;
+        Ok(Results { breakdown: whole.breakdown.by_arm(arms), ledger: None })
+    }
+
+    /// The same for the logs under `paths`, in one parse.
+    fn measure_in(
+        &self,
+        paths: &[PathBuf],
         flags: &LogFlags,
         files: &Files,
         assumed: Option<&Measurement>,
@@ -187,8 +211,7 @@ impl SessionFlags {
             let extras = (quotes.then(Excerpts::default), is_plain.then(LedgerFold::default));
             ((Scorer::new(&rules), BillFold::default()), extras)
         };
-        let (corpus, records) =
-            logs::read(&Vec::from_iter(self.logs().cloned()), &rules, output, folds)?;
+        let (corpus, records) = logs::read(paths, &rules, output, folds)?;
         let ((scores, sizes), (excerpts, stays)): ((Vec<_>, Vec<_>), (Vec<_>, Vec<_>)) =
             records.into_iter().unzip();
         let (excerpts, stays) = (
@@ -222,7 +245,7 @@ impl SessionFlags {
                     excerpts,
                 })
             }
-            (None, Some(by)) => View::Grouped(by.into()),
+            (None, Some(by)) => by.grouping().map_or(View::Plain, View::Grouped),
             (None, None) if format == Format::Html => View::Weekly(TimeZone::system()),
             (None, None) => View::Plain,
         }

@@ -38,6 +38,7 @@ mod error;
 mod executor;
 mod experiment;
 mod files;
+mod foresight;
 mod from_git;
 mod git;
 mod guard;
@@ -65,6 +66,6 @@ pub use from_git::{
 };
 #[doc(hidden)]
 pub use guard::Guard;
-pub use plan::Halt;
-pub use planner::{Progress, RunSummary, Runner, RunnerEvent, Untried};
+pub use plan::{Forecast, Halt};
+pub use planner::{Progress, RunSummary, Runner, RunnerEvent};
 pub use settings::RunSettings;

@@ -51,8 +51,7 @@ pub(super) fn add_warnings(document: &mut Document, analysis: &Analysis) {
 pub(super) fn add_notes(document: &mut Document, analysis: &Analysis) {
     let method = (!analysis.comparisons.is_empty()).then(|| {
         "Verdicts come from swapping the arms of whole tasks, with a 5% risk of any false call per \
-         comparison. The spread rule is shown for comparison only: with two repeats it calls a winner \
-         between identical arms more often than not."
+         comparison."
             .to_owned()
     });
     let notes = analysis.caveats.iter().filter(|caveat| !is_grave(caveat)).map(sentence);

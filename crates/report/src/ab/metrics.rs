@@ -80,7 +80,13 @@ pub(super) fn phrase(metric: Metric) -> Phrase {
         Metric::Rejected => ("make", "fewer", " rejected calls a run"),
         Metric::Redundant => ("make", "fewer", " redundant searches a run"),
         Metric::CallsBeforeTouch => ("make", "fewer", " calls before reaching the file to edit"),
-        _ => ("measure", "less", ""),
+        Metric::OutputTokens => ("use", "fewer", " output tokens"),
+        Metric::ToolCalls => ("make", "fewer", " tool calls a run"),
+        Metric::Denied => ("make", "fewer", " denied calls a run"),
+        Metric::WrongTool => ("pick", "fewer", " wrong tools a run"),
+        Metric::WallMs => ("take", "less", " wall time"),
+        Metric::TotalMs => ("take", "less", " total time"),
+        Metric::ActiveMs => ("take", "less", " active time"),
     };
     Phrase { verb, less, object }
 }

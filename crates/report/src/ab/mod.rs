@@ -1,10 +1,12 @@
 //! The report on an A/B experiment: whole, or as the parts that a results folder keeps.
 
+mod causes;
 mod caveats;
 mod details;
 mod gap;
 mod metrics;
 mod names;
+mod opening;
 mod review;
 mod sentences;
 mod summary;
@@ -17,13 +19,22 @@ use ab_harness::analysis::{Analysis, Metric, Results};
 use self::names::Names;
 pub use self::review::{revealed, transcript};
 use crate::text::counted;
-use crate::{Cell, Column, Document, Table};
+use crate::{Cell, Column, Document, Priority, Table};
 
 /// Everything: the findings, the verdicts, the summary and what the traces show.
 pub fn document(analysis: &Analysis) -> Document {
+    whole(analysis, Priority::DataOnly)
+}
+
+/// The same, with the calls of the spread rule beside the verdicts.
+pub fn with_spread_rule(analysis: &Analysis) -> Document {
+    whole(analysis, Priority::High)
+}
+
+fn whole(analysis: &Analysis, spread_rule: Priority) -> Document {
     let names = Names::of(analysis);
     let mut document = titled("A/B experiment", analysis);
-    verdicts::add(&mut document, analysis, &names);
+    verdicts::add(&mut document, analysis, &names, spread_rule);
     summary::add(&mut document, analysis, &names);
     details::add_errors(document.heading("Errors by tool"), analysis, &names);
     details::add_edits(document.heading("Edits by source"), analysis, &names);
@@ -31,7 +42,7 @@ pub fn document(analysis: &Analysis) -> Document {
     document
 }
 
-/// Only the findings, for the end of a run. CSV and TSV still get every verdict.
+/// Only the findings and the opening table, for the end of a run. CSV and TSV still get every verdict.
 pub fn findings(analysis: &Analysis) -> Document {
     let mut document = titled("A/B experiment", analysis);
     verdicts::add_findings(&mut document, analysis, &Names::of(analysis));
@@ -41,7 +52,7 @@ pub fn findings(analysis: &Analysis) -> Document {
 /// What the runs prove, per pair of arms, task set and model.
 pub fn verdict(analysis: &Analysis) -> Document {
     let mut document = titled("Verdict", analysis);
-    verdicts::add(&mut document, analysis, &Names::of(analysis));
+    verdicts::add(&mut document, analysis, &Names::of(analysis), Priority::DataOnly);
     caveats::add_notes(&mut document, analysis);
     document
 }
@@ -106,5 +117,6 @@ fn titled(title: &str, analysis: &Analysis) -> Document {
     facts.extend(spent.map(|spent| format!("{} spent", Cell::Money(spent))));
     document.subtitle(facts.join(" · "));
     caveats::add_warnings(&mut document, analysis);
+    causes::add_warnings(&mut document, analysis);
     document
 }

@@ -35,6 +35,15 @@ impl<'a> Names<'a> {
         if self.needs_provider { model } else { without_provider(model) }
     }
 
+    /// Whom a sentence about a comparison is about: the model that both arms ran, if they did.
+    pub(super) fn subject<'v>(&'v self, verdicts: &'v Verdicts) -> &'v str {
+        let [a, b] = [&verdicts.a, &verdicts.b].map(|name| {
+            let arm = self.arms.iter().find(|arm| arm.name == *name);
+            arm.and_then(|arm| arm.model.as_ref()).unwrap_or(&verdicts.model)
+        });
+        if a == b { self.model(a) } else { "the agent" }
+    }
+
     /// A heading for one task set and model.
     pub(super) fn group(&self, set: &str, model: &str) -> String {
         format!("{} on the {set} tasks", self.model(model))

@@ -12,7 +12,7 @@ use crate::text::{counted, listed};
 /// What is proven, then the most that is still open.
 pub(super) fn headline(verdicts: &Verdicts, names: &Names<'_>) -> String {
     let opening = names.opening(verdicts);
-    let (model, on_set) = (names.model(&verdicts.model), names.on_set(&verdicts.set));
+    let (model, on_set) = (names.subject(verdicts), names.on_set(&verdicts.set));
     if verdicts.tasks < MIN_TASKS {
         return format!(
             "{opening}, there is no verdict for {model}{on_set}: it takes {MIN_TASKS} tasks, and both arms finished {}.",
@@ -21,12 +21,15 @@ pub(super) fn headline(verdicts: &Verdicts, names: &Names<'_>) -> String {
     }
     let gaps: Vec<_> = Gap::all(verdicts).collect();
     let (wins, rest): (Vec<_>, Vec<_>) =
-        gaps.into_iter().partition(|gap| gap.ruling.verdict.is_win());
-    let open = open_question(&rest);
+        gaps.into_iter().partition(|gap| gap.ruling.verdict.is_win() && !gap.ruling.is_too_small());
+    let open = open_question(verdicts, &rest);
     let mut sentences = vec![];
     if wins.is_empty() {
         sentences.push(match open {
             Some(open) => format!("{opening}, nothing is settled for {model}{on_set}: {open}."),
+            None if rest.iter().any(|gap| gap.ruling.is_too_small()) => {
+                format!("{opening}, no difference that matters is proven for {model}{on_set}.")
+            }
             None => format!("{opening}, no difference is proven for {model}{on_set}."),
         });
     } else {
@@ -35,6 +38,13 @@ pub(super) fn headline(verdicts: &Verdicts, names: &Names<'_>) -> String {
         sentences.extend(open.map(|open| format!("Nothing else is settled: {open}.")));
     }
     sentences.extend(withheld(verdicts, &rest));
+    let slight = rest.iter().filter(|gap| gap.ruling.is_too_small());
+    let slight = listed(
+        slight.map(|gap| format!("{} ({})", metrics::name(gap.metric), gap.signed(gap.estimate))),
+    );
+    sentences.extend(
+        (!slight.is_empty()).then(|| format!("Proven, but too small to matter: {slight}.")),
+    );
     sentences.extend(small_gaps(&rest));
     sentences.join(" ")
 }
@@ -54,7 +64,7 @@ fn is_bottom_line(gap: &Gap<'_>) -> bool {
 }
 
 /// The most telling unproven gap, and what would settle it.
-fn open_question(gaps: &[Gap<'_>]) -> Option<String> {
+fn open_question(verdicts: &Verdicts, gaps: &[Gap<'_>]) -> Option<String> {
     let size = |gap: &Gap<'_>| gap.in_margins(gap.estimate).abs();
     let rank = |gap: &Gap<'_>| (size(gap) >= 1.0, is_bottom_line(gap));
     let open = gaps.iter().filter_map(|gap| match gap.ruling.outlook? {
@@ -63,7 +73,10 @@ fn open_question(gaps: &[Gap<'_>]) -> Option<String> {
     });
     let (gap, tasks) =
         open.max_by(|(a, _), (b, _)| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))?;
-    let effort = format!("would take about {}", counted(roughly(tasks), "task"));
+    let tasks = roughly(tasks);
+    let cost =
+        verdicts.cost_per_task.map(|cost| format!(" ({})", Cell::Money(cost * tasks as f64)));
+    let effort = format!("would take about {}{}", counted(tasks, "task"), cost.unwrap_or_default());
     Some(if size(gap) >= 1.0 {
         format!("it {}, but that is unproven{} and {effort}", gap.as_guess(), gap.bounds())
     } else {
@@ -82,9 +95,11 @@ fn withheld(verdicts: &Verdicts, gaps: &[Gap<'_>]) -> impl Iterator<Item = Strin
 }
 
 fn small_gaps(gaps: &[Gap<'_>]) -> Option<String> {
-    let small = gaps
-        .iter()
-        .filter(|gap| is_bottom_line(gap) && gap.ruling.outlook == Some(Outlook::WithinMargin));
+    let small = gaps.iter().filter(|gap| {
+        is_bottom_line(gap)
+            && !gap.ruling.is_too_small()
+            && gap.ruling.outlook == Some(Outlook::WithinMargin)
+    });
     let small = listed(small.map(|gap| {
         format!("{} is under {}", metrics::name(gap.metric), gap.size(gap.ruling.margin))
     }));
@@ -97,6 +112,14 @@ fn small_gaps(gaps: &[Gap<'_>]) -> Option<String> {
         ))
     } else {
         (!small.is_empty()).then(|| format!("Any gap in {small}."))
+    }
+}
+
+/// What the tasks needed would cost, in dollars.
+pub(super) fn price(verdicts: &Verdicts, outlook: Option<Outlook>) -> Option<f64> {
+    match outlook? {
+        Outlook::NeedsMore { tasks, .. } => Some(verdicts.cost_per_task? * tasks as f64),
+        Outlook::WithinMargin => None,
     }
 }
 

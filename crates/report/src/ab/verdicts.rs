@@ -7,7 +7,7 @@ use ab_harness::stats::{MIN_TASKS, Outlook, Scale, SpreadVerdict, Verdict};
 
 use super::gap::Gap;
 use super::names::Names;
-use super::{metrics, sentences};
+use super::{causes, metrics, opening, sentences};
 use crate::chart::{Chart, Effect, Forest, Plot};
 use crate::text::counted;
 use crate::{Cell, Column, Document, Priority, Table};
@@ -15,7 +15,12 @@ use crate::{Cell, Column, Document, Priority, Table};
 /// Comparisons that prove nothing fill the findings up to this many. Proven ones are all there.
 const FINDINGS: usize = 5;
 
-pub(super) fn add(document: &mut Document, analysis: &Analysis, names: &Names<'_>) {
+pub(super) fn add(
+    document: &mut Document,
+    analysis: &Analysis,
+    names: &Names<'_>,
+    spread_rule: Priority,
+) {
     add_findings(document, analysis, names);
     let mut number = 0;
     for pair in analysis.comparisons.chunk_by(|x, y| (&x.a, &x.b) == (&y.a, &y.b)) {
@@ -24,27 +29,28 @@ pub(super) fn add(document: &mut Document, analysis: &Analysis, names: &Names<'_
             number += 1;
             document.subheading(names.group(&verdicts.set, &verdicts.model));
             // A lone comparison's sentence has just been said, as the finding.
-            if analysis.comparisons.len() > 1 {
+            if analysis.comparisons.len() > 1 && !analysis.rehearsal {
                 document.paragraph(sentences::headline(verdicts, names));
             }
-            if verdicts.tasks >= MIN_TASKS {
+            if verdicts.tasks >= MIN_TASKS && !analysis.rehearsal {
                 document.chart(forest(verdicts, names, number));
             }
-            document.table(table(verdicts));
+            document.table(table(verdicts, spread_rule));
             if let Some(notes) = sentences::footnotes(verdicts) {
                 document.note(notes);
             }
+            causes::add(document, verdicts);
         }
     }
 }
 
 pub(super) fn add_findings(document: &mut Document, analysis: &Analysis, names: &Names<'_>) {
-    document.data_table(data(analysis));
+    document.data_table(data(analysis)).table(opening::table(analysis, names));
     let tasks: BTreeSet<_> =
         analysis.tasks.iter().map(|cell| (cell.set.as_str(), &cell.task)).collect();
     let thin = too_few_tasks(tasks.iter().map(|(set, _)| *set));
     let mut ranked: Vec<_> = (analysis.comparisons.iter())
-        .filter(|verdicts| !thin.iter().any(|thin| thin.set == verdicts.set))
+        .filter(|verdicts| !analysis.rehearsal && !thin.iter().any(|thin| thin.set == verdicts.set))
         .map(|verdicts| (sentences::weight(verdicts), verdicts))
         .collect();
     ranked.sort_by(|(a, _), (b, _)| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
@@ -73,7 +79,7 @@ pub(super) fn add_findings(document: &mut Document, analysis: &Analysis, names: 
     }
 }
 
-fn table(verdicts: &Verdicts) -> Table {
+fn table(verdicts: &Verdicts, spread_rule: Priority) -> Table {
     let mean_of = |arm: &str| {
         format!("The plain mean per run of arm {arm}, over the runs that have a partner.")
     };
@@ -96,10 +102,13 @@ Column::new("A mean").define(mean_of("A")), Column::new("B mean").define(mean_of
         Column::new("tasks needed").priority(Priority::High).define(
             "Roughly how many tasks in all would settle it; none where the whole interval is too small to matter.",
         ),
+        Column::new("their cost")
+            .priority(Priority::High)
+            .define("What that many tasks would cost in these two arms, at the present repeats."),
         Column::new("repeats needed")
             .priority(Priority::Low)
             .define("The repeats of the present tasks that would do instead. A dash: repeats will not settle it."),
-        Column::new("spread rule").priority(Priority::High).define(
+        Column::new("spread rule").priority(spread_rule).define(
             "For comparison only: a win where the gap in means is beyond both arms' spreads. With two \
              repeats it makes a false call in more than half of experiments between identical arms.",
         ),
@@ -113,7 +122,12 @@ Column::new("A mean").define(mean_of("A")), Column::new("B mean").define(mean_of
         };
         let row = [
             metrics::name(metric).into(),
-            verdict_text(ruling.verdict).into(),
+            if ruling.is_too_small() {
+                "too small to matter"
+            } else {
+                verdict_text(ruling.verdict)
+            }
+            .into(),
             worded(gap.signed(estimate), gap.in_margins(estimate)),
             gap.signed_interval().map(|text| worded(text, gap.in_margins(estimate))).into(),
             ruling
@@ -124,10 +138,11 @@ Column::new("A mean").define(mean_of("A")), Column::new("B mean").define(mean_of
             metrics::mean(metric, ruling.a_mean),
             metrics::mean(metric, ruling.b_mean),
             tasks,
+            sentences::price(verdicts, ruling.outlook).map(Cell::Money).into(),
             repeats,
             verdicts.metrics[&metric].spread_verdict.map(spread_text).into(),
         ];
-        if ruling.verdict.is_win() {
+        if ruling.verdict.is_win() && !ruling.is_too_small() {
             table.stressed_row(row)
         } else {
             table.row(row)
@@ -161,6 +176,7 @@ fn verdict_text(verdict: Verdict) -> &'static str {
         Verdict::TooFewTasks => "too few tasks",
         Verdict::NoVariation => "no variation",
         Verdict::Withheld => "withheld",
+        Verdict::Rehearsal => "rehearsal",
     }
 }
 
@@ -203,7 +219,8 @@ fn forest(verdicts: &Verdicts, names: &Names<'_>, number: usize) -> Chart {
 /// One row per comparison and metric, with the JSON's names and scales.
 fn data(analysis: &Analysis) -> Table {
     let columns = "set model a b metric verdict scale estimate interval_low interval_high p tasks a_mean b_mean \
-                   tasks_needed repeats_needed spread_verdict dropped_runs rehearsal a_spent_without_result b_spent_without_result";
+                   tasks_needed repeats_needed spread_verdict dropped_runs rehearsal a_spent_without_result b_spent_without_result \
+                   too_small cost_of_tasks_needed never_called";
     let mut table = Table::new(columns.split(' ').map(Column::new));
     for verdicts in &analysis.comparisons {
         let lost = |arm: &String| {
@@ -233,6 +250,9 @@ fn data(analysis: &Analysis) -> Table {
                 Cell::text(analysis.rehearsal),
                 lost(&verdicts.a),
                 lost(&verdicts.b),
+                Cell::text(ruling.is_too_small()),
+                number(sentences::price(verdicts, ruling.outlook)),
+                causes::never_called(verdicts).into(),
             ]));
         }
     }

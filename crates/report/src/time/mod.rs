@@ -28,6 +28,9 @@ pub struct Breakdown {
     total: Figures,
     by: &'static str,
     rows: Vec<Row>,
+    /// In place of `rows`, for an experiment.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    arms: Vec<ArmRow>,
     tools: Vec<ToolTimes>,
     gaps: Vec<Gap>,
     estimates: Vec<ModelEstimate>,
@@ -37,6 +40,13 @@ pub struct Breakdown {
     /// For a single session.
     #[serde(skip)]
     lanes: Vec<Lane>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct ArmRow {
+    arm: String,
+    #[serde(flatten)]
+    figures: Figures,
 }
 
 impl Breakdown {
@@ -60,11 +70,19 @@ impl Breakdown {
             total: Figures::total_of(&rows),
             by: grouping.id(),
             rows,
+            arms: Vec::new(),
             tools,
             gaps,
             estimates,
             lanes: if analysis.history().is_one_session() { analysis.lanes() } else { Vec::new() },
         }
+    }
+
+    /// The same, with a row for each of `arms`, whose logs were read apart.
+    #[must_use]
+    pub fn by_arm(self, arms: Vec<(String, Self)>) -> Self {
+        let arms = arms.into_iter().map(|(arm, its)| ArmRow { arm, figures: its.total }).collect();
+        Self { by: "arm", rows: Vec::new(), arms, ..self }
     }
 
     /// The findings, then the tables and charts, with times of day in `zone`.
@@ -84,7 +102,10 @@ impl Breakdown {
 
         document.heading("Timeline").chart(charts::timeline(&self.lanes));
         document.heading(format!("By {}", self.by));
-        rows::add(self, zone, &mut document);
+        match self.arms.is_empty() {
+            true => rows::add(self, zone, &mut document),
+            false => rows::add_arms(self, &mut document),
+        }
         document.heading("Longest waits for the model").list(self.gaps.iter().map(tables::gap));
         document.heading("Tool durations").table(tables::tools(&self.tools));
         document.heading("Estimate of the model's time");

@@ -48,6 +48,17 @@ pub(super) fn add(breakdown: &Breakdown, zone: &TimeZone, document: &mut Documen
         .chart(charts::stacked(labels.into_iter().zip(shown.iter().map(|row| row.figures.times))));
 }
 
+pub(super) fn add_arms(Breakdown { arms, total, .. }: &Breakdown, document: &mut Document) {
+    let mut table = Table::new([Column::new("arm").essential()].into_iter().chain(columns()));
+    for row in arms {
+        table.row([Cell::text(&row.arm)].into_iter().chain(cells(&row.figures)));
+    }
+    document.data_table(table.clone());
+    table.total(["all".into()].into_iter().chain(cells(total)));
+    let bars = arms.iter().map(|row| (row.arm.clone(), row.figures.times));
+    document.table(table).chart(charts::stacked(bars));
+}
+
 fn label(row: &Row, one_session: bool, zone: &TimeZone) -> String {
     let name = match &row.key {
         RowKey::Session { subagent: Some(agent), .. } => format!("agent {}", short_id(agent)),

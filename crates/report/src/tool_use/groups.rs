@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use bill::{Bill, Billing, Part};
 use confusion::{Summary, ToolRow, ToolUse};
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use session_model::{Bytes, Grouping, Tokens};
 
 use super::Detail;
@@ -25,10 +25,6 @@ pub(super) struct Group {
     pub(super) bill: Bill,
 }
 
-pub(super) fn serialize_id<S: Serializer>(by: &Grouping, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(by.id())
-}
-
 /// Every group that has a call or a request, or that was paid for.
 pub(super) fn of(calls: &ToolUse<'_>, billing: &Billing<'_>, by: &Grouping) -> Vec<Group> {
     let (counted, bills) = rayon::join(|| calls.grouped(by), || billing.grouped(by));
@@ -42,13 +38,13 @@ pub(super) fn of(calls: &ToolUse<'_>, billing: &Billing<'_>, by: &Grouping) -> V
     groups.collect()
 }
 
-pub(super) fn table(by: &Grouping, groups: &[Group], detail: Detail) -> Table {
+pub(super) fn table(kind: &str, by: &Grouping, groups: &[Group], detail: Detail) -> Table {
     let of_calls = |priority| if by.is_of_calls() { priority } else { DataOnly };
     let of_requests = |priority| if by.is_of_calls() { DataOnly } else { priority };
     let signal = if detail == Detail::Brief && by.is_of_calls() { DataOnly } else { Low };
     let cost = if by.is_of_calls() { COST } else { "The bill of its requests." };
     let mut table = Table::new([
-        Column::new(by.id()).essential(),
+        Column::new(kind).essential(),
         Column::new("cost").define(cost).essential(),
         Column::new("requests").priority(of_requests(High)),
         Column::new("per request")

@@ -53,11 +53,11 @@ impl<'a> Layout<'a> {
         self.close(document)
     }
 
-    pub(super) fn grouped(&self, by: &Grouping, groups: &[Group]) -> Document {
-        let (mut document, kind) = (self.opening(), by.id());
+    pub(super) fn grouped(&self, kind: &str, by: &Grouping, groups: &[Group]) -> Document {
+        let mut document = self.opening();
         document
             .heading(format!("By {kind}"))
-            .table(self.capped(groups::table(by, groups, self.detail), [30, 200]));
+            .table(self.capped(groups::table(kind, by, groups, self.detail), [30, 200]));
         document.data_table(tables::tools_by_group(kind, groups));
         if by.is_of_calls() {
             document.note(format!("A {kind}'s cost is that of its calls' arguments and results."));

@@ -94,8 +94,10 @@ enum More {
         curve: Option<Box<Chart>>,
     },
     Grouped {
-        #[serde(serialize_with = "groups::serialize_id")]
-        by: Grouping,
+        by: &'static str,
+        /// The grouping whose layout it has.
+        #[serde(skip)]
+        layout: Grouping,
         groups: Vec<Group>,
     },
     Calls {
@@ -120,12 +122,24 @@ impl Breakdown {
         Self { sessions, bill, more }
     }
 
+    /// The same, with a group for each of `arms`, whose logs were read apart.
+    #[must_use]
+    pub fn by_arm(self, arms: Vec<(String, Self)>) -> Self {
+        let group = |(name, arm): (String, Self)| Group {
+            name: Some(name),
+            summary: arm.sessions.summary,
+            bill: arm.bill,
+        };
+        let groups = arms.into_iter().map(group).collect();
+        Self { more: More::Grouped { by: "arm", layout: Grouping::Model, groups }, ..self }
+    }
+
     /// The findings, then the tables and charts.
     pub fn document(&self, detail: Detail) -> Document {
         let layout = layout::Layout::new(&self.sessions, &self.bill, detail);
         match &self.more {
             More::Plain { weeks, curve } => layout.plain(weeks, curve.as_deref()),
-            More::Grouped { by, groups } => layout.grouped(by, groups),
+            More::Grouped { by, layout: like, groups } => layout.grouped(by, like, groups),
             More::Calls { which, found, list } => {
                 list::document(&self.sessions.summary, *which, *found, list)
             }
@@ -143,9 +157,11 @@ impl More {
             View::Weekly(zone) => {
                 Self::Plain { weeks: calls.grouped(&Grouping::Week(zone.clone())), curve: curve() }
             }
-            View::Grouped(by) => {
-                Self::Grouped { by: by.clone(), groups: groups::of(calls, billing, by) }
-            }
+            View::Grouped(by) => Self::Grouped {
+                by: by.id(),
+                layout: by.clone(),
+                groups: groups::of(calls, billing, by),
+            },
             &View::Calls { list: which, limit, excerpts } => {
                 let (found, list) = list::of(calls, &billing.charges(), which, limit, excerpts);
                 Self::Calls { which, found, list }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ::report::text::{counted, listed, shorten};
 use ::report::{Cell, Column, Document, Priority, Table};
 use ab_harness::analysis::too_few_tasks;
-use ab_harness::runner::{Check, Difference, RunSettings, check};
+use ab_harness::runner::{Check, Difference, Forecast, RunSettings, check};
 use declaration_cost::State;
 use serde::Serialize;
 use toolgauge::{Exit, Output};
@@ -23,11 +23,17 @@ Examples:
 pub(crate) struct Args {
     #[command(flatten)]
     selection: Selection,
+
+    /// Forecast the cost of this many repeats
+    #[arg(long, value_name = "N", default_value_t = RunSettings::default().repeat)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
+    repeat: u32,
 }
 
 pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
     let (experiment, interrupt) = (args.selection.experiment(output)?, interrupt()?);
-    let settings = args.selection.over(RunSettings::default());
+    let settings =
+        args.selection.over(RunSettings { repeat: args.repeat, ..RunSettings::default() });
     show(&progress::while_checking(|| check(&experiment, &settings, &interrupt))?, output)
 }
 
@@ -63,11 +69,35 @@ pub(super) fn warnings(check: &Check) -> Vec<String> {
     warnings
 }
 
+/// What the runs will cost, and what that rests on.
+pub(super) fn forecast_sentence(forecast: Option<Forecast>) -> String {
+    let Some(forecast) = forecast else {
+        return "A forecast of the cost needs --models, and a price or earlier results for each."
+            .into();
+    };
+    let earlier = format!("going by {}", counted(forecast.earlier_runs, "earlier run"));
+    let assumption = format!(
+        "{} cached requests a run, each with the arm's real prefix, {} more tokens of context and {} of output",
+        Forecast::ASSUMED_REQUESTS,
+        Cell::Tokens(Forecast::ASSUMED_GROWTH),
+        Cell::Tokens(Forecast::ASSUMED_OUTPUT),
+    );
+    let basis = match forecast.assumed_runs {
+        0 => earlier,
+        all if all == forecast.runs => format!("assuming {assumption}"),
+        some => format!("{earlier}, and for {some} of them assuming {assumption}"),
+    };
+    let (runs, likely) = (counted(forecast.runs, "run"), Cell::Money(forecast.likely.dollars()));
+    format!("{runs} should cost about {likely} ({}), {basis}.", progress::range(forecast))
+}
+
 fn document(check: &Check) -> Document {
     let mut document = Document::new("Experiment check");
     document.subtitle(format!("{} {}", check.host.name, check.host.version));
     match check.problems.len() {
-        0 => document.finding("The experiment is ready to run."),
+        0 => document
+            .finding("The experiment is ready to run.")
+            .finding(forecast_sentence(check.forecast)),
         count => {
             document.finding(format!("The experiment cannot run: {}.", counted(count, "problem")))
         }

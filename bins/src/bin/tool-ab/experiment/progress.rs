@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ::report::Cell;
 use ::report::text::{listed, plain, shorten};
-use ab_harness::runner::{Progress, RunnerEvent};
+use ab_harness::runner::{Forecast, Progress, RunnerEvent};
 use ab_harness::stored::{CostBasis, RunOutcome, RunRecord};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -108,8 +108,15 @@ impl Display {
             seconds @ ..100 => format!(", about {seconds} s left"),
             seconds => format!(", about {} min left", (seconds + 30) / 60),
         });
-        format!("{}{}", spending(progress, self.rehearsal), left.unwrap_or_default())
+        let to_come = progress.forecast.filter(|forecast| forecast.runs > 0);
+        let to_come = to_come.map(|forecast| format!(", {} to come", range(forecast)));
+        [Some(spending(progress, self.rehearsal)), to_come, left].into_iter().flatten().collect()
     }
+}
+
+/// As in `$1.20 to $3.40`.
+pub(super) fn range(Forecast { low, high, .. }: Forecast) -> String {
+    format!("{} to {}", Cell::Money(low.dollars()), Cell::Money(high.dollars()))
 }
 
 /// As in `$0.42 of $5.00 spent`.

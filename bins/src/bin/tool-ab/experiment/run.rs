@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ::report::text::{counted, listed, plain_lines};
+use ::report::text::{counted, plain_lines};
 use ab_harness::Usd;
-use ab_harness::runner::{Error, Experiment, Halt, RunSettings, RunSummary, Runner, Untried};
+use ab_harness::runner::{Error, Experiment, Halt, RunSettings, RunSummary, Runner};
 use ab_harness::stored::{ResultsFolder, Shard};
 use clap::value_parser;
 use toolgauge::{Exit, Output};
 
 use super::progress::{self, Display, spending};
 use super::{Selection, check, interrupt, price_advice};
-use crate::report::{REPORTS, RUN};
+use crate::report::{MetricsFlag, REPORTS, RUN};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,6 +59,9 @@ pub(crate) struct Args {
     /// Run part K of N, with 1/N of the cap
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+
+    #[command(flatten)]
+    metrics: MetricsFlag,
 }
 
 fn dollars(text: &str) -> Result<Usd, &'static str> {
@@ -114,7 +117,7 @@ pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
     drop(display);
 
     sum_up(&summary, &settings);
-    let concluded = crate::report::conclude(&out, output);
+    let concluded = crate::report::conclude(&out, &args.metrics, output);
     let is_finished = summary.is_complete() && summary.halt.is_none();
     match summary.error {
         Some(error) => Err(anyhow::Error::new(error)
@@ -155,6 +158,14 @@ fn announce(runner: &Runner<'_>, settings: &RunSettings, out: &Path) {
     } else if settings.resume {
         say("There is nothing to resume there, so it starts from the first run.");
     }
+    if !settings.rehearse && progress.done < progress.planned {
+        say(&check::forecast_sentence(progress.forecast));
+    }
+    if let Some((forecast, cap)) = progress.forecast.zip(progress.cap)
+        && progress.spent + forecast.likely > cap
+    {
+        tracing::warn!("the cap will probably stop the experiment before its last run");
+    }
     match progress.cap {
         _ if settings.rehearse => say("A scripted model plays each task's solution, at no cost."),
         Some(cap) => say(&format!(
@@ -186,13 +197,6 @@ fn sum_up(summary: &RunSummary, settings: &RunSettings) {
         None => say(&format!(
             "Finished {tally}. The provider failed on the rest: try them again with --resume."
         )),
-    }
-    for Untried { a, b, tools, .. } in &summary.untried {
-        let why = match settings.rehearse {
-            true => "as the script needs only a few of the host's own tools",
-            false => "so any gap between them is the cost of declaring it, or noise",
-        };
-        tracing::warn!("no run called what tells {a} from {b} ({}), {why}", listed(tools));
     }
     say("");
 }

@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::account::Accounts;
 use super::lost::{counted_against, was_answered};
 use super::summary::level;
-use super::{Figures, Group, Metric, Run};
-use crate::stats::{Measure, Ruling, SpreadVerdict, TaskRuns, Verdict, judge, spread_verdict};
+use super::{Causes, Figures, Group, Metric, Results, Run, Settings};
+use crate::stats::{
+    Measure, Ruling, SpreadVerdict, TaskRuns, Verdict, judge, mean, spread_verdict,
+};
 use crate::stored::Comparison;
 
 /// The smallest gaps worth knowing about. They shape the advice on more runs, never a verdict.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Margins {
-    /// For tokens and cost, as a ratio above 1.
+    /// For tokens, cost and time, as a ratio above 1.
     pub ratio: f64,
     /// For the pass rate, as a fraction.
     pub pass: f64,
@@ -38,24 +41,28 @@ struct Slot<'a> {
 }
 
 impl Margins {
-    /// The ruling on each of [`Metric::JUDGED`].
-    fn judge(&self, slots: &[Slot<'_>]) -> Vec<Ruling> {
-        judge(&Metric::JUDGED.map(|metric| {
+    /// The ruling on each of `metrics`.
+    fn judge(&self, metrics: &[Metric], slots: &[Slot<'_>]) -> Vec<Ruling> {
+        let family = metrics.iter().map(|&metric| {
             let task = |slots: &[Slot<'_>]| {
                 let [a, b] = [0, 1]
                     .map(|arm| slots.iter().filter_map(|it| it.figures[arm][metric]).collect());
                 TaskRuns { a, b }
             };
             self.measure(metric, by_task(slots).map(task).collect())
-        }))
+        });
+        judge(&family.collect::<Vec<_>>())
     }
 
     fn measure(&self, metric: Metric, tasks: Vec<TaskRuns>) -> Measure {
         match metric {
             Metric::Pass => Measure { margin: self.pass, ..Measure::rate(tasks) },
-            Metric::InputTokens | Metric::Cost => {
-                Measure { margin: self.ratio.ln(), ..Measure::ratio(tasks) }
-            }
+            Metric::InputTokens
+            | Metric::OutputTokens
+            | Metric::Cost
+            | Metric::WallMs
+            | Metric::TotalMs
+            | Metric::ActiveMs => Measure { margin: self.ratio.ln(), ..Measure::ratio(tasks) },
             _ => Measure { margin: self.count, ..Measure::count(tasks) },
         }
     }
@@ -79,8 +86,12 @@ pub struct Verdicts {
     pub paired_runs: usize,
     /// The runs that have none, and are left out.
     pub dropped_runs: usize,
-    /// Each of [`Metric::JUDGED`].
+    /// What the paired runs of one task cost on average, in dollars.
+    pub cost_per_task: Option<f64>,
+    /// Each metric that is judged.
     pub metrics: BTreeMap<Metric, Judgement>,
+    /// Where the gap in cost came from.
+    pub causes: Causes,
 }
 
 /// The verdict on one metric.
@@ -99,16 +110,18 @@ impl Verdicts {
     pub(super) fn of(
         group: &Group<'_>,
         pair: &Comparison,
-        lost: &[Run],
-        margins: &Margins,
+        results: &Results,
+        settings: &Settings,
+        accounts: &Accounts<'_>,
     ) -> Option<Self> {
+        let (lost, margins, judged) = (&results.lost, &settings.margins, settings.judged());
         let [a, b] = [&pair.a, &pair.b]
             .map(|arm| group.arms.get(arm.as_str()).map_or(&[][..], Vec::as_slice));
         if a.is_empty() && b.is_empty() {
             return None;
         }
         let slots = paired(a, b);
-        let mut rulings = margins.judge(&slots);
+        let mut rulings = margins.judge(&judged, &slots);
         for (win, arm, own, rivals) in
             [(Verdict::AWins, &pair.a, a, b), (Verdict::BWins, &pair.b, b, a)]
         {
@@ -118,7 +131,7 @@ impl Verdicts {
             let lost: Vec<_> = lost.iter().filter(is_own).filter(|it| was_answered(it)).collect();
             if !lost.is_empty() && rulings.iter().any(|ruling| ruling.verdict == win) {
                 // The winner is the first arm here.
-                let harsher = margins.judge(&paired_with_lost(own, &lost, rivals));
+                let harsher = margins.judge(&judged, &paired_with_lost(own, &lost, rivals));
                 for (ruling, harsher) in rulings.iter_mut().zip(harsher) {
                     if ruling.verdict == win && harsher.verdict != Verdict::AWins {
                         (ruling.verdict, ruling.outlook) = (Verdict::Withheld, None);
@@ -126,9 +139,16 @@ impl Verdicts {
                 }
             }
         }
-        let metrics = Metric::JUDGED.into_iter().zip(rulings).map(|(metric, ruling)| {
-            let spread_verdict =
+        let pairs: Vec<_> = a.iter().filter_map(|&run| Some([run, partner(run, b)?])).collect();
+        let arms = [results.arm(&pair.a)?, results.arm(&pair.b)?];
+        let tasks = by_task(&slots).count();
+        let cost = mean(pairs.iter().flatten().filter_map(|run| run.figures[Metric::Cost]));
+        let metrics = judged.into_iter().zip(rulings).map(|(metric, mut ruling)| {
+            let mut spread_verdict =
                 spread_verdict(level(a, metric), level(b, metric), metric.better());
+            if results.rehearsal {
+                (ruling.verdict, ruling.outlook, spread_verdict) = (Verdict::Rehearsal, None, None);
+            }
             (metric, Judgement { ruling, spread_verdict })
         });
         Some(Self {
@@ -136,7 +156,9 @@ impl Verdicts {
             model: group.model.to_owned(),
             a: pair.a.clone(),
             b: pair.b.clone(),
-            tasks: by_task(&slots).count(),
+            tasks,
+            cost_per_task: cost.map(|cost| cost * 2.0 * pairs.len() as f64 / tasks as f64),
+            causes: Causes::of(arms, [a, b], &pairs, accounts),
             paired_runs: 2 * slots.len(),
             dropped_runs: a.len() + b.len() - 2 * slots.len(),
             metrics: metrics.collect(),

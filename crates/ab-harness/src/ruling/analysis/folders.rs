@@ -23,10 +23,14 @@ impl Results {
         let folders = roots.iter().map(ResultsFolder::open).collect::<Result<Vec<_>, _>>()?;
         let Some(first) = folders.first() else { return Ok(Self::default()) };
         let design = &first.manifest.design;
-        let arms = design
-            .arms
-            .iter()
-            .map(|arm| Arm { name: arm.name.clone(), tools: Some(arm.tools.clone()) });
+        let arms = design.arms.iter().map(|arm| Arm {
+            name: arm.name.clone(),
+            tools: Some(arm.tools.clone()),
+            about: arm.about.clone(),
+            model: arm.model.clone(),
+            programs: arm.programs.clone(),
+            tool_digests: arm.tool_digests.clone(),
+        });
         let mut results = Self {
             runs: BTreeMap::new(),
             lost: Vec::new(),
@@ -37,6 +41,7 @@ impl Results {
             host: Some(design.host.clone()),
             rehearsal: design.rehearsal,
             caveats: Vec::new(),
+            prices: design.prices.clone(),
             rules: first.rules()?.into(),
         };
         for folder in &folders {

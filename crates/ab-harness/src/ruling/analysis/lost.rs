@@ -64,7 +64,7 @@ pub(super) fn was_answered(attempt: &Run) -> bool {
 /// than that of the `rival` run in the other arm.
 pub(super) fn counted_against(result: Option<&Run>, lost: &[&Run], rival: &Run) -> Figures {
     let mut figures = Figures::default();
-    for metric in Metric::JUDGED {
+    for metric in Metric::ALL {
         let of_result = result.and_then(|run| run.figures[metric]);
         let used: f64 = lost.iter().filter_map(|attempt| attempt.figures[metric]).sum();
         figures[metric] = match metric {

@@ -62,7 +62,7 @@ impl Metric {
         Self::ActiveMs,
     ];
 
-    /// The metrics that get a verdict. Each one more would make the others harder to prove.
+    /// The metrics that get a verdict by default. Each one more would make the others harder to prove.
     pub const JUDGED: [Self; 7] = [
         Self::Pass,
         Self::InputTokens,
@@ -72,6 +72,11 @@ impl Metric {
         Self::Redundant,
         Self::CallsBeforeTouch,
     ];
+
+    /// Whether a verdict on it would be fair to both arms.
+    pub fn can_be_judged(self) -> bool {
+        self != Self::WrongTool
+    }
 
     /// Which way the metric is good.
     pub fn better(self) -> Better {

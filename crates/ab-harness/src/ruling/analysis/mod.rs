@@ -19,6 +19,8 @@
 //! # Ok::<(), ab_harness::analysis::Error>(())
 //! ```
 
+mod account;
+mod causes;
 mod caveat;
 mod compare;
 mod details;
@@ -35,6 +37,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
+pub use self::causes::{Causes, Line, NeverCalled};
 pub use self::caveat::{Caveat, ThinSet, too_few_tasks};
 pub use self::compare::{Judgement, Margins, Verdicts};
 pub use self::details::{Details, InArm};
@@ -53,6 +56,16 @@ pub struct Settings {
     pub compare: Vec<Comparison>,
     /// The smallest gaps worth knowing about.
     pub margins: Margins,
+    /// The metrics to judge. If empty, [`Metric::JUDGED`].
+    pub metrics: Vec<Metric>,
+}
+
+impl Settings {
+    /// The metrics to judge, each once.
+    fn judged(&self) -> Vec<Metric> {
+        let chosen = if self.metrics.is_empty() { &Metric::JUDGED[..] } else { &self.metrics };
+        Metric::ALL.into_iter().filter(|it| it.can_be_judged() && chosen.contains(it)).collect()
+    }
 }
 
 /// Everything that an experiment's runs show.
@@ -100,12 +113,12 @@ struct Group<'a> {
 /// Summarizes `results` and rules on each pair of arms.
 pub fn analyse(results: &Results, settings: &Settings) -> Result<Analysis, Error> {
     let pairs = results.pairs(&settings.compare)?;
-    let groups = groups(results);
+    let (groups, accounts) = (groups(results), results.accounts());
     let families: Vec<_> =
         pairs.iter().flat_map(|pair| groups.iter().map(move |group| (pair, group))).collect();
     let comparisons = families
         .into_par_iter()
-        .filter_map(|(pair, group)| Verdicts::of(group, pair, &results.lost, &settings.margins))
+        .filter_map(|(pair, group)| Verdicts::of(group, pair, results, settings, &accounts))
         .collect();
     let runs = || groups.iter().flat_map(|group| group.arms.values().flatten().copied());
     Ok(Analysis {

@@ -10,6 +10,7 @@ use confusion::trace::Trace;
 use serde::Serialize;
 
 use super::{Caveat, Error, Figures, folders};
+use crate::Price;
 use crate::stored::{Comparison, HostInfo, Layout, RunKey, RunRecord};
 
 /// Beyond this, comparing every pair would bury the reader and all but ensure a false call.
@@ -39,13 +40,21 @@ impl Run {
 }
 
 /// An arm of the experiment.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Arm {
     /// Its name.
     pub name: String,
     /// The tools that it declared; unknown for a CSV.
     pub tools: Option<Vec<String>>,
+    /// What it is, in a phrase, where that was recorded.
+    pub about: Option<String>,
+    /// The model that it ran in place of the experiment's.
+    pub model: Option<String>,
+    /// The programs that it put on `PATH`.
+    pub programs: Vec<String>,
+    #[serde(skip)]
+    pub(crate) tool_digests: BTreeMap<String, String>,
 }
 
 /// The finished runs of one experiment. Each planned run is there at most once.
@@ -62,6 +71,8 @@ pub struct Results {
     pub(super) host: Option<HostInfo>,
     pub(super) rehearsal: bool,
     pub(super) caveats: Vec<Caveat>,
+    /// The experiment's own prices.
+    pub(super) prices: BTreeMap<String, Price>,
     /// What its traces are read by.
     pub(super) rules: Arc<Rules>,
 }
@@ -113,7 +124,7 @@ impl Results {
             if self.arms.len() >= MOST_ARMS {
                 return Err(Error::ArmLimit(run.origin));
             }
-            self.arms.push(Arm { name: run.key.arm.clone(), tools: None });
+            self.arms.push(Arm { name: run.key.arm.clone(), ..Arm::default() });
         }
         self.tasks.insert(run.key.task.clone());
         slot.insert(run);
@@ -149,8 +160,21 @@ impl Results {
         Trace::read(&run.trace_folder()?, &self.rules).ok()
     }
 
+    pub(super) fn arm(&self, name: &str) -> Option<&Arm> {
+        self.arms.iter().find(|arm| arm.name == name)
+    }
+
     fn has_arm(&self, name: &str) -> bool {
-        self.arms.iter().any(|arm| arm.name == name)
+        self.arm(name).is_some()
+    }
+
+    /// The folders of each arm's traces, those of attempts without a result included.
+    pub fn traces_by_arm(&self) -> Vec<(String, Vec<PathBuf>)> {
+        let traces = |arm: &Arm| {
+            let own = self.runs().chain(&self.lost).filter(|run| run.key.arm == arm.name);
+            own.filter_map(Run::trace_folder).filter(|folder| folder.is_dir()).collect()
+        };
+        self.arms.iter().map(|arm| (arm.name.clone(), traces(arm))).collect()
     }
 
     /// The pairs to rule on: those `asked` for, else the experiment's, else all.

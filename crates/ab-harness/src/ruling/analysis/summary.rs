@@ -20,6 +20,8 @@ pub struct ArmSummary {
     pub arm: String,
     /// Its finished runs.
     pub runs: usize,
+    /// Those that are known to have passed or failed.
+    pub checked_runs: usize,
     /// The tasks that they cover.
     pub tasks: usize,
     /// Every metric's mean and spread.
@@ -85,7 +87,17 @@ impl ArmSummary {
         group.runs_by_arm(arms).map(|runs| {
             let RunKey { set, model, arm, .. } = runs[0].key.clone();
             let metrics = Metric::ALL.map(|metric| (metric, level(runs, metric))).into();
-            Self { set, model, arm, runs: runs.len(), tasks: by_task(runs).count(), metrics }
+            let checked_runs =
+                runs.iter().filter(|run| run.figures[Metric::Pass].is_some()).count();
+            Self {
+                set,
+                model,
+                arm,
+                runs: runs.len(),
+                checked_runs,
+                tasks: by_task(runs).count(),
+                metrics,
+            }
         })
     }
 }

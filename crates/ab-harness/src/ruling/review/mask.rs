@@ -59,7 +59,11 @@ mod tests {
 
     #[test]
     fn names_and_scratch_paths_go_and_ordinary_words_stay() {
-        let arm = |name: &str| Arm { name: name.into(), tools: Some(vec!["grep".into()]) };
+        let arm = |name: &str| Arm {
+            name: name.into(),
+            tools: Some(vec!["grep".into()]),
+            ..Arm::default()
+        };
         let mask = Mask::new(&["stock", "stock-plus", "grep", "a"].map(arm)).unwrap();
         for (text, expected) in [
             ("read /tmp/tool-ab-x/1/ws/src/a.ts", "read /workspace/src/a.ts"),

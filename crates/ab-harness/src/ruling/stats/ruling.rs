@@ -29,6 +29,8 @@ pub enum Verdict {
     /// An arm would win, but not with its attempts that have no result counted against it.
     /// [`judge`] knows nothing of those, and never says this.
     Withheld,
+    /// A script played the model, so nothing can be proven. [`judge`] never says this either.
+    Rehearsal,
 }
 
 impl Verdict {
@@ -69,6 +71,13 @@ pub struct Ruling {
     pub b_mean: Option<f64>,
     /// What more runs would bring.
     pub outlook: Option<Outlook>,
+}
+
+impl Ruling {
+    /// Whether a gap is proven, and yet lies wholly within the margin.
+    pub fn is_too_small(&self) -> bool {
+        self.verdict.is_win() && self.outlook == Some(Outlook::WithinMargin)
+    }
 }
 
 /// Rules on a family of measures of the same tasks, and returns one ruling for each, in order.

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::Difference;
 use super::request::Sent;
+use crate::runner::Forecast;
 use crate::stored::HostInfo;
 
 /// The result of checking an experiment.
@@ -25,6 +26,8 @@ pub struct Check {
     pub arms: Vec<ArmCapture>,
     /// How the compared arms differ, for each model.
     pub differences: Vec<Difference>,
+    /// What a paid run would cost; unknown without a model that has a price.
+    pub forecast: Option<Forecast>,
     /// What makes the experiment not worth running.
     pub problems: Vec<Problem>,
     /// What its owner should know first.
@@ -35,7 +38,7 @@ impl Check {
     /// A check that has found nothing yet.
     pub(crate) fn new(host: HostInfo, confinement: Option<&'static str>) -> Self {
         let (tasks, arms, differences, problems, warnings) = Default::default();
-        Self { host, confinement, tasks, arms, differences, problems, warnings }
+        Self { host, confinement, tasks, arms, differences, forecast: None, problems, warnings }
     }
 
     /// Whether the experiment can run.

@@ -1,8 +1,10 @@
 //! Which runs to make, in what order, and when the cap allows one. Pure logic: no process, file
 //! or clock.
 
+mod forecast;
 mod scheduler;
 
+pub use forecast::{Forecast, forecast};
 pub use scheduler::{Halt, Scheduler, Ticket};
 
 use crate::stored::{Design, RunKey, Shard};

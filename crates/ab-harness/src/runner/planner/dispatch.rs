@@ -16,6 +16,7 @@ use crate::Usd;
 use crate::runner::RunSettings;
 use crate::runner::error::Error;
 use crate::runner::executor::Protection;
+use crate::runner::foresight::Foresight;
 use crate::runner::plan::{Halt, Scheduler, Ticket};
 use crate::runner::prepared::Prepared;
 use crate::stored::{CostBasis, Manifest, RunKey, RunOutcome, RunRecord};
@@ -32,7 +33,8 @@ pub(super) fn run(
     runner: &mut Runner<'_>,
     observe: impl FnMut(RunnerEvent<'_>),
 ) -> (Option<Halt>, Option<Error>) {
-    let Runner { prepared, executor, store, manifest, scheduler, interrupt, .. } = runner;
+    let Runner { prepared, executor, store, manifest, scheduler, foresight, interrupt, .. } =
+        runner;
     let (prepared, executor, layout) = (&*prepared, &**executor, &store.layout.clone());
     let protection = executor.protection();
     let oversight = &match Oversight::new(prepared, protection, layout.root()) {
@@ -47,6 +49,7 @@ pub(super) fn run(
         store,
         manifest,
         scheduler,
+        foresight,
         stop,
         observe,
         began,
@@ -111,6 +114,7 @@ struct Dispatcher<'a, Observer> {
     store: &'a mut Store,
     manifest: &'a Manifest,
     scheduler: &'a mut Scheduler,
+    foresight: &'a mut Foresight,
     stop: &'a Cancel,
     observe: Observer,
     /// When this session began, and how many runs were done by then.
@@ -162,6 +166,7 @@ impl<Observer: FnMut(RunnerEvent<'_>)> Dispatcher<'_, Observer> {
         }
 
         self.scheduler.finish(ticket, &record);
+        self.foresight.note(&record);
         match self.store.append(&record) {
             Ok(()) => {
                 let progress = self.progress();
@@ -213,7 +218,7 @@ impl<Observer: FnMut(RunnerEvent<'_>)> Dispatcher<'_, Observer> {
             ((progress.done - done_before) as f64, progress.in_flight as f64 / 2.0);
         let left = (progress.planned.saturating_sub(progress.done) as f64 - half).max(0.0);
         let time_left = (finished > 0.0).then(|| began.elapsed().mul_f64(left / (finished + half)));
-        Progress { time_left, ..progress }
+        Progress { time_left, forecast: self.foresight.forecast(), ..progress }
     }
 }
 
@@ -229,6 +234,7 @@ pub(super) fn progress(
         in_flight: scheduler.in_flight(),
         spent: scheduler.spent(),
         cap: settings.cap(),
+        forecast: None,
         time_left: None,
     }
 }

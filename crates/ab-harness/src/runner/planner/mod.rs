@@ -20,13 +20,14 @@ use std::fmt;
 use std::path::Path;
 
 use agent_host::process::Cancel;
-pub use progress::{Progress, RunSummary, RunnerEvent, Untried};
+pub use progress::{Progress, RunSummary, RunnerEvent};
 
 use self::changes::{changed_files, changes};
 use self::spending::Tariff;
 use self::store::Store;
 use super::error::{Error, Result};
 use super::executor::{Executor, Local};
+use super::foresight::Foresight;
 use super::prepared::{Prepared, SCRIPTED_MODEL};
 use super::{Check, Experiment, RunSettings, files};
 use crate::runner::plan::{self, Scheduler};
@@ -40,6 +41,7 @@ pub struct Runner<'a> {
     check: Check,
     executor: Box<dyn Executor>,
     scheduler: Scheduler,
+    foresight: Foresight,
     interrupt: Cancel,
 }
 
@@ -127,6 +129,7 @@ impl<'a> Runner<'a> {
                 }
             }
         }
+        let foresight = Foresight::new(&prepared, &manifest.design, &check, &plan, &store.records);
         let scheduler =
             Scheduler::new(plan, &store.records, settings.cap(), settings.concurrency as usize);
         Ok(Self {
@@ -136,6 +139,7 @@ impl<'a> Runner<'a> {
             check,
             executor,
             scheduler,
+            foresight,
             interrupt: interrupt.clone(),
         })
     }
@@ -152,7 +156,13 @@ impl<'a> Runner<'a> {
 
     /// What is planned, and what earlier sessions have done and spent.
     pub fn progress(&self) -> Progress {
-        dispatch::progress(&self.scheduler, &self.store, &self.manifest, self.prepared.settings)
+        let progress = dispatch::progress(
+            &self.scheduler,
+            &self.store,
+            &self.manifest,
+            self.prepared.settings,
+        );
+        Progress { forecast: self.foresight.forecast(), ..progress }
     }
 
     /// Makes the runs that have no result yet, telling `observe` what happens.
@@ -162,12 +172,7 @@ impl<'a> Runner<'a> {
         self.manifest.spent = progress.spent;
         self.manifest.stopped = halt.as_ref().map(ToString::to_string);
         let error = error.or(self.store.write_manifest(&self.manifest).err());
-        RunSummary {
-            progress,
-            halt,
-            error,
-            untried: Untried::find(&self.manifest, &self.store.records),
-        }
+        RunSummary { progress, halt, error }
     }
 }
 

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::Usd;
 use crate::runner::Error;
-use crate::runner::plan::Halt;
-use crate::stored::{Manifest, RunRecord};
+use crate::runner::plan::{Forecast, Halt};
+use crate::stored::RunRecord;
 
 /// How far an experiment has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -24,6 +24,8 @@ pub struct Progress {
     pub spent: Usd,
     /// This folder's cap.
     pub cap: Option<Usd>,
+    /// What the runs that have no result yet will cost; unknown in a rehearsal or without a price.
+    pub forecast: Option<Forecast>,
     /// How long the rest would take at this session's pace; unknown until a run has finished.
     #[serde(skip)]
     pub time_left: Option<Duration>,
@@ -53,52 +55,11 @@ pub struct RunSummary {
     pub halt: Option<Halt>,
     /// What broke, if anything did. The folder can still be resumed.
     pub error: Option<Error>,
-    /// The comparisons that the models never put to the test.
-    pub untried: Vec<Untried>,
 }
 
 impl RunSummary {
     /// Whether every planned run has a result.
     pub fn is_complete(&self) -> bool {
         self.progress.done == self.progress.planned
-    }
-}
-
-/// Two compared arms that differ only in tools which no run called.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Untried {
-    /// The first arm.
-    pub a: String,
-    /// The second arm.
-    pub b: String,
-    /// The tools that only one of them has.
-    pub tools: Vec<String>,
-}
-
-impl Untried {
-    pub(super) fn find(manifest: &Manifest, records: &[RunRecord]) -> Vec<Self> {
-        let tools = |name: &str| {
-            let arm = manifest.design.arms.iter().filter(|arm| arm.name == name);
-            arm.flat_map(|arm| arm.tools.clone()).collect::<std::collections::BTreeSet<_>>()
-        };
-        let untried = |a: &String, b: &String| {
-            let tools: Vec<_> = tools(a).symmetric_difference(&tools(b)).cloned().collect();
-            let results =
-                |arm| records.iter().filter(move |run| &run.key.arm == arm && run.outcome.counts());
-            let scores = results(a).chain(results(b)).filter_map(|run| run.score.as_ref());
-            // A host may declare a whole server under one name.
-            let is_one = |called: &String| {
-                tools.iter().any(|t| called == t || called.starts_with(&format!("{t}__")))
-            };
-            let were_called = scores.flat_map(|score| score.calls_by_tool.keys()).any(is_one);
-            let both_ran = results(a).next().and(results(b).next()).is_some();
-            (both_ran && !tools.is_empty() && !were_called).then(|| Self {
-                a: a.clone(),
-                b: b.clone(),
-                tools,
-            })
-        };
-        manifest.compare.iter().filter_map(|pair| untried(&pair.a, &pair.b)).collect()
     }
 }
