@@ -16,6 +16,7 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use rustix::fs::{CWD, Mode, OFlags, mkdir, open};
+use rustix::io::Errno;
 use rustix::mount::{
     MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags, mount, mount_bind,
     mount_change, move_mount, open_tree,
@@ -118,10 +119,16 @@ fn arrange(mounts: &mut [Mount]) -> io::Result<()> {
     for Mount { path, is_folder, parents, tree, .. } in mounts {
         let path = path.as_c_str();
         match tree.take() {
-            None if *is_folder => {
-                mount(c"tmpfs", path, c"tmpfs", MountFlags::empty(), c"mode=755")?
+            None => {
+                let covered = match is_folder {
+                    true => mount(c"tmpfs", path, c"tmpfs", MountFlags::empty(), c"mode=755"),
+                    false => mount_bind(c"/dev/null", path),
+                };
+                // Another experiment's scratch folder may have gone meanwhile.
+                if covered != Err(Errno::NOENT) {
+                    covered?;
+                }
             }
-            None => mount_bind(c"/dev/null", path)?,
             Some(tree) => {
                 // Most of these exist, and one that cannot be made fails the mount.
                 for folder in parents.iter().map(CString::as_c_str).chain(is_folder.then_some(path))
