@@ -57,14 +57,6 @@ impl Driver for Codex {
         vec!["CODEX_API_KEY".into()]
     }
 
-    fn provider_variables(&self, _: Option<&str>) -> &'static [&'static str] {
-        &[]
-    }
-
-    fn missing_programs(&self, _: &Setup) -> Vec<(&'static str, &'static str)> {
-        Vec::new()
-    }
-
     fn configure(&self, context: &Context<'_>, launch: &mut Launch) -> Result<(), Error> {
         let setup = context.setup;
         if !setup.extensions.is_empty() {

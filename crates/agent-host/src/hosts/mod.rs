@@ -35,10 +35,14 @@ pub(crate) struct Context<'a> {
 pub(crate) trait Driver: Debug + Sync {
     fn key_variables(&self, model: Option<&str>) -> Vec<String>;
 
-    fn provider_variables(&self, model: Option<&str>) -> &'static [&'static str];
+    fn provider_variables(&self, _model: Option<&str>) -> &'static [&'static str] {
+        &[]
+    }
 
     /// The built-in tools that cannot work here, each with the program that it lacks.
-    fn missing_programs(&self, setup: &Setup) -> Vec<(&'static str, &'static str)>;
+    fn missing_programs(&self, _setup: &Setup) -> Vec<(&'static str, &'static str)> {
+        Vec::new()
+    }
 
     /// Writes the configuration files, and adds every argument but the prompt.
     fn configure(&self, context: &Context<'_>, launch: &mut Launch) -> Result<(), Error>;

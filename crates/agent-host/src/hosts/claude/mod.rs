@@ -91,14 +91,6 @@ impl Driver for Claude {
         KEY_VARIABLES.map(Into::into).into()
     }
 
-    fn provider_variables(&self, _: Option<&str>) -> &'static [&'static str] {
-        &[]
-    }
-
-    fn missing_programs(&self, _: &Setup) -> Vec<(&'static str, &'static str)> {
-        Vec::new()
-    }
-
     fn configure(&self, context: &Context<'_>, launch: &mut Launch) -> Result<(), Error> {
         let setup = context.setup;
         let mut settings = Value::from(setup.settings.clone());
