@@ -6,8 +6,8 @@ use compact_str::CompactString;
 
 use crate::history::Unmerged;
 use crate::{
-    Bytes, CallId, CallRow, Host, Identity, LineFault, Location, Origin, PathId, RequestRow,
-    Timestamp, ToolId,
+    Bytes, CallId, CallRow, Host, Identity, LineFault, Location, Origin, PathId, RequestId,
+    RequestRow, Timestamp, ToolId,
 };
 
 /// A file that holds a session.
@@ -60,6 +60,11 @@ impl LogFile {
     /// The model in use at an event of this file.
     pub fn model(&self, origin: &Origin) -> Option<&str> {
         origin.model.map(|model| self.models[model.index()].as_str())
+    }
+
+    /// A request of this file.
+    pub fn request(&self, request: RequestId) -> &RequestRow {
+        &self.requests[request.index()]
     }
 
     /// A line of this file.

@@ -16,7 +16,7 @@ pub(super) fn count_once(corpus: &Corpus, records: &mut [FileTimes]) -> Vec<Copi
     for (file, FileTimes { tracks, steps }) in corpus.files.iter().zip(records.iter_mut()) {
         for step in steps.iter_mut() {
             if let Some(answer) = &step.answer {
-                step.identity = file.requests[answer.request.index()].identity;
+                step.identity = file.request(answer.request).identity;
             }
         }
         if tracks.iter().any(|track| track.untimed) {

@@ -72,9 +72,8 @@ impl<'p> Place<'p> {
     /// stand for that log's.
     fn calls(self) -> impl Iterator<Item = MadeCall<'p>> {
         let Range { start, end } = self.step.calls;
-        let stands_in = (self.step.answer).is_some_and(|answer| {
-            self.file.requests[answer.request.index()].counted != Counted::Here
-        });
+        let stands_in = (self.step.answer)
+            .is_some_and(|answer| self.file.request(answer.request).counted != Counted::Here);
         let calls = self.track.calls.get(start as usize..end as usize).unwrap_or_default();
         let calls = calls.iter().map(move |&CallTime { id, is_timed }| {
             let row = &self.file.calls[id.index()];
@@ -84,7 +83,7 @@ impl<'p> Place<'p> {
     }
 
     fn request(&self, answer: &Answer) -> &'p RequestRow {
-        &self.file.requests[answer.request.index()]
+        self.file.request(answer.request)
     }
 
     /// How many prompts have come by `at`, and the last of them.

@@ -116,7 +116,5 @@ fn counted(Recorded { mut entry, request, call, .. }: Recorded, file: &LogFile) 
         traced.outcome = row.outcome();
         return (row.counted == Counted::Here).then_some(entry);
     }
-    request
-        .is_none_or(|id| file.requests[id.index()].counted != Counted::Elsewhere)
-        .then_some(entry)
+    request.is_none_or(|id| file.request(id).counted != Counted::Elsewhere).then_some(entry)
 }

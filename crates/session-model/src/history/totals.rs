@@ -97,7 +97,7 @@ impl Corpus {
                 windows.entry(conversation).or_default().add(Address::new(file, row), self);
             }
             let window = windows.entry(total.origin.conversation).or_default();
-            let answer = total.after.map(|answer| &self.files[file].requests[answer.index()]);
+            let answer = total.after.map(|answer| self.files[file].request(answer));
             let counts = answer.is_none_or(|answer| answer.counted != Counted::Elsewhere);
             window.close(total, None, counts.then_some((file, total.origin)), self);
             self.note_excess((file, total), std::mem::take(&mut window.excess), counts);
