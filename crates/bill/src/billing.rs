@@ -7,9 +7,9 @@ use session_model::{Corpus, Filter, GroupKey, Grouper, Grouping, History};
 
 use crate::context::Contexts;
 use crate::lineage::{Lineage, lineages};
-use crate::payment::{Payment, Payments};
+use crate::payment::Payments;
 use crate::tally::Tally;
-use crate::{Bill, BillRecords, Prices, scripts};
+use crate::{Bill, BillRecords, Invoice, PaidRequest, Prices, scripts};
 
 /// A [`History`] with what it takes to charge for it.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ pub struct GroupBill {
 pub(crate) struct Account<'w, 'a> {
     pub(crate) contexts: &'w Contexts<'a>,
     pub(crate) payments: &'w mut Payments,
-    history: History<'a>,
+    pub(crate) history: History<'a>,
 }
 
 type Tallies<'a> = BTreeMap<GroupKey<'a>, Tally<'a>>;
@@ -61,16 +61,23 @@ impl<'a> Billing<'a> {
 
     /// The bill of all the requests.
     pub fn bill(&self) -> Bill {
-        let tallies = self.fold(|tally: &mut Tally<'_>, mut account| {
+        self.bill_and(|(), _| {}).0
+    }
+
+    /// The same, and in the same pass your own sums. Each thread starts with a default `T`, and
+    /// `add`s the [`Invoice`]s of some of the logs to it.
+    pub fn bill_and<'s, T: Default + Send>(
+        &'s self,
+        add: impl Fn(&mut T, Invoice<'_, 's>) + Sync,
+    ) -> (Bill, Vec<T>) {
+        let sums = self.fold(|(tally, sum): &mut (Tally<'_>, T), mut account| {
             account.add_to(tally, |_| true, |_| true);
+            add(sum, Invoice(account));
         });
-        tallies
-            .into_iter()
-            .fold(Tally::default(), |mut all, tally| {
-                all.merge(tally);
-                all
-            })
-            .finish()
+        let (tallies, sums): (Vec<_>, _) = sums.into_iter().unzip();
+        let mut whole = Tally::default();
+        tallies.into_iter().for_each(|tally| whole.merge(tally));
+        (whole.finish(), sums)
     }
 
     /// The bill of each group, in order of name. Groups of requests add up to the whole. A group
@@ -117,18 +124,22 @@ impl<'a> Billing<'a> {
 
 impl<'a> Account<'_, 'a> {
     /// Pays for the requests of the history that `is_wanted` picks by their place.
-    pub(crate) fn pay(
-        &mut self,
-        is_wanted: impl Fn(usize) -> bool,
-        each: impl FnMut(usize, &Payment),
-    ) {
+    pub(crate) fn pay(&mut self, is_wanted: impl Fn(usize) -> bool) {
         let (nodes, history) = (&self.contexts.nodes, self.history);
         let is_kept = |place: usize| {
             is_wanted(place)
                 && history.has_request(nodes[place].request.file, &nodes[place].request)
         };
-        self.payments.settle(self.contexts, is_kept, each);
+        self.payments.settle(self.contexts, is_kept);
         scripts::share_out(self.contexts, &mut self.payments.calls);
+    }
+
+    /// The requests that were last paid for.
+    pub(crate) fn paid(&self) -> impl Iterator<Item = PaidRequest<'_, 'a>> {
+        let contexts = self.contexts;
+        contexts.nodes.iter().zip(&self.payments.requests).filter_map(move |(node, payment)| {
+            Some(PaidRequest { contexts, node, payment: payment.as_ref()? })
+        })
     }
 
     fn add_to(
@@ -138,7 +149,8 @@ impl<'a> Account<'_, 'a> {
         has_call: impl Fn(usize) -> bool,
     ) {
         let contexts = self.contexts;
-        self.pay(has_request, |place, payment| tally.add_request(&contexts.nodes[place], payment));
+        self.pay(has_request);
+        self.paid().for_each(|paid| tally.add_request(paid.node, paid.payment));
         tally.add_parts(&self.payments.parts);
         for (place, (node, cost)) in contexts.calls.iter().zip(&self.payments.calls).enumerate() {
             let call = node.call;
@@ -181,15 +193,9 @@ impl<'a> Account<'_, 'a> {
 
     fn group_calls(&mut self, mut grouper: Grouper<'_>, tallies: &mut Tallies<'a>) {
         let (contexts, history) = (self.contexts, self.history);
-        let mut unpriced = None;
-        self.pay(
-            |_| true,
-            |place, _| {
-                let node = &contexts.nodes[place];
-                unpriced =
-                    unpriced.or((node.rates.is_none() && node.context > 0.0).then_some(node));
-            },
-        );
+        self.pay(|_| true);
+        let nodes = self.paid().map(|paid| paid.node);
+        let unpriced = nodes.filter(|node| node.rates.is_none() && node.context > 0.0).last();
         for (node, cost) in contexts.calls.iter().zip(&self.payments.calls) {
             let (call, counts) = (node.call, history.has_call(node.call.file, &node.call));
             let is_paid_for = (cost.arguments + cost.result).input_tokens > 0.0;

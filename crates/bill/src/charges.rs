@@ -1,13 +1,12 @@
 //! What each request and each call cost, for lists, exports and other measures.
 
 use serde::Serialize;
-use session_model::{Counted, LocatedCall, LocatedRequest, Millis, Tokens};
+use session_model::{Counted, LocatedCall, LocatedRequest, Tokens};
 
 use crate::billing::Account;
-use crate::context::Node;
-use crate::payment::{CallCost, Payment};
+use crate::payment::CallCost;
 use crate::tally::{tokens, usd};
-use crate::{Billing, MissCause, Usd};
+use crate::{Billing, Miss, PaidRequest, Usd};
 
 /// What each request and call of a [`Billing`] cost.
 #[derive(Debug, Default)]
@@ -50,24 +49,6 @@ pub struct CallCharge {
     pub usd: Option<Usd>,
     /// Its share of the request that made it, less any miss; `None` if that has no price.
     pub round_trip_usd: Option<Usd>,
-}
-
-/// A request that did not read from the cache all that it carried.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Miss<'a> {
-    /// The request.
-    pub request: LocatedRequest<'a>,
-    /// Why.
-    pub cause: MissCause,
-    /// The tokens that missed.
-    pub tokens: Tokens,
-    /// What those cost beyond the price of a cache read, if that is known.
-    pub usd: Option<Usd>,
-    /// The time since the request before it began.
-    pub pause: Option<Millis>,
-    /// A tool that came, went or changed just before it.
-    pub changed_tool: Option<&'a str>,
 }
 
 /// What one thread has found.
@@ -118,44 +99,32 @@ impl Billing<'_> {
 
 impl<'a> Found<'a> {
     fn add(&mut self, mut account: Account<'_, 'a>) {
-        let contexts = account.contexts;
-        account.pay(
-            |_| true,
-            |place, payment| {
-                let node = &contexts.nodes[place];
-                let (request, charge) = (node.request, RequestCharge::new(node, payment));
-                // A log's requests come one after another.
-                if self.requests.last().is_none_or(|(last, _)| *last != request.file_index) {
-                    self.requests
-                        .push((request.file_index, vec![None; request.file.requests.len()]));
-                }
-                if let Some((_, rows)) = self.requests.last_mut() {
-                    rows[request.id.index()] = Some(charge);
-                }
-                self.misses.extend(payment.miss.map(|(cause, miss)| Miss {
-                    request,
-                    cause,
-                    tokens: tokens(miss.input_tokens),
-                    usd: charge.usd.and(Some(usd(miss.usd))),
-                    pause: contexts.pause_before(node),
-                    changed_tool: node.changed_tool(),
-                }));
-            },
-        );
+        account.pay(|_| true);
+        for paid in account.paid() {
+            let request = paid.request();
+            // A log's requests come one after another.
+            if self.requests.last().is_none_or(|(last, _)| *last != request.file_index) {
+                self.requests.push((request.file_index, vec![None; request.file.requests.len()]));
+            }
+            if let Some((_, rows)) = self.requests.last_mut() {
+                rows[request.id.index()] = Some(RequestCharge::new(paid));
+            }
+            self.misses.extend(paid.miss());
+        }
         let mut costs = account.payments.calls.iter().map(CallCharge::new);
-        for calls in contexts.calls.chunk_by(|a, b| a.call.file_index == b.call.file_index) {
+        for calls in account.contexts.calls.chunk_by(|a, b| a.call.file_index == b.call.file_index)
+        {
             self.calls.push((calls[0].call.file_index, costs.by_ref().take(calls.len()).collect()));
         }
     }
 }
 
 impl RequestCharge {
-    fn new(node: &Node<'_>, payment: &Payment) -> Self {
-        let is_priced = node.has_known_cost() || payment.usd > 0.0;
-        let prefix =
-            if node.parent.is_some() { payment.carried } else { payment.new } * node.prefix();
+    fn new(paid: PaidRequest<'_, '_>) -> Self {
+        let PaidRequest { node, payment, .. } = paid;
+        let prefix = payment.for_held(node) * node.prefix();
         Self {
-            usd: is_priced.then(|| usd(payment.usd)),
+            usd: paid.is_priced().then(|| usd(payment.usd)),
             estimated_usd: usd(payment.estimated_usd),
             prefix_tokens: tokens(node.prefix()),
             prefix_usd: usd(prefix.usd),
@@ -173,7 +142,7 @@ impl CallCharge {
             carried_tokens: tokens(whole.input_tokens),
             carried_result_tokens: tokens(cost.result.input_tokens),
             usd: known(whole.usd),
-            round_trip_usd: known(cost.round_trip_usd),
+            round_trip_usd: known(cost.round_trip.usd),
         }
     }
 

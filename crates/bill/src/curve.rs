@@ -42,14 +42,16 @@ impl Billing<'_> {
                     .for_each(|new| parts[new.part as usize] += new.tokens);
                 held.push(parts);
             }
-            account.pay(
-                |place| contexts.nodes[place].context > 0.0,
-                |place, payment| {
-                    let (request, miss) =
-                        (contexts.nodes[place].request, payment.miss.map(|(cause, _)| cause));
-                    points.push(CurvePoint { request, miss, parts: held[place] });
-                },
-            );
+            account.pay(|place| contexts.nodes[place].context > 0.0);
+            for ((node, payment), parts) in
+                contexts.nodes.iter().zip(&account.payments.requests).zip(held)
+            {
+                points.extend(payment.map(|payment| CurvePoint {
+                    request: node.request,
+                    miss: payment.miss.map(|(cause, _)| cause),
+                    parts,
+                }));
+            }
         });
         let mut points: Vec<_> = found.into_iter().flatten().collect();
         points.sort_by_key(|point| (point.request.file_index, point.request.id));

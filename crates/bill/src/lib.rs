@@ -26,27 +26,31 @@ mod curve;
 mod density;
 mod estimate;
 mod fold;
+mod invoice;
 mod lineage;
 mod money;
 mod part;
 mod payment;
 mod prices;
 mod scripts;
+mod spend;
 mod tally;
 
 use std::path::Path;
 
 pub use bill::{Bill, CallFigures, CommandRow, MissRow, PartRow, ToolRow};
 pub use billing::{Billing, GroupBill};
-pub use charges::{CallCharge, Charges, Miss, RequestCharge};
+pub use charges::{CallCharge, Charges, RequestCharge};
 pub use curve::CurvePoint;
 pub use estimate::{DeclarationSize, Family};
 pub use fold::{BillFold, BillRecords};
+pub use invoice::{HourCache, Invoice, Miss, PaidCall, PaidRequest};
 pub use money::Usd;
 pub use part::{MissCause, Part};
 pub use prices::{Cost, ModelPrices, Price, PriceSource, Prices, PricesError, Rates};
 pub use session_model::{Error, Grouping, Host, Millis, Tokens};
 use session_model::{Filter, Logs};
+pub use spend::Spend;
 
 /// The bill of every log under `paths`, at the built-in prices.
 pub fn of(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Bill, Error> {

@@ -44,13 +44,15 @@ pub(crate) struct CallCost {
     pub(crate) result_tokens: f64,
     pub(crate) arguments: Amount,
     pub(crate) result: Amount,
-    pub(crate) round_trip_usd: f64,
+    pub(crate) round_trip: Amount,
 }
 
 /// What some of a lineage's requests cost, by part and by call.
 #[derive(Default)]
 pub(crate) struct Payments {
     pub(crate) parts: ByPart<Amount>,
+    /// In step with [`Contexts::nodes`]; `None` for a request that was left out.
+    pub(crate) requests: Vec<Option<Payment>>,
     /// In step with [`Contexts::calls`].
     pub(crate) calls: Vec<CallCost>,
     /// For each request, what one token of each class goes on to pay after it.
@@ -96,20 +98,19 @@ impl Payment {
         payment
     }
 
+    /// What one token of the prefix or of old history paid.
+    pub(crate) fn for_held(&self, node: &Node<'_>) -> Amount {
+        if node.parent.is_some() { self.carried } else { self.new }
+    }
+
     pub(crate) fn miss_usd(&self) -> f64 {
         self.miss.map_or(0.0, |(_, miss)| miss.usd)
     }
 }
 
 impl Payments {
-    /// Makes these the costs of the requests that `is_kept` picks by their place, and passes each
-    /// of those to `each`, the last first.
-    pub(crate) fn settle(
-        &mut self,
-        contexts: &Contexts<'_>,
-        is_kept: impl Fn(usize) -> bool,
-        mut each: impl FnMut(usize, &Payment),
-    ) {
+    /// Makes these the costs of the requests that `is_kept` picks by their place.
+    pub(crate) fn settle(&mut self, contexts: &Contexts<'_>, is_kept: impl Fn(usize) -> bool) {
         self.parts = Default::default();
         self.calls.clear();
         self.calls.extend(
@@ -120,9 +121,12 @@ impl Payments {
         );
         self.later.clear();
         self.later.resize(contexts.nodes.len(), ByClass::default());
-        for (place, node) in contexts.nodes.iter().enumerate().rev() {
-            let payment = is_kept(place).then(|| Payment::of(node));
-            payment.iter().for_each(|payment| each(place, payment));
+        self.requests.clear();
+        let nodes = contexts.nodes.iter().enumerate();
+        self.requests
+            .extend(nodes.clone().map(|(place, node)| is_kept(place).then(|| Payment::of(node))));
+        for (place, node) in nodes.rev() {
+            let payment = self.requests[place];
             self.pay_input(contexts, place, &payment.unwrap_or_default());
             self.pay_output(contexts, node, payment.as_ref());
         }
@@ -159,17 +163,17 @@ impl Payments {
             }
         }
         let Some(payment) = payment else { return };
+        let input_tokens = node.request.usage.at_least().total_input().0 as f64;
         if !node.is_answer() {
-            let input_tokens = node.request.usage.at_least().total_input().0 as f64;
             let part = if node.request.is_response() { Part::Side } else { Part::Unexplained };
             self.charge(part, 0, Amount { usd: payment.usd - rates.fees, input_tokens });
         }
         self.charge(Part::Fees, 0, dollars(rates.fees));
         self.charge(Part::CacheMisses, 0, dollars(payment.miss_usd()));
         let calls = contexts.calls_of(node);
+        let whole = Amount { usd: payment.usd - payment.miss_usd(), input_tokens };
         for &call in calls {
-            self.calls[call as usize].round_trip_usd =
-                (payment.usd - payment.miss_usd()) / calls.len() as f64;
+            self.calls[call as usize].round_trip = whole * (1.0 / calls.len() as f64);
         }
     }
 

@@ -19,7 +19,7 @@ impl CallCost {
             result_tokens: self.result_tokens * result,
             arguments: self.arguments * arguments,
             result: self.result * result,
-            round_trip_usd: self.round_trip_usd * result,
+            round_trip: self.round_trip * result,
         }
     }
 
@@ -28,7 +28,7 @@ impl CallCost {
         self.result_tokens += other.result_tokens;
         self.arguments += other.arguments;
         self.result += other.result;
-        self.round_trip_usd += other.round_trip_usd;
+        self.round_trip += other.round_trip;
     }
 }
 

@@ -215,7 +215,7 @@ impl CallSums {
             result_tokens: once(cost.result_tokens),
             carried_tokens: tokens(whole.input_tokens),
             usd: usd(whole.usd),
-            round_trip_usd: usd(cost.round_trip_usd),
+            round_trip_usd: usd(cost.round_trip.usd),
         }
     }
 

@@ -174,7 +174,7 @@ impl Contexts<'_> {
         let mut held: ByClass<f64> = std::array::from_fn(|class| before[class] * retained[class]);
         let mut carried: f64 = held.iter().sum();
         let start = self.segments.len() as u32;
-        let mut answer = 0.0;
+        let (mut answer, mut asked) = (0.0, 0.0);
         for &piece in
             growth.counted.iter().chain(&growth.guessed).filter(|piece| piece.tokens > 0.0)
         {
@@ -183,6 +183,7 @@ impl Contexts<'_> {
                 _ if piece.is_carried => carried += piece.tokens,
                 Part::Results => self.calls[piece.call as usize].result_tokens = piece.tokens,
                 Part::Thinking | Part::Text | Part::Arguments => answer += piece.tokens,
+                Part::Prompts => asked += piece.tokens,
                 _ => {}
             }
             self.segments.push(piece);
@@ -199,7 +200,17 @@ impl Contexts<'_> {
                 parent.output = answer.max(parent.request.usage.at_least().output.0 as f64);
             }
         }
+        let history = |held: ByClass<f64>| held.iter().sum::<f64>() - held[Class::Prefix as usize];
+        let earlier_history = match parent.filter(|_| asked == 0.0) {
+            None => history(held) - asked,
+            // It shrinks as the rest of the history does.
+            Some(parent) => {
+                let kept = std::array::from_fn(|class| before[class] * retained[class]);
+                self.nodes[parent].earlier_history * history(kept) / history(before).max(1.0)
+            }
+        };
         let node = &mut self.nodes[place];
+        node.earlier_history = earlier_history;
         (node.parent, node.segments) =
             (parent.map(|parent| parent as u32), start..self.segments.len() as u32);
         (node.held, node.retained, node.carried) = (held, retained, carried);

@@ -9,7 +9,7 @@ use crate::fold::{Changes, Note};
 
 /// How long a cache lasts unused. Only Anthropic promises this; elsewhere it is the least seen.
 const SHORT_LIFETIME: Millis = Millis::from_secs(5 * 60);
-const LONG_LIFETIME: Millis = Millis::from_secs(60 * 60);
+pub(crate) const LONG_LIFETIME: Millis = Millis::from_secs(60 * 60);
 
 /// The cache of a branch, after a request.
 #[derive(Clone, Copy, Debug, Default)]

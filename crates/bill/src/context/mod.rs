@@ -22,6 +22,7 @@ use std::ops::Range;
 
 use session_model::{LocatedCall, LocatedRequest, RequestKind, Usage};
 
+pub(crate) use self::misses::LONG_LIFETIME;
 use crate::density::Density;
 use crate::fold::{BillRecords, RequestSizes};
 use crate::{MissCause, Part, Rates};
@@ -58,6 +59,8 @@ pub(crate) struct Node<'a> {
     pub(crate) retained: ByClass<f64>,
     /// The tokens that its parent also held.
     pub(crate) carried: f64,
+    /// The tokens of history from before the latest prompt.
+    pub(crate) earlier_history: f64,
     /// Its output, which is estimated where the log has no count.
     pub(crate) output: f64,
     /// What it would be put down to, if the cache missed.

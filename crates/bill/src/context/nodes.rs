@@ -152,6 +152,7 @@ impl<'a> Node<'a> {
             held: [0.0; 4],
             retained: [0.0; 4],
             carried: 0.0,
+            earlier_history: 0.0,
             output: usage.output.0 as f64,
             miss_cause: MissCause::Unknown,
             cache: Default::default(),

@@ -40,6 +40,7 @@ impl Tariff {
             output,
             cache_read,
             cache_write: short * (1.0 - hour_share) + hour * hour_share,
+            hour_write: hour,
             fees: f64::from(terms.searches) * self.thousand_searches * 1e-3,
         }
     }
@@ -57,6 +58,8 @@ pub struct Rates {
     pub cache_read: f64,
     /// For input written to the cache: the mean over this request's lifetimes.
     pub cache_write: f64,
+    /// For input written to the cache for an hour.
+    pub hour_write: f64,
     /// For the whole request, beside its tokens.
     pub fees: f64,
 }
@@ -81,6 +84,7 @@ impl Rates {
             output: self.output * factor,
             cache_read: self.cache_read * factor,
             cache_write: self.cache_write * factor,
+            hour_write: self.hour_write * factor,
             fees: self.fees,
         }
     }
