@@ -1,9 +1,13 @@
 //! The format-neutral layout of a report.
 
-use crate::Table;
 use crate::chart::Chart;
+use crate::{Recommendation, Statement, Table};
 
-/// A report, laid out once for every format: a title, the findings, then blocks in the order added.
+/// What stands over the recommendations.
+pub(crate) const ADVICE: &str = "What to change";
+
+/// A report, laid out once for every format: a title, the findings and recommendations, then blocks
+/// in the order added.
 ///
 /// Every string is plain text. No markup is read from it, and each renderer escapes it.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,13 +15,14 @@ pub struct Document {
     pub(crate) title: String,
     pub(crate) subtitle: Option<String>,
     pub(crate) findings: Vec<Finding>,
+    pub(crate) recommendations: Vec<Recommendation>,
     pub(crate) blocks: Vec<Block>,
     data: Option<Data>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Finding {
-    pub(crate) text: String,
+    pub(crate) statement: Statement,
     pub(crate) is_warning: bool,
 }
 
@@ -26,7 +31,7 @@ pub(crate) enum Block {
     Heading(String),
     Subheading(String),
     Paragraph(String),
-    Note(String),
+    Note(Statement),
     List(Vec<String>),
     Verbatim(String),
     Table(Table),
@@ -43,8 +48,8 @@ enum Data {
 impl Document {
     /// A document with only a title.
     pub fn new(title: impl Into<String>) -> Self {
-        let (findings, blocks) = (Vec::new(), Vec::new());
-        Self { title: title.into(), subtitle: None, findings, blocks, data: None }
+        let (findings, recommendations, blocks) = Default::default();
+        Self { title: title.into(), subtitle: None, findings, recommendations, blocks, data: None }
     }
 
     /// Sets the line under the title that says what was measured.
@@ -54,18 +59,24 @@ impl Document {
     }
 
     /// Adds a finding in plain words. Findings come before everything else.
-    pub fn finding(&mut self, text: impl Into<String>) -> &mut Self {
-        self.findings.push(Finding { text: text.into(), is_warning: false });
+    pub fn finding(&mut self, text: impl Into<Statement>) -> &mut Self {
+        self.findings.push(Finding { statement: text.into(), is_warning: false });
         self
     }
 
     /// Adds a finding that stands out as a warning.
-    pub fn warning(&mut self, text: impl Into<String>) -> &mut Self {
-        self.findings.push(Finding { text: text.into(), is_warning: true });
+    pub fn warning(&mut self, text: impl Into<Statement>) -> &mut Self {
+        self.findings.push(Finding { statement: text.into(), is_warning: true });
         self
     }
 
-    /// Opens a section.
+    /// Adds the next recommendation in rank. They all come right after the first finding.
+    pub fn recommendation(&mut self, recommendation: Recommendation) -> &mut Self {
+        self.recommendations.push(recommendation);
+        self
+    }
+
+    /// Opens a section, which [`Evidence`](crate::Evidence) can name by its heading.
     pub fn heading(&mut self, text: impl Into<String>) -> &mut Self {
         self.push(Block::Heading(text.into()))
     }
@@ -81,7 +92,7 @@ impl Document {
     }
 
     /// Adds a quieter paragraph, for a caveat or a hint.
-    pub fn note(&mut self, text: impl Into<String>) -> &mut Self {
+    pub fn note(&mut self, text: impl Into<Statement>) -> &mut Self {
         self.push(Block::Note(text.into()))
     }
 
@@ -117,18 +128,19 @@ impl Document {
         self.push(Block::Chart(chart))
     }
 
-    /// Adds the findings and blocks of `other`, and its main table if this document has none.
+    /// Adds all that `other` holds, and its main table if this document has none.
     pub fn append(&mut self, other: Self) -> &mut Self {
         self.data = self.data.take().or(other.data.map(|data| match data {
             Data::Block(index) => Data::Block(index + self.blocks.len()),
             apart @ Data::Apart(_) => apart,
         }));
         self.findings.extend(other.findings);
+        self.recommendations.extend(other.recommendations);
         self.blocks.extend(other.blocks);
         self
     }
 
-    /// The same document with nothing but its findings.
+    /// The same document with nothing but its findings and recommendations.
     #[must_use]
     pub fn findings_alone(self) -> Self {
         Self { blocks: Vec::new(), data: None, ..self }
@@ -145,6 +157,12 @@ impl Document {
     fn push(&mut self, block: Block) -> &mut Self {
         self.blocks.push(block);
         self
+    }
+
+    /// The findings that come before the recommendations, and those that come after.
+    pub(crate) fn findings_around_advice(&self) -> (&[Finding], &[Finding]) {
+        let leading = if self.recommendations.is_empty() { usize::MAX } else { 1 };
+        self.findings.split_at(leading.min(self.findings.len()))
     }
 
     /// The table for programs.

@@ -30,6 +30,7 @@ mod document;
 mod error;
 #[cfg(any(feature = "confusion", feature = "active-time"))]
 mod intake;
+mod recommendation;
 pub mod render;
 mod svg;
 mod table;
@@ -49,4 +50,5 @@ pub mod tool_use;
 pub use cell::{Cell, Unit};
 pub use document::Document;
 pub use error::Error;
+pub use recommendation::{Evidence, Recommendation, Statement};
 pub use table::{Column, Priority, Table};

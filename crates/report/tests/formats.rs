@@ -4,7 +4,7 @@ use anstream::adapter::strip_str;
 use insta::assert_snapshot;
 use report::chart::{Bars, Chart, Ink, Plot, Series, Span, Timeline};
 use report::render::{self, Terminal};
-use report::{Cell, Column, Document, Priority, Table, Unit};
+use report::{Cell, Column, Document, Evidence, Priority, Recommendation, Table, Unit};
 use session_model::{Bytes, Millis, Tokens};
 
 fn document() -> Document {
@@ -112,6 +112,68 @@ fn markdown_keeps_names_legible() {
 
     > A note.
     ");
+}
+
+fn advice() -> Document {
+    let misses = "The cache expired in 31 pauses, and their history was paid for again in full.";
+    let misses = Recommendation::new(Cell::Money(41.2), misses, "Compact before a break.")
+        .share(0.15)
+        .evidence(Evidence::new("--list misses", "Cache misses").rows(["pause"]));
+    let repeats = Recommendation::new(Cell::Money(3.0), "9 searches were repeats.", "")
+        .evidence(Evidence::new("--list redundant", "Repeats"));
+    let mut document = Document::new("Bill");
+    document.finding("The bill is $275.").warning("2 lines were skipped.");
+    document.recommendation(misses).recommendation(repeats);
+    document.heading("Cache misses").paragraph("31 pauses.");
+    document
+}
+
+#[test]
+fn recommendations_follow_the_first_finding() {
+    assert_snapshot!(at_width(&advice(), 80), @r"
+    Bill
+
+    • The bill is $275.
+
+    What to change
+    1. $41.20, 15%  The cache expired in 31 pauses, and their history was paid for
+                    again in full.
+                  → Compact before a break. See --list misses.
+    2. $3.00        9 searches were repeats.
+                  → See --list redundant.
+
+    ! 2 lines were skipped.
+
+    Cache misses
+    31 pauses.
+    ");
+    assert!(at_width(&advice(), 40).contains("2. $3.00\n   9 searches were repeats.\n"));
+    assert_snapshot!(render::markdown(&advice()), @r"
+    # Bill
+
+    - The bill is $275.
+
+    ## What to change
+
+    1. **$41.20, 15%** The cache expired in 31 pauses, and their history was paid for again in full.
+       - Compact before a break. See `--list misses`.
+    2. **$3.00** 9 searches were repeats.
+       - See `--list redundant`.
+
+    - **Warning:** 2 lines were skipped.
+
+    ## Cache misses
+
+    31 pauses.
+    ");
+}
+
+#[test]
+fn a_page_links_to_evidence_that_it_has_and_else_gives_the_command() {
+    let page = render::html(&advice());
+    assert!(page.contains(r##"href="#cache-misses" data-cells="pause""##));
+    assert!(page.contains(r#"id="cache-misses""#) && !page.contains("--list misses"));
+    assert!(page.contains("<code>--list redundant</code>"));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use report::chart::{
 };
 use report::render::{self, Terminal};
 use report::text::plain;
-use report::{Cell, Column, Document, Table, Unit};
+use report::{Cell, Column, Document, Evidence, Recommendation, Table, Unit};
 use session_model::Millis;
 use unicode_width::UnicodeWidthStr;
 
@@ -129,6 +129,8 @@ fn table(text: &str) -> Table {
 fn document(text: &str, figure: f64) -> Document {
     let mut document = Document::new(text);
     document.subtitle(text).finding(text).heading(text).subheading(text).paragraph(text).note(text);
+    let evidence = Evidence::new(text, text).rows([text]);
+    document.recommendation(Recommendation::new(text, text, text).evidence(evidence));
     document.list([text]).verbatim(text).table(table(text));
     for plot in plots(text, figure) {
         document.chart(Chart::new("chart", text, text, plot));
@@ -150,7 +152,7 @@ fn parsed(markdown: &str) -> (Vec<String>, String) {
     for event in Parser::new_ext(markdown, options) {
         match event {
             Event::Text(text) => all_text += &text.replace('\u{2060}', ""),
-            Event::Start(Tag::CodeBlock(_)) => elements.push("code".into()),
+            Event::Start(Tag::CodeBlock(_)) | Event::Code(_) => elements.push("code".into()),
             other => elements.push(format!("{other:?}")),
         }
     }
@@ -172,7 +174,7 @@ proptest! {
     #[test]
     fn a_terminal_gets_only_our_own_styles(text in hostile()) {
         let styled = render::terminal(&document(&text, 1.0), Terminal { width: 80, definitions: true });
-        let ours = ["0", "1", "2", "31", "36"].iter().fold(styled, |text, code| text.replace(&format!("\x1b[{code}m"), ""));
+        let ours = ["0", "1", "2", "31", "32", "36"].iter().fold(styled, |text, code| text.replace(&format!("\x1b[{code}m"), ""));
         prop_assert!(!has_controls(&ours), "{:?}", ours);
     }
 

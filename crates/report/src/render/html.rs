@@ -1,9 +1,9 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::document::Block;
+use crate::document::{ADVICE, Block, Finding};
 use crate::table::ShownColumn;
 use crate::text::{plain, plain_lines};
-use crate::{Cell, Document, Table, svg};
+use crate::{Cell, Document, Evidence, Recommendation, Statement, Table, svg};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -19,12 +19,13 @@ const ROOMY_COLUMNS: usize = 11;
 /// The document as one self-contained page, which loads nothing and works without its script.
 pub fn html(document: &Document) -> String {
     let blocks = charts_first(document.shown_blocks(|_| true));
-    let sections: Vec<_> = (blocks.iter().enumerate())
-        .filter_map(|(at, block)| match block {
-            Block::Heading(text) => Some((at, text)),
+    let sections: Vec<&str> = (blocks.iter())
+        .filter_map(|block| match block {
+            Block::Heading(text) => Some(text.as_str()),
             _ => None,
         })
         .collect();
+    let (leading, other) = document.findings_around_advice();
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -44,19 +45,15 @@ pub fn html(document: &Document) -> String {
                     @if let Some(subtitle) = &document.subtitle { p.subtitle { (plain(subtitle)) } }
                 }
                 main {
-                    @if !document.findings.is_empty() {
-                        ul.findings aria-label="Findings" {
-                            @for finding in &document.findings {
-                                li.warning[finding.is_warning] { (prose(&finding.text)) }
-                            }
-                        }
-                    }
+                    (findings(leading, &sections))
+                    (advice(&document.recommendations, &sections))
+                    (findings(other, &sections))
                     @if sections.len() > 2 {
                         nav aria-label="Sections" {
-                            @for (at, text) in sections { a href={ "#s" (at) } { (plain(text)) } }
+                            @for text in &sections { a href={ "#" (anchor(text)) } { (plain(text)) } }
                         }
                     }
-                    @for (at, shown) in blocks.iter().enumerate() { (block(at, shown)) }
+                    @for shown in &blocks { (block(shown, &sections)) }
                 }
                 footer { "Made by toolgauge " (env!("CARGO_PKG_VERSION")) ". This page loads nothing and sends nothing." }
                 script { (PreEscaped(SCRIPT)) }
@@ -79,13 +76,60 @@ fn charts_first(mut blocks: Vec<&Block>) -> Vec<&Block> {
     blocks
 }
 
-fn block(at: usize, block: &Block) -> Markup {
+fn anchor(heading: &str) -> String {
+    let words: Vec<_> = heading.split(|c: char| !c.is_alphanumeric()).collect();
+    words.join("-").to_lowercase()
+}
+
+fn findings(findings: &[Finding], sections: &[&str]) -> Markup {
+    html! {
+        @if !findings.is_empty() {
+            ul.findings aria-label="Findings" {
+                @for it in findings { li.warning[it.is_warning] { (statement(&it.statement, sections)) } }
+            }
+        }
+    }
+}
+
+fn advice(recommendations: &[Recommendation], sections: &[&str]) -> Markup {
+    html! {
+        @if !recommendations.is_empty() {
+            h2 { (ADVICE) }
+            ol.advice {
+                @for advice in recommendations {
+                    li {
+                        p { strong { (plain(&advice.headline())) } " " (prose(&advice.summary)) }
+                        p { (statement(&advice.remedy, sections)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn statement(Statement { text, evidence }: &Statement, sections: &[&str]) -> Markup {
+    html! {
+        (prose(text))
+        @if let Some(Evidence { command, section, cells }) = evidence {
+            " See "
+            @if sections.contains(&section.as_str()) {
+                @let cells: Vec<_> = cells.iter().map(|cell| plain(cell)).collect();
+                a href={ "#" (anchor(section)) } data-cells=(cells.join("\t")) { (plain(section)) }
+            } @else {
+                code { (plain(command)) }
+            }
+            "."
+        }
+    }
+}
+
+fn block(block: &Block, sections: &[&str]) -> Markup {
     html! {
         @match block {
-            Block::Heading(text) => h2 id={ "s" (at) } { (plain(text)) },
+            Block::Heading(text) => h2 id=(anchor(text)) { (plain(text)) },
             Block::Subheading(text) => h3 { (plain(text)) },
             Block::Paragraph(text) => p { (prose(text)) },
-            Block::Note(text) => p.note { (prose(text)) },
+            Block::Note(note) => p.note { (statement(note, sections)) },
             Block::List(items) => ul { @for item in items { li { (prose(item)) } } },
             Block::Verbatim(text) => pre { (plain_lines(text)) },
             Block::Table(rows) => (table(rows)),

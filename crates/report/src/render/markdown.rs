@@ -1,21 +1,42 @@
-use crate::document::{Block, Finding};
+use crate::document::{ADVICE, Block, Finding};
 use crate::text::{plain, plain_lines};
-use crate::{Cell, Document, Table};
+use crate::{Cell, Document, Recommendation, Statement, Table};
 
 /// The document as GitHub-flavoured Markdown, without its charts.
 pub fn markdown(document: &Document) -> String {
     let mut parts = vec![format!("# {}", inline(&document.title))];
     parts.extend(document.subtitle.as_deref().map(paragraph));
-    if !document.findings.is_empty() {
-        parts.push(bullets(document.findings.iter().map(finding)));
+    let (leading, other) = document.findings_around_advice();
+    parts.extend(findings(leading));
+    if !document.recommendations.is_empty() {
+        let items: Vec<_> = (1..).zip(&document.recommendations).map(recommendation).collect();
+        parts.extend([format!("## {ADVICE}"), items.join("\n")]);
     }
+    parts.extend(findings(other));
     parts.extend(document.shown_blocks(|_| false).into_iter().filter_map(block));
     parts.join("\n\n") + "\n"
 }
 
-fn finding(finding: &Finding) -> String {
-    let label = if finding.is_warning { "**Warning:** " } else { "" };
-    format!("{label}{}", paragraph(&finding.text))
+fn findings(findings: &[Finding]) -> Option<String> {
+    let item = |finding: &Finding| {
+        let label = if finding.is_warning { "**Warning:** " } else { "" };
+        format!("{label}{}", statement(&finding.statement))
+    };
+    (!findings.is_empty()).then(|| bullets(findings.iter().map(item)))
+}
+
+fn recommendation((rank, advice): (usize, &Recommendation)) -> String {
+    let marker = format!("{rank}. ");
+    let item = format!("{marker}**{}** {}", inline(advice.headline().trim()), inline(&advice.summary));
+    match statement(&advice.remedy) {
+        remedy if remedy.is_empty() => item,
+        remedy => format!("{item}\n{}- {remedy}", " ".repeat(marker.len())),
+    }
+}
+
+fn statement(Statement { text, evidence }: &Statement) -> String {
+    let see = evidence.iter().map(|evidence| format!(" See {}.", code(&plain(&evidence.command))));
+    (paragraph(text) + &see.collect::<String>()).trim_start().to_owned()
 }
 
 fn block(block: &Block) -> Option<String> {
@@ -23,7 +44,7 @@ fn block(block: &Block) -> Option<String> {
         Block::Heading(text) => format!("## {}", inline(text)),
         Block::Subheading(text) => format!("### {}", inline(text)),
         Block::Paragraph(text) => paragraph(text),
-        Block::Note(text) => format!("> {}", paragraph(text)),
+        Block::Note(note) => format!("> {}", statement(note)),
         Block::List(items) => bullets(items.iter().map(|item| paragraph(item))),
         Block::Verbatim(text) => fenced(&plain_lines(text)),
         Block::Table(rows) => table(rows),
@@ -35,11 +56,19 @@ fn bullets(items: impl Iterator<Item = String>) -> String {
     items.map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
 }
 
-/// A code block whose fence is longer than any run of backticks inside it.
-fn fenced(text: &str) -> String {
+/// A run of backticks that is longer than any inside `text`.
+fn fence(text: &str, least: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}text\n{text}\n{fence}")
+    "`".repeat(least.max(longest + 1))
+}
+
+fn fenced(text: &str) -> String {
+    format!("{0}text\n{text}\n{0}", fence(text, 3))
+}
+
+fn code(text: &str) -> String {
+    let padding = if text.contains('`') { " " } else { "" };
+    format!("{0}{padding}{text}{padding}{0}", fence(text, 1))
 }
 
 fn table(table: &Table) -> String {

@@ -1,18 +1,22 @@
 use std::collections::HashSet;
 
 use anstyle::{AnsiColor, Style};
+use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
 
 use super::{terminal_chart, terminal_table};
-use crate::Document;
-use crate::document::{Block, Finding};
+use crate::document::{ADVICE, Block, Finding};
+use crate::{Document, Statement};
 use crate::text::{plain, plain_lines};
 
 pub(super) const STRONG: Style = Style::new().bold();
 pub(super) const FAINT: Style = Style::new().dimmed();
 const HEADING: Style = AnsiColor::Cyan.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+const REMEDY: Style = AnsiColor::Green.on_default();
 
+/// With less room than this beside them, stakes get lines of their own.
+const NARROWEST_ADVICE: usize = 50;
 /// Prose is hard to read in longer lines, however wide the terminal.
 const PROSE_WIDTH: usize = 100;
 /// Narrower terminals get lines that overflow.
@@ -35,14 +39,33 @@ impl Terminal {
 
     /// Wraps `text` in `style`, after `marker` and with later lines indented to match.
     pub(super) fn prose(self, marker: &str, text: &str, style: Style) -> String {
-        let indent = " ".repeat(textwrap::core::display_width(marker));
-        let width = self.width.min(PROSE_WIDTH) - indent.len();
+        self.wrap(marker, text, style, None)
+    }
+
+    /// Like [`Self::prose`], and then the command that gives the evidence, which is never broken.
+    fn statement(self, marker: &str, statement: &Statement, style: Style) -> String {
+        let see = statement.evidence.as_ref().map(|it| format!("See {}.", plain(&it.command)));
+        self.wrap(marker, &statement.text, style, see)
+    }
+
+    fn wrap(self, marker: &str, text: &str, style: Style, tail: Option<String>) -> String {
+        let indent = " ".repeat(display_width(marker));
+        let width = self.width.min(PROSE_WIDTH).saturating_sub(indent.len());
         // A path or a flag stays whole, so that it can be copied.
         let options =
             Options::new(width).word_splitter(WordSplitter::NoHyphenation).break_words(false);
         let text = plain(text);
-        let lines: Vec<_> =
+        let mut lines: Vec<_> =
             textwrap::wrap(&text, options).iter().map(|line| paint(style, line)).collect();
+        if let Some(tail) = tail.map(|tail| paint(FAINT, &tail)) {
+            match lines.last_mut() {
+                Some(last) if last.is_empty() => *last = tail,
+                Some(last) if display_width(last) + display_width(&tail) < width => {
+                    *last += &format!(" {tail}");
+                }
+                _ => lines.push(tail),
+            }
+        }
         format!("{marker}{}", lines.join(&format!("\n{indent}")))
     }
 }
@@ -59,13 +82,11 @@ pub fn terminal(document: &Document, layout: Terminal) -> String {
         out += "\n";
         out += &layout.prose("", subtitle, FAINT);
     }
-    if !document.findings.is_empty() {
-        out += "\n";
-    }
-    for Finding { text, is_warning } in &document.findings {
-        let marker = if *is_warning { paint(WARNING, "! ") } else { paint(HEADING, "• ") };
-        out += "\n";
-        out += &layout.prose(&marker, text, Style::new());
+    let (leading, other) = document.findings_around_advice();
+    let parts = [findings(leading, layout), advice(document, layout), findings(other, layout)];
+    for lines in parts.iter().filter(|lines| !lines.is_empty()) {
+        out += "\n\n";
+        out += &lines.join("\n");
     }
     let (mut previous, mut defined) = (None, HashSet::new());
     for block in document.shown_blocks(terminal_chart::can_draw) {
@@ -89,12 +110,47 @@ pub fn terminal(document: &Document, layout: Terminal) -> String {
     out + "\n"
 }
 
+fn findings(findings: &[Finding], layout: Terminal) -> Vec<String> {
+    let item = |Finding { statement, is_warning }: &Finding| {
+        let marker = if *is_warning { paint(WARNING, "! ") } else { paint(HEADING, "• ") };
+        layout.statement(&marker, statement, Style::new())
+    };
+    findings.iter().map(item).collect()
+}
+
+/// The stakes stand in a column of their own, so that the eye can run down them.
+fn advice(document: &Document, layout: Terminal) -> Vec<String> {
+    let ranked = (1..).zip(&document.recommendations);
+    let stakes: Vec<_> =
+        ranked.map(|(rank, advice)| format!("{rank}. {}", plain(&advice.headline()))).collect();
+    let Some(widest) = stakes.iter().map(|stake| display_width(stake)).max() else {
+        return Vec::new();
+    };
+    let has_room = layout.width >= widest + NARROWEST_ADVICE;
+    let margin = " ".repeat(if has_room { widest + 2 } else { 3 });
+    let mut lines = vec![paint(HEADING, ADVICE)];
+    for (stake, advice) in stakes.iter().zip(&document.recommendations) {
+        let marker = if has_room {
+            paint(STRONG, stake) + &margin[display_width(stake)..]
+        } else {
+            lines.push(layout.prose("", stake, STRONG));
+            margin.clone()
+        };
+        lines.push(layout.prose(&marker, &advice.summary, Style::new()));
+        if advice.remedy != Statement::from("") {
+            let arrow = format!("{}{} ", &margin[2..], paint(REMEDY, "→"));
+            lines.push(layout.statement(&arrow, &advice.remedy, REMEDY));
+        }
+    }
+    lines
+}
+
 fn render_block(block: &Block, layout: Terminal) -> String {
     let lines: Vec<String> = match block {
         Block::Heading(text) => return layout.prose("", text, HEADING),
         Block::Subheading(text) => return layout.prose("", text, STRONG),
         Block::Paragraph(text) => return layout.prose("", text, Style::new()),
-        Block::Note(text) => return layout.prose("", text, FAINT),
+        Block::Note(note) => return layout.statement("", note, FAINT),
         Block::List(items) => {
             items.iter().map(|item| layout.prose("- ", item, Style::new())).collect()
         }

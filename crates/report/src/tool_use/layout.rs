@@ -5,7 +5,7 @@ use confusion::Summary;
 use session_model::{Grouping, Intake, Tokens};
 
 use super::groups::{self, Group};
-use super::{Detail, Sessions, bill, charts, findings, tables};
+use super::{Detail, Sessions, bill, charts, findings, sections, tables};
 use crate::chart::Chart;
 use crate::text::{counted, listed};
 use crate::{Cell, Document, Table};
@@ -28,21 +28,21 @@ impl<'a> Layout<'a> {
     pub(super) fn plain(&self, weeks: &[confusion::Group], curve: Option<&Chart>) -> Document {
         let Self { summary, bill, detail, .. } = *self;
         let mut document = self.opening();
-        self.section(&mut document, "Parts").table(bill::parts(bill, detail));
-        self.section(&mut document, "Tools")
+        self.section(&mut document, sections::PARTS).table(bill::parts(bill, detail));
+        self.section(&mut document, sections::TOOLS)
             .main_table(self.capped(tables::tools(summary, bill), [6, 25]));
-        self.section(&mut document, "Shell commands")
+        self.section(&mut document, sections::COMMANDS)
             .table(self.capped(bill::commands(bill), [4, 25]));
-        self.section(&mut document, "Cache misses")
+        self.section(&mut document, sections::MISSES)
             .table(self.capped(bill::misses(bill), [3, usize::MAX]));
         if let Some(curve) = curve {
             self.section(&mut document, "Context").chart(curve.clone());
         }
         if detail == Detail::Full {
-            document.heading("Tool use").table(self.capped(tables::signals(summary), [0, 25]));
+            document.heading(sections::TOOL_USE).table(self.capped(tables::signals(summary), [0, 25]));
             self.note_counts(&mut document);
             document.chart(charts::outcomes(summary));
-            document.heading("Result sizes").chart(charts::sizes(summary));
+            document.heading(sections::SIZES).chart(charts::sizes(summary));
             document.heading("Week by week").chart(charts::trend(weeks));
             document
                 .heading("Calls before the first touch")

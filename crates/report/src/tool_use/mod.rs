@@ -8,6 +8,7 @@ mod groups;
 mod layout;
 mod list;
 mod misses;
+mod sections;
 mod tables;
 
 use ::bill::{Bill, Billing};
