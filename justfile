@@ -18,6 +18,7 @@ lint:
     cargo clippy --no-default-features -p toolgauge-report -p toolgauge-declaration-cost -p toolgauge-ab-harness -- --deny warnings
     RUSTDOCFLAGS='--deny warnings' cargo doc --workspace --no-deps
     shellcheck .ci/run scripts/install-hosts scripts/isolated
+    biome ci --error-on-warnings
     ruff format --check --no-cache scripts
     ruff check --no-cache scripts
     mypy --strict --cache-dir target/mypy scripts

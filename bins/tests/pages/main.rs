@@ -105,7 +105,7 @@ fn check_page(program: &str, arguments: &str, least_charts: u64) {
 
     browser.evaluate("document.querySelectorAll('th').forEach(heading => heading.click())");
     browser.call("Page.printToPDF", json!({}));
-    assert_eq!(browser.evaluate("document.querySelector('details').open"), true);
+    assert_eq!(browser.evaluate("document.querySelector('.definitions').open"), true);
     assert_eq!(browser.complaints(), [] as [&Value; 0]);
 }
 

@@ -1,6 +1,7 @@
 //! The format-neutral layout of a report.
 
-use crate::chart::Chart;
+use crate::block::{self, Block};
+use crate::chart::{Chart, Tree};
 use crate::{Recommendation, Statement, Table};
 
 /// What stands over the recommendations.
@@ -10,12 +11,17 @@ pub(crate) const ADVICE: &str = "What to change";
 /// in the order added.
 ///
 /// Every string is plain text. No markup is read from it, and each renderer escapes it.
-#[derive(Clone, Debug, PartialEq)]
+///
+/// A [`fold`](Self::fold), a [row that opens](Table::opening_to) and what is
+/// [`page_only`](Self::page_only) each take a *part*: a default document, of which only the blocks
+/// are used.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
     pub(crate) title: String,
     pub(crate) subtitle: Option<String>,
     pub(crate) findings: Vec<Finding>,
     pub(crate) recommendations: Vec<Recommendation>,
+    pub(crate) overview: Option<Table>,
     pub(crate) blocks: Vec<Block>,
     data: Option<Data>,
 }
@@ -24,18 +30,6 @@ pub struct Document {
 pub(crate) struct Finding {
     pub(crate) statement: Statement,
     pub(crate) is_warning: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Block {
-    Heading(String),
-    Subheading(String),
-    Paragraph(String),
-    Note(Statement),
-    List(Vec<String>),
-    Verbatim(String),
-    Table(Table),
-    Chart(Chart),
 }
 
 /// The table that CSV and TSV get.
@@ -48,8 +42,7 @@ enum Data {
 impl Document {
     /// A document with only a title.
     pub fn new(title: impl Into<String>) -> Self {
-        let (findings, recommendations, blocks) = Default::default();
-        Self { title: title.into(), subtitle: None, findings, recommendations, blocks, data: None }
+        Self { title: title.into(), ..Self::default() }
     }
 
     /// Sets the line under the title that says what was measured.
@@ -123,9 +116,42 @@ impl Document {
         self
     }
 
-    /// Adds a chart. HTML draws every chart, and a terminal draws timelines and stacked bars.
+    /// Adds a chart. A page draws every chart, and a terminal draws [some](Chart::in_terminal).
     pub fn chart(&mut self, chart: Chart) -> &mut Self {
         self.push(Block::Chart(chart))
+    }
+
+    /// Adds bars that open, which only a page shows.
+    pub fn tree(&mut self, tree: Tree) -> &mut Self {
+        self.push(Block::Tree(tree))
+    }
+
+    /// Sets the table that sums the report up. A page opens with it, and other formats have it
+    /// right after the findings.
+    pub fn overview(&mut self, table: Table) -> &mut Self {
+        self.overview = Some(table.clone());
+        self.push(Block::OffPage(vec![Block::Table(table)]))
+    }
+
+    /// Adds a `part` that a page folds away behind its `title` and a `gist` of a few words. Other
+    /// formats show it whole, with the title as a subheading.
+    pub fn fold(
+        &mut self,
+        title: impl Into<String>,
+        gist: impl Into<String>,
+        part: Self,
+    ) -> &mut Self {
+        self.push(Block::Fold { title: title.into(), gist: gist.into(), blocks: part.blocks })
+    }
+
+    /// Adds a `part` that only a page shows. It may have headings of its own.
+    pub fn page_only(&mut self, part: Self) -> &mut Self {
+        self.push(Block::PageOnly(part.blocks))
+    }
+
+    /// Adds a `part` for every format but a page, such as a list that a page has as a table.
+    pub fn off_page(&mut self, part: Self) -> &mut Self {
+        self.push(Block::OffPage(part.blocks))
     }
 
     /// Adds all that `other` holds, and its main table if this document has none.
@@ -134,6 +160,7 @@ impl Document {
             Data::Block(index) => Data::Block(index + self.blocks.len()),
             apart @ Data::Apart(_) => apart,
         }));
+        self.overview = self.overview.take().or(other.overview);
         self.findings.extend(other.findings);
         self.recommendations.extend(other.recommendations);
         self.blocks.extend(other.blocks);
@@ -143,15 +170,12 @@ impl Document {
     /// The same document with nothing but its findings and recommendations.
     #[must_use]
     pub fn findings_alone(self) -> Self {
-        Self { blocks: Vec::new(), data: None, ..self }
+        Self { blocks: Vec::new(), overview: None, data: None, ..self }
     }
 
-    /// The document's charts, in order.
+    /// The document's charts, in order, but for those that rows open to show.
     pub fn charts(&self) -> impl Iterator<Item = &Chart> {
-        self.blocks.iter().filter_map(|block| match block {
-            Block::Chart(chart) => Some(chart),
-            _ => None,
-        })
+        block::charts(&self.blocks).into_iter()
     }
 
     fn push(&mut self, block: Block) -> &mut Self {
@@ -176,29 +200,5 @@ impl Document {
             Block::Table(table) => Some(table),
             _ => None,
         })
-    }
-
-    /// The blocks of a format that draws the charts which pass `draws`, less any that would be
-    /// empty and any heading left with nothing under it.
-    pub(crate) fn shown_blocks(&self, draws: impl Fn(&Chart) -> bool) -> Vec<&Block> {
-        let mut shown: Vec<&Block> = Vec::new();
-        for block in self.blocks.iter().rev() {
-            let next = shown.last();
-            let has_content = match block {
-                Block::Heading(_) => !matches!(next, None | Some(Block::Heading(_))),
-                Block::Subheading(_) => {
-                    !matches!(next, None | Some(Block::Heading(_) | Block::Subheading(_)))
-                }
-                Block::List(items) => !items.is_empty(),
-                Block::Table(table) => !table.is_empty(),
-                Block::Chart(chart) => !chart.plot.is_empty() && draws(chart),
-                Block::Paragraph(_) | Block::Note(_) | Block::Verbatim(_) => true,
-            };
-            if has_content {
-                shown.push(block);
-            }
-        }
-        shown.reverse();
-        shown
     }
 }

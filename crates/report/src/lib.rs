@@ -24,6 +24,7 @@
 //! # Ok::<(), report::Error>(())
 //! ```
 
+mod block;
 mod cell;
 pub mod chart;
 mod document;

@@ -28,8 +28,8 @@ impl Evidence {
         Self { command: command.into(), section: section.into(), cells: Vec::new() }
     }
 
-    /// Makes the link pick out the rows that have a cell reading as each of `cells`. A text that no
-    /// row of the table has is passed over, so a host can be named where its column is left out.
+    /// Makes the link pick out those of the section's rows in which the most cells read exactly as
+    /// one of `cells`. So `[host, tool]` picks one row, and several tools pick a row each.
     #[must_use]
     pub fn rows(self, cells: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { cells: cells.into_iter().map(Into::into).collect(), ..self }
@@ -97,6 +97,11 @@ impl Recommendation {
     #[must_use]
     pub fn evidence(self, evidence: Evidence) -> Self {
         Self { remedy: evidence.after(self.remedy.text), ..self }
+    }
+
+    /// Whether there is anything to say after the summary.
+    pub(crate) fn has_remedy(&self) -> bool {
+        !self.remedy.text.is_empty() || self.remedy.evidence.is_some()
     }
 
     /// The stake and its share: `$41.20, 15%`.

@@ -1,9 +1,8 @@
 //! Tables whose columns know what they mean and how much they are needed.
 
-use std::collections::BTreeSet;
-
-use crate::Cell;
+use crate::block::Block;
 use crate::text::counted;
+use crate::{Cell, Document};
 
 /// How much a column is needed. A narrow terminal drops the least needed first, from the right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,10 +74,17 @@ impl Column {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
     pub(crate) columns: Vec<Column>,
-    pub(crate) rows: Vec<Vec<Cell>>,
+    pub(crate) rows: Vec<Row>,
     pub(crate) total: Option<Vec<Cell>>,
-    stressed: BTreeSet<usize>,
     pub(crate) cap: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Row {
+    pub(crate) cells: Vec<Cell>,
+    pub(crate) is_stressed: bool,
+    /// What it opens to show on a page.
+    pub(crate) details: Vec<Block>,
 }
 
 impl Table {
@@ -88,21 +94,40 @@ impl Table {
             columns: columns.into_iter().collect(),
             rows: Vec::new(),
             total: None,
-            stressed: BTreeSet::new(),
             cap: usize::MAX,
         }
     }
 
     /// Adds a row. Cells missing at its end are unknown.
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) -> &mut Self {
-        self.rows.push(self.padded(cells));
-        self
+        self.add(cells, false)
     }
 
     /// Adds a row that people see in bold.
     pub fn stressed_row(&mut self, cells: impl IntoIterator<Item = Cell>) -> &mut Self {
-        self.stressed.insert(self.rows.len());
-        self.row(cells)
+        self.add(cells, true)
+    }
+
+    /// Makes the last row open, on a page, to show the charts, tables and sentences of `part`.
+    ///
+    /// ```
+    /// use report::{Column, Document, Table, render};
+    ///
+    /// let mut part = Document::default();
+    /// part.paragraph("It ran for an hour.");
+    /// let mut table = Table::new([Column::new("session")]);
+    /// table.row(["3f2a".into()]).opening_to(part);
+    ///
+    /// let mut document = Document::new("Sessions");
+    /// document.table(table);
+    /// assert!(render::html(&document).contains("an hour"));
+    /// assert!(!render::markdown(&document).contains("an hour"));
+    /// ```
+    pub fn opening_to(&mut self, part: Document) -> &mut Self {
+        if let Some(row) = self.rows.last_mut() {
+            row.details = part.blocks;
+        }
+        self
     }
 
     /// Sets a closing row for people. CSV and TSV leave it out, so that their columns can be summed.
@@ -111,7 +136,8 @@ impl Table {
         self
     }
 
-    /// Shows people only the first `rows`, and says how many more there are. CSV and TSV stay whole.
+    /// Shows people only the first `rows`, and says how many more there are. A page folds the
+    /// others away, and CSV and TSV stay whole.
     pub fn cap(&mut self, rows: usize) -> &mut Self {
         self.cap = rows;
         self
@@ -122,27 +148,32 @@ impl Table {
         self.rows.is_empty()
     }
 
+    fn add(&mut self, cells: impl IntoIterator<Item = Cell>, is_stressed: bool) -> &mut Self {
+        self.rows.push(Row { cells: self.padded(cells), is_stressed, details: Vec::new() });
+        self
+    }
+
     fn padded(&self, cells: impl IntoIterator<Item = Cell>) -> Vec<Cell> {
         cells.into_iter().chain(std::iter::repeat(Cell::Unknown)).take(self.columns.len()).collect()
     }
 
-    /// Every row, and whether it is stressed.
-    pub(crate) fn all_rows(&self) -> impl Iterator<Item = (&Vec<Cell>, bool)> {
-        self.rows.iter().enumerate().map(|(at, row)| (row, self.stressed.contains(&at)))
-    }
-
-    /// The rows that people see at first.
-    pub(crate) fn shown_rows(&self) -> impl Iterator<Item = (&Vec<Cell>, bool)> {
-        self.all_rows().take(self.cap)
+    /// The rows that people see off the page.
+    pub(crate) fn shown_rows(&self) -> &[Row] {
+        &self.rows[..self.rows.len().min(self.cap)]
     }
 
     /// The columns that people see.
     pub(crate) fn shown_columns(&self) -> Vec<ShownColumn<'_>> {
+        self.columns_shown_with(self.shown_rows())
+    }
+
+    /// The same, where they see `rows`.
+    pub(crate) fn columns_shown_with(&self, rows: &[Row]) -> Vec<ShownColumn<'_>> {
         let columns = self.columns.iter().enumerate();
         columns
             .filter(|(_, column)| column.priority > Priority::DataOnly)
             .map(|(index, column)| {
-                let textual = self.shown_rows().any(|(row, _)| matches!(row[index], Cell::Text(_)));
+                let textual = rows.iter().any(|row| matches!(row.cells[index], Cell::Text(_)));
                 ShownColumn { index, column, textual }
             })
             .collect()
@@ -154,9 +185,9 @@ impl Table {
         shown.filter_map(|column| Some((column.heading.as_str(), column.definition.as_deref()?)))
     }
 
-    /// The sentence that owns up to showing only `shown` rows, if there are more.
-    pub(crate) fn cap_note(&self, shown: usize) -> Option<String> {
-        let hidden = self.rows.len().saturating_sub(shown);
+    /// The sentence that owns up to showing only the first rows, if there are more.
+    pub(crate) fn cap_note(&self) -> Option<String> {
+        let hidden = self.rows.len().saturating_sub(self.cap);
         (hidden > 0).then(|| format!("{} not shown.", counted(hidden, "more row")))
     }
 }

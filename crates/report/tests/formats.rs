@@ -212,7 +212,7 @@ fn bars_and_timelines_draw_in_the_terminal() {
         "timeline",
         "Timeline",
         "",
-        Plot::Timeline(Timeline { series, lanes }),
+        Plot::Timeline(Timeline { series, lanes, marks: Vec::new() }),
     ));
     assert_snapshot!(at_width(&document, 38), @r"
     Time

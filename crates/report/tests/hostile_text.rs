@@ -5,8 +5,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use report::chart::{
-    Axis, Bars, Chart, Control, ControlPoint, Effect, Forest, Grid, Histogram, Histograms, Ink,
-    Paired, Plot, Point, Scatter, Series, Span, Tile, Timeline, Trend,
+    Axis, Bars, Branch, Chart, Control, ControlPoint, Effect, Forest, Grid, Growth, Histogram,
+    Histograms, Ink, Mark, Paired, Plot, Point, Scatter, Series, Span, Tile, Timeline, Tree, Trend,
 };
 use report::render::{self, Terminal};
 use report::text::plain;
@@ -62,7 +62,7 @@ fn hostile() -> impl Strategy<Value = String> {
         .prop_map(|pieces| pieces.concat() + "z")
 }
 
-fn plots(text: &str, figure: f64) -> [Plot; 9] {
+fn plots(text: &str, figure: f64) -> [Plot; 11] {
     let (text, unit, known) = (|| text.to_owned(), Unit::Duration, Some(figure));
     let series = || vec![Series::new(text(), Ink::Red)];
     let axis = |log| Axis { title: text(), unit, log };
@@ -75,6 +75,7 @@ fn plots(text: &str, figure: f64) -> [Plot; 9] {
         interval: Some([figure, 1.0]),
         settled: true,
     };
+    let mark = Mark { kind: series().remove(0), tip: text(), label: Some(text()) };
     let tile = Tile { text: text(), shade: figure, flaw: Some(text()) };
     [
         Plot::Bars(Bars {
@@ -99,7 +100,24 @@ fn plots(text: &str, figure: f64) -> [Plot; 9] {
             steps: vec![text()],
             lines: vec![(series().remove(0), vec![known])],
         }),
-        Plot::Timeline(Timeline { series: series(), lanes: vec![(text(), vec![span])] }),
+        Plot::Timeline(Timeline {
+            series: series(),
+            lanes: vec![(text(), vec![span])],
+            marks: vec![(0, span.end, mark.clone())],
+        }),
+        Plot::Columns(Bars {
+            unit,
+            series: series(),
+            rows: vec![(text(), vec![figure])],
+            normalized: false,
+        }),
+        Plot::Growth(Growth {
+            unit,
+            step: text(),
+            series: series(),
+            steps: vec![vec![figure]],
+            marks: vec![(0, mark)],
+        }),
         Plot::Control(Control {
             unit,
             points: vec![point],
@@ -132,6 +150,19 @@ fn document(text: &str, figure: f64) -> Document {
     let evidence = Evidence::new(text, text).rows([text]);
     document.recommendation(Recommendation::new(text, text, text).evidence(evidence));
     document.list([text]).verbatim(text).table(table(text));
+    let part = document.clone();
+    let mut opening = table(&text.repeat(70));
+    opening.opening_to(part.clone());
+    let branch =
+        Branch { parts: vec![Branch::new(text, text, figure)], ..Branch::new(text, text, figure) };
+    let mut on_page = Document::default();
+    on_page.table(opening).fold(text, text, part);
+    on_page.tree(Tree {
+        caption: text.into(),
+        unit: Unit::Money,
+        branches: vec![(Ink::Red, branch)],
+    });
+    document.page_only(on_page);
     for plot in plots(text, figure) {
         document.chart(Chart::new("chart", text, text, plot));
     }
@@ -210,9 +241,9 @@ proptest! {
     fn a_page_gains_no_script_and_charts_are_well_formed(text in hostile(), figure in prop::num::f64::ANY) {
         let document = document(&text, figure);
         let page = render::html(&document);
-        prop_assert_eq!(page.matches("<script>").count(), 1);
+        prop_assert_eq!(page.matches("<script").count(), 1);
         prop_assert_eq!(page.matches("</svg>").count(), page.matches("<svg").count());
-        prop_assert!(!has_controls(&page) && !page.contains("NaN"));
+        prop_assert!(!has_controls(&page) && !page.replace("isNaN", "").contains("NaN"));
         for chart in document.charts() {
             let svg = render::svg(chart);
             prop_assert!(!svg.contains("var(--"));

@@ -2,7 +2,7 @@
 
 use session_model::Millis;
 
-use super::{Bars, Series, Span, Timeline};
+use super::{Bars, Growth, Mark, Series, Span, Timeline};
 
 /// One part of a stacked bar, placed between 0 and 1.
 pub(crate) struct Part<'a> {
@@ -12,8 +12,43 @@ pub(crate) struct Part<'a> {
     pub(crate) end: f64,
 }
 
-fn drawable(value: f64) -> f64 {
+pub(crate) fn drawable(value: f64) -> f64 {
     if value.is_finite() { value.max(0.0) } else { 0.0 }
+}
+
+/// The kinds of `marks`, in the order first met.
+pub(crate) fn kinds_of<'a>(marks: impl Iterator<Item = &'a Mark>) -> Vec<&'a Series> {
+    let mut kinds = Vec::new();
+    for mark in marks {
+        if !kinds.contains(&&mark.kind) {
+            kinds.push(&mark.kind);
+        }
+    }
+    kinds
+}
+
+impl Growth {
+    pub(crate) fn series_in_use(&self) -> impl Iterator<Item = &Series> {
+        let is_used = |at: usize| self.steps.iter().any(|values| values.get(at) > Some(&0.0));
+        self.series.iter().enumerate().filter(move |(at, _)| is_used(*at)).map(|(_, series)| series)
+    }
+
+    /// At most `count` bars, each the last step of its stretch, with the first label in it.
+    pub(crate) fn in_stretches(&self, count: usize) -> Bars {
+        let length = self.steps.len().div_ceil(count).max(1);
+        let rows = self.steps.chunks(length).enumerate().map(|(at, steps)| {
+            let within = self.marks.iter().filter(|(step, _)| step / length == at);
+            let label = within.filter_map(|(_, mark)| mark.label.as_ref()).next();
+            let label = label.map(|label| format!(" {label}")).unwrap_or_default();
+            (format!("{}{label}", at * length + steps.len()), steps[steps.len() - 1].clone())
+        });
+        Bars {
+            unit: self.unit,
+            series: self.series.clone(),
+            rows: rows.collect(),
+            normalized: false,
+        }
+    }
 }
 
 impl Bars {

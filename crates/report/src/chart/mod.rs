@@ -3,9 +3,12 @@
 //! Figures are `f64`s in the [`Unit`] that their chart names.
 
 mod geometry;
+mod marked;
+mod tree;
 
-use session_model::Millis;
-
+pub(crate) use self::geometry::{drawable, kinds_of};
+pub use self::marked::{Growth, Mark, Span, Timeline};
+pub use self::tree::{Branch, Tree};
 use crate::Unit;
 
 /// A figure with a title and a caption.
@@ -19,7 +22,7 @@ pub struct Chart {
     pub caption: String,
     /// What is drawn.
     pub plot: Plot,
-    /// Whether a terminal draws it too. Only [`Plot::Bars`] and [`Plot::Timeline`] can be.
+    /// Whether a terminal draws it too. Only bars, growths and timelines can be.
     pub in_terminal: bool,
 }
 
@@ -47,6 +50,9 @@ impl Chart {
 #[expect(missing_docs, reason = "each variant is described by its type")]
 pub enum Plot {
     Bars(Bars),
+    /// Bars that stand upright, for periods in order. They are never normalized.
+    Columns(Bars),
+    Growth(Growth),
     Scatter(Scatter),
     Histograms(Histograms),
     Trend(Trend),
@@ -58,10 +64,15 @@ pub enum Plot {
 }
 
 impl Plot {
+    pub(crate) fn fits_a_terminal(&self) -> bool {
+        matches!(self, Self::Bars(_) | Self::Growth(_) | Self::Timeline(_))
+    }
+
     /// Whether there is nothing to draw.
     pub fn is_empty(&self) -> bool {
         match self {
-            Self::Bars(bars) => bars.rows.is_empty(),
+            Self::Bars(bars) | Self::Columns(bars) => bars.rows.is_empty(),
+            Self::Growth(growth) => growth.steps.is_empty(),
             Self::Scatter(scatter) => scatter.points.is_empty(),
             Self::Histograms(histograms) => histograms.panels.is_empty(),
             Self::Trend(trend) => trend.steps.is_empty() || trend.lines.is_empty(),
@@ -125,7 +136,7 @@ pub struct Axis {
     pub log: bool,
 }
 
-/// Stacked horizontal bars.
+/// Stacked bars.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bars {
     /// The unit of every part.
@@ -195,26 +206,6 @@ pub struct Trend {
     pub steps: Vec<String>,
     /// Each line's series and one figure per step; an unknown figure breaks the line.
     pub lines: Vec<(Series, Vec<Option<f64>>)>,
-}
-
-/// Lanes of spans along one clock.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Timeline {
-    /// The kinds of span.
-    pub series: Vec<Series>,
-    /// Each lane's label and spans.
-    pub lanes: Vec<(String, Vec<Span>)>,
-}
-
-/// A stretch of a [`Timeline`] lane.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
-    /// When it starts, counted from the left edge of the chart.
-    pub start: Millis,
-    /// When it ends.
-    pub end: Millis,
-    /// Its place in [`Timeline::series`].
-    pub series: usize,
 }
 
 /// An XmR control chart: figures in order against their limit, and their moving ranges beneath.

@@ -32,7 +32,7 @@ fn delimited(document: &Document, delimiter: u8) -> Result<String, Error> {
         table.columns.iter().map(|column| spreadsheet_text(&column.key).into_owned()),
     )?;
     for row in &table.rows {
-        writer.write_record(row.iter().map(|cell| match cell {
+        writer.write_record(row.cells.iter().map(|cell| match cell {
             Cell::Text(text) => spreadsheet_text(text).into_owned(),
             _ => cell.figure().unwrap_or_default(),
         }))?;

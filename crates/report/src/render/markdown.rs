@@ -1,6 +1,7 @@
-use crate::document::{ADVICE, Block, Finding};
+use crate::block::{Block, Medium};
+use crate::document::{ADVICE, Finding};
 use crate::text::{plain, plain_lines};
-use crate::{Cell, Document, Recommendation, Statement, Table};
+use crate::{Cell, Document, Evidence, Recommendation, Statement, Table};
 
 /// The document as GitHub-flavoured Markdown, without its charts.
 pub fn markdown(document: &Document) -> String {
@@ -13,7 +14,7 @@ pub fn markdown(document: &Document) -> String {
         parts.extend([format!("## {ADVICE}"), items.join("\n")]);
     }
     parts.extend(findings(other));
-    parts.extend(document.shown_blocks(|_| false).into_iter().filter_map(block));
+    parts.extend(Medium::Markdown.shown(&document.blocks).into_iter().filter_map(block));
     parts.join("\n\n") + "\n"
 }
 
@@ -27,7 +28,8 @@ fn findings(findings: &[Finding]) -> Option<String> {
 
 fn recommendation((rank, advice): (usize, &Recommendation)) -> String {
     let marker = format!("{rank}. ");
-    let item = format!("{marker}**{}** {}", inline(advice.headline().trim()), inline(&advice.summary));
+    let item =
+        format!("{marker}**{}** {}", inline(advice.headline().trim()), inline(&advice.summary));
     match statement(&advice.remedy) {
         remedy if remedy.is_empty() => item,
         remedy => format!("{item}\n{}- {remedy}", " ".repeat(marker.len())),
@@ -35,20 +37,27 @@ fn recommendation((rank, advice): (usize, &Recommendation)) -> String {
 }
 
 fn statement(Statement { text, evidence }: &Statement) -> String {
-    let see = evidence.iter().map(|evidence| format!(" See {}.", code(&plain(&evidence.command))));
-    (paragraph(text) + &see.collect::<String>()).trim_start().to_owned()
+    let mut text = paragraph(text);
+    let Some(Evidence { command, .. }) = evidence else { return text };
+    // A `$` in code cannot be escaped, and would close a formula that a price had opened.
+    if command.contains('$') {
+        text = format!(" {text}").replace(" $", r" \$");
+    }
+    format!("{text} See {}.", code(&plain(command))).trim_start().to_owned()
 }
 
 fn block(block: &Block) -> Option<String> {
     Some(match block {
         Block::Heading(text) => format!("## {}", inline(text)),
-        Block::Subheading(text) => format!("### {}", inline(text)),
+        Block::Subheading(text) | Block::Fold { title: text, .. } => {
+            format!("### {}", inline(text))
+        }
         Block::Paragraph(text) => paragraph(text),
         Block::Note(note) => format!("> {}", statement(note)),
         Block::List(items) => bullets(items.iter().map(|item| paragraph(item))),
         Block::Verbatim(text) => fenced(&plain_lines(text)),
         Block::Table(rows) => table(rows),
-        Block::Chart(_) => return None,
+        Block::Chart(_) | Block::Tree(_) | Block::PageOnly(_) | Block::OffPage(_) => return None,
     })
 }
 
@@ -93,12 +102,10 @@ fn table(table: &Table) -> String {
         ),
     ];
     lines.extend(
-        table
-            .shown_rows()
-            .map(|(cells, is_stressed)| row(cells, if is_stressed { "**" } else { "" })),
+        table.shown_rows().iter().map(|it| row(&it.cells, if it.is_stressed { "**" } else { "" })),
     );
     lines.extend(table.total.iter().map(|cells| row(cells, "**")));
-    lines.extend(table.cap_note(table.cap).map(|note| format!("\n{note}")));
+    lines.extend(table.cap_note().map(|note| format!("\n{note}")));
     lines.join("\n")
 }
 
@@ -128,7 +135,10 @@ fn inline(text: &str) -> String {
         let is_markup = match c {
             '\\' | '`' | '*' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '#' => true,
             '_' => !is_inside_word(before, after),
-            '$' => !after.starts_with(|c: char| c.is_ascii_digit()),
+            // A price that begins a word cannot close a formula.
+            '$' => {
+                !after.starts_with(|c: char| c.is_ascii_digit()) || before.ends_with(|c| c != ' ')
+            }
             ':' => after.starts_with("//"),
             '.' => before.ends_with("www"),
             _ => false,

@@ -5,9 +5,10 @@ use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
 
 use super::{terminal_chart, terminal_table};
-use crate::document::{ADVICE, Block, Finding};
-use crate::{Document, Statement};
+use crate::block::{Block, Medium};
+use crate::document::{ADVICE, Finding};
 use crate::text::{plain, plain_lines};
+use crate::{Document, Statement};
 
 pub(super) const STRONG: Style = Style::new().bold();
 pub(super) const FAINT: Style = Style::new().dimmed();
@@ -89,10 +90,10 @@ pub fn terminal(document: &Document, layout: Terminal) -> String {
         out += &lines.join("\n");
     }
     let (mut previous, mut defined) = (None, HashSet::new());
-    for block in document.shown_blocks(terminal_chart::can_draw) {
+    for block in Medium::Terminal.shown(&document.blocks) {
         let follows_closely = matches!(
             (previous, block),
-            (Some(&Block::Heading(_) | &Block::Subheading(_)), _)
+            (Some(&Block::Heading(_) | &Block::Subheading(_) | &Block::Fold { .. }), _)
                 | (Some(&Block::Note(_)), Block::Note(_))
         );
         out += if follows_closely { "\n" } else { "\n\n" };
@@ -137,7 +138,7 @@ fn advice(document: &Document, layout: Terminal) -> Vec<String> {
             margin.clone()
         };
         lines.push(layout.prose(&marker, &advice.summary, Style::new()));
-        if advice.remedy != Statement::from("") {
+        if advice.has_remedy() {
             let arrow = format!("{}{} ", &margin[2..], paint(REMEDY, "→"));
             lines.push(layout.statement(&arrow, &advice.remedy, REMEDY));
         }
@@ -148,7 +149,9 @@ fn advice(document: &Document, layout: Terminal) -> Vec<String> {
 fn render_block(block: &Block, layout: Terminal) -> String {
     let lines: Vec<String> = match block {
         Block::Heading(text) => return layout.prose("", text, HEADING),
-        Block::Subheading(text) => return layout.prose("", text, STRONG),
+        Block::Subheading(text) | Block::Fold { title: text, .. } => {
+            return layout.prose("", text, STRONG);
+        }
         Block::Paragraph(text) => return layout.prose("", text, Style::new()),
         Block::Note(note) => return layout.statement("", note, FAINT),
         Block::List(items) => {
@@ -159,6 +162,7 @@ fn render_block(block: &Block, layout: Terminal) -> String {
         }
         Block::Table(table) => terminal_table::lines(table, layout),
         Block::Chart(chart) => terminal_chart::lines(chart, layout),
+        Block::Tree(_) | Block::PageOnly(_) | Block::OffPage(_) => Vec::new(),
     };
     lines.join("\n")
 }

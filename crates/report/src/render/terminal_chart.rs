@@ -9,16 +9,17 @@ use crate::Cell;
 use crate::chart::{Bars, Chart, Ink, Plot, Series, Timeline};
 use crate::text::shorten_name;
 
-pub(super) fn can_draw(chart: &Chart) -> bool {
-    chart.in_terminal && matches!(chart.plot, Plot::Bars(_) | Plot::Timeline(_))
-}
+/// A growth is told in this many bars.
+const STRETCHES: usize = 12;
 
 pub(super) fn lines(chart: &Chart, layout: Terminal) -> Vec<String> {
     let mut lines = vec![layout.prose("", &chart.title, STRONG)];
+    let stacked = |plot: &Bars| -> Vec<_> {
+        bars(plot, layout.width).chain(legend(plot.series_in_use(), layout.width)).collect()
+    };
     match &chart.plot {
-        Plot::Bars(plot) => {
-            lines.extend(bars(plot, layout.width).chain(legend(plot.series_in_use(), layout.width)))
-        }
+        Plot::Bars(plot) => lines.extend(stacked(plot)),
+        Plot::Growth(plot) => lines.extend(stacked(&plot.in_stretches(STRETCHES))),
         Plot::Timeline(plot) => {
             lines.extend(
                 timeline(plot, layout.width)

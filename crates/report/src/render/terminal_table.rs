@@ -26,7 +26,7 @@ struct Fit<'a> {
 
 impl<'a> Fit<'a> {
     fn new(table: &Table, shown: ShownColumn<'a>) -> Self {
-        let rows = table.shown_rows().map(|(row, _)| row).chain(&table.total);
+        let rows = table.shown_rows().iter().map(|row| &row.cells).chain(&table.total);
         let cells = rows.map(|row| plain(&row[shown.index].to_string()).width()).max().unwrap_or(0);
         let heading = plain(&shown.column.heading);
         let heading_word = heading.split(' ').map(str::width).max().unwrap_or(0);
@@ -93,9 +93,12 @@ pub(super) fn lines(table: &Table, layout: Terminal) -> Vec<String> {
     let headings = fits.iter().map(|fit| (fit.shown.column.heading.clone(), STRONG));
     let mut lines = row_lines(&fits, headings, true);
     lines.push(rule.clone());
-    lines.extend(table.shown_rows().flat_map(|(cells, is_stressed)| {
-        row(cells, if is_stressed { STRONG } else { Style::new() })
-    }));
+    lines.extend(
+        table
+            .shown_rows()
+            .iter()
+            .flat_map(|it| row(&it.cells, if it.is_stressed { STRONG } else { Style::new() })),
+    );
     if let Some(total) = &table.total {
         lines.push(rule);
         lines.extend(row(total, STRONG));
@@ -103,7 +106,7 @@ pub(super) fn lines(table: &Table, layout: Terminal) -> Vec<String> {
 
     let too_narrow =
         (!dropped.is_empty()).then(|| format!("A wider terminal adds: {}.", dropped.join(", ")));
-    let notes: Vec<_> = table.cap_note(table.cap).into_iter().chain(too_narrow).collect();
+    let notes: Vec<_> = table.cap_note().into_iter().chain(too_narrow).collect();
     if !notes.is_empty() {
         lines.push(layout.prose("", &notes.join(" "), FAINT));
     }

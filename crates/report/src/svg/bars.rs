@@ -3,7 +3,7 @@
 use super::canvas::{Canvas, Key, LINE, widest};
 use super::rows::Rows;
 use super::scale::Scale;
-use crate::chart::{Bars, Timeline};
+use crate::chart::{Bars, Timeline, kinds_of};
 use crate::{Cell, Unit};
 
 const BAR: f64 = 18.0;
@@ -37,20 +37,34 @@ pub(super) fn draw(canvas: &mut Canvas, bars: &Bars) {
 }
 
 pub(super) fn draw_timeline(canvas: &mut Canvas, timeline: &Timeline) {
-    canvas.legend(timeline.series_in_use(), Key::Swatch);
+    let kinds = kinds_of(timeline.marks.iter().map(|(.., mark)| mark));
+    let keys = timeline.series_in_use().map(|series| (series, Key::Swatch));
+    canvas.mixed_legend(keys.chain(kinds.into_iter().map(|kind| (kind, Key::Marker))));
     let rows = Rows::new(canvas, timeline.lanes.iter().map(|lane| &lane.0), BAR + 10.0);
     let slots = (canvas.width - rows.left) as usize;
-    let steps = if canvas.is_narrow() { 4 } else { 10 };
+    let steps = if canvas.is_narrow() { 4 } else { canvas.width as usize / 100 };
     let clock = Scale::up_to(Unit::Duration, timeline.length().0 as f64, steps);
-    clock.draw_horizontal(canvas, [rows.left, rows.left + slots as f64], rows.upward());
+    let xs = [rows.left, rows.left + slots as f64];
+    clock.draw_horizontal(canvas, xs, rows.upward());
     for (index, (label, spans)) in timeline.lanes.iter().enumerate() {
         let y = rows.label(canvas, index, "", label);
-        let mut x = rows.left.round();
-        for (series, length) in timeline.runs(spans, slots) {
-            if let Some(series) = series {
-                canvas.bar([x, y - BAR / 2.0 - 1.0], [length as f64, BAR + 2.0], series.ink);
+        let mut left = rows.left.round() as usize;
+        let runs: Vec<_> = (timeline.runs(spans, slots).into_iter())
+            .map(|(series, length)| {
+                left += length;
+                (series, [left - length, length])
+            })
+            .collect();
+        for series in &timeline.series {
+            let own: Vec<_> =
+                runs.iter().filter(|run| run.0 == Some(series)).map(|run| run.1).collect();
+            if !own.is_empty() {
+                canvas.strip([y - BAR / 2.0 - 1.0, BAR + 2.0], &own, series.ink);
             }
-            x += length as f64;
+        }
+        for (_, at, mark) in timeline.marks.iter().filter(|(lane, ..)| *lane == index) {
+            let at = [clock.place(at.0 as f64, xs), y - BAR / 2.0];
+            canvas.with_tip(&mark.tip, |canvas| canvas.marker(at, mark.kind.ink, true));
         }
     }
     canvas.advance(LINE + 4.0);

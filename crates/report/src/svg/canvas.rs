@@ -56,7 +56,7 @@ fn columns_in(width: f64) -> usize {
     ((width / CHARACTER + 0.01) as usize).max(1)
 }
 
-pub(super) fn class_of(ink: Ink) -> &'static str {
+pub(crate) fn class_of(ink: Ink) -> &'static str {
     match ink {
         Ink::Blue => "blue",
         Ink::Green => "green",
@@ -65,6 +65,10 @@ pub(super) fn class_of(ink: Ink) -> &'static str {
         Ink::Red => "red",
         Ink::Grey => "grey",
     }
+}
+
+fn texture(ink: Ink) -> String {
+    format!("url(#ink-{})", class_of(ink))
 }
 
 /// How a legend shows its series.
@@ -78,11 +82,17 @@ pub(super) struct Canvas {
     pub(super) width: f64,
     top: f64,
     shapes: String,
+    /// A file has no script, so its tips are left to the viewer.
+    is_file: bool,
 }
 
 impl Canvas {
     pub(super) fn new(width: f64) -> Self {
-        Self { width, top: 0.0, shapes: String::new() }
+        Self { width, top: 0.0, shapes: String::new(), is_file: false }
+    }
+
+    pub(super) fn of_file(width: f64) -> Self {
+        Self { is_file: true, ..Self::new(width) }
     }
 
     pub(super) fn is_narrow(&self) -> bool {
@@ -111,7 +121,10 @@ impl Canvas {
         let before = std::mem::take(&mut self.shapes);
         draw(self);
         let inner = PreEscaped(std::mem::replace(&mut self.shapes, before));
-        self.add(&html! { g { title { (plain(tip)) } (inner) } });
+        self.add(&match self.is_file {
+            true => html! { g { title { (plain(tip)) } (inner) } },
+            false => html! { g data-tip=(plain(tip)) { (inner) } },
+        });
     }
 
     /// A line of text, centred vertically on `y`.
@@ -153,8 +166,31 @@ impl Canvas {
     pub(super) fn bar(&mut self, [x, y]: At, [width, height]: At, ink: Ink) {
         self.add(&html! {
             rect x=(Px(x)) y=(Px(y)) width=(Px(width.max(0.0))) height=(Px(height.max(0.0)))
-                fill={ "url(#ink-" (class_of(ink)) ")" } {}
+                fill=(texture(ink)) {}
         });
+    }
+
+    /// An area in the texture of `ink` that rises from `origin` in stairs, each given by its right
+    /// end. Whole pixels and relative moves keep it short.
+    pub(super) fn stairs(&mut self, origin: At, ends: impl Iterator<Item = At>, ink: Ink) {
+        let whole = |at: At| at.map(|it| it.round() as i32);
+        let ([left, floor], ends) = (whole(origin), ends.map(whole).collect::<Vec<_>>());
+        let (mut outline, mut last) = (format!("M{left} {floor}"), [left, floor]);
+        for &[x, y] in ends.chunk_by(|a, b| a[1] == b[1]).filter_map(<[_]>::last) {
+            outline += &format!("v{}h{}", y - last[1], x - last[0]);
+            last = [x, y];
+        }
+        self.add(&html! { path d={ (outline) "V" (floor) "z" } fill=(texture(ink)) {} });
+    }
+
+    /// Rectangles in the texture of `ink`, each given by its left edge and its width.
+    pub(super) fn strip(&mut self, [top, height]: At, runs: &[[usize; 2]], ink: Ink) {
+        let (mut line, mut end) = (format!("M0 {}", Px(top + height / 2.0)), 0);
+        for &[left, width] in runs {
+            line += &format!("m{} 0h{width}", left - end);
+            end = left + width;
+        }
+        self.add(&html! { path d=(line) stroke=(texture(ink)) stroke-width=(Px(height)) {} });
     }
 
     /// The marker of `ink`, whose shape is its own.
@@ -178,9 +214,13 @@ impl Canvas {
 
     /// A legend, which the canvas advances past.
     pub(super) fn legend<'a>(&mut self, series: impl IntoIterator<Item = &'a Series>, key: Key) {
+        self.mixed_legend(series.into_iter().map(|series| (series, key)));
+    }
+
+    pub(super) fn mixed_legend<'a>(&mut self, entries: impl Iterator<Item = (&'a Series, Key)>) {
         const KEY: f64 = 21.0;
         let mut x = 0.0;
-        for Series { name, ink } in series {
+        for (Series { name, ink }, key) in entries {
             let name = fitted(name, self.width - KEY);
             if x > 0.0 && x + KEY + text_width(&name) > self.width {
                 x = 0.0;

@@ -4,11 +4,12 @@ use crate::Cell;
 use crate::chart::{Histogram, Histograms, Ink};
 
 const GAP: f64 = 28.0;
+const NARROWEST: f64 = 320.0;
 const BARS: f64 = 56.0;
 const PANEL: f64 = BARS + 4.4 * LINE;
 
 pub(super) fn draw(canvas: &mut Canvas, histograms: &Histograms) {
-    let across = if canvas.is_narrow() { 1 } else { 3 };
+    let across = (canvas.width / NARROWEST) as usize;
     let width = (canvas.width + GAP) / across as f64 - GAP;
     for row in histograms.panels.chunks(across) {
         for (column, panel) in row.iter().enumerate() {
@@ -46,7 +47,7 @@ fn draw_panel(
         } else {
             "larger".into()
         };
-        canvas.with_tip(&format!("{range}: {}", Cell::Count(count)), |canvas| {
+        canvas.with_tip(&format!("{}, {range}: {}", panel.label, Cell::Count(count)), |canvas| {
             let corner = [left + bin as f64 * pitch + 1.0, floor - height];
             canvas.bar(corner, [pitch - 2.0, height], Ink::Blue);
         });

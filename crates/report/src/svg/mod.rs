@@ -2,10 +2,13 @@
 
 mod bars;
 mod canvas;
+mod columns;
 mod control;
 mod forest;
 mod grid;
+mod growth;
 mod histograms;
+mod labels;
 mod paired;
 mod rows;
 mod scale;
@@ -14,6 +17,7 @@ mod trend;
 
 use maud::{Markup, PreEscaped, html};
 
+pub(crate) use self::canvas::class_of;
 use self::canvas::{Canvas, LINE};
 use crate::chart::{Chart, Ink, Plot};
 use crate::text::plain;
@@ -23,12 +27,13 @@ pub(crate) const PALETTE: &str = include_str!("palette.css");
 pub(crate) const STYLE: &str = include_str!("chart.css");
 
 const WIDE: f64 = 1040.0;
+const MEDIUM: f64 = 660.0;
 const NARROW: f64 = 336.0;
 const PADDING: f64 = 24.0;
 
 /// `chart` as a stand-alone SVG file, with its title and caption.
 pub fn svg(chart: &Chart) -> String {
-    let mut canvas = Canvas::new(WIDE);
+    let mut canvas = Canvas::of_file(WIDE);
     canvas.text([0.0, 8.0], "title", &chart.title);
     canvas.advance(2.0 * LINE);
     draw(&mut canvas, &chart.plot);
@@ -59,7 +64,7 @@ fn light_style() -> String {
 }
 
 /// `chart` for a page. Scaling one drawing down would make its text unreadable on a phone, so there
-/// are two, and the page's style sheet shows one.
+/// are three, and the page's style sheet shows one.
 pub(crate) fn embedded(chart: &Chart) -> Markup {
     let drawing = |class: &str, width: f64| {
         let mut canvas = Canvas::new(width);
@@ -69,7 +74,7 @@ pub(crate) fn embedded(chart: &Chart) -> Markup {
                 viewBox={ "0 0 " (width) " " (canvas.top().ceil()) } { (canvas.finish()) }
         }
     };
-    html! { (drawing("wide", WIDE)) (drawing("narrow", NARROW)) }
+    html! { (drawing("wide", WIDE)) (drawing("medium", MEDIUM)) (drawing("narrow", NARROW)) }
 }
 
 /// The textures that all of a page's charts refer to.
@@ -83,10 +88,10 @@ fn textures() -> Markup {
     html! {
         defs {
             @for ink in Ink::ALL {
-                pattern.(canvas::class_of(ink)) id={ "ink-" (canvas::class_of(ink)) } width="6" height="6"
+                pattern.(class_of(ink)) id={ "ink-" (class_of(ink)) } width="6" height="6"
                     patternUnits="userSpaceOnUse" patternTransform="scale(1.25)"
                 {
-                    rect.solid.(canvas::class_of(ink)) width="6" height="6" {}
+                    rect.solid.(class_of(ink)) width="6" height="6" {}
                     @match ink {
                         Ink::Blue | Ink::Grey => {}
                         Ink::Green => path.weave d=(UP) {},
@@ -103,6 +108,8 @@ fn textures() -> Markup {
 fn draw(canvas: &mut Canvas, plot: &Plot) {
     match plot {
         Plot::Bars(plot) => bars::draw(canvas, plot),
+        Plot::Columns(plot) => columns::draw(canvas, plot),
+        Plot::Growth(plot) => growth::draw(canvas, plot),
         Plot::Scatter(plot) => scatter::draw(canvas, plot),
         Plot::Histograms(plot) => histograms::draw(canvas, plot),
         Plot::Trend(plot) => trend::draw(canvas, plot),

@@ -71,6 +71,11 @@ impl Scale {
         from + (to - from) * (distance / self.extent).clamp(0.0, 1.0)
     }
 
+    /// Each round figure, with its label.
+    pub(super) fn ticks(&self) -> impl Iterator<Item = (f64, &str)> {
+        self.ticks.iter().map(|(value, label)| (*value, label.as_str()))
+    }
+
     /// The room that the labels of a vertical axis take.
     pub(super) fn gutter(&self) -> f64 {
         widest(self.ticks.iter().map(|tick| &tick.1)) + 10.0

@@ -1,11 +1,7 @@
-use super::canvas::{At, Canvas, Key, LINE, fitted, text_width};
+use super::canvas::{Canvas, Key, LINE, fitted};
+use super::labels::{Labels, MARKER};
 use super::scale::Scale;
 use crate::chart::{Axis, Ink, Point, Scatter};
-
-/// Left, top, right and bottom.
-type Bounds = [f64; 4];
-
-const MARKER: f64 = 6.0;
 
 pub(super) fn draw(canvas: &mut Canvas, scatter: &Scatter) {
     if scatter.series.len() > 1 {
@@ -28,24 +24,13 @@ pub(super) fn draw(canvas: &mut Canvas, scatter: &Scatter) {
         let tip = format!("{}. {}: {x}; {}: {y}", point.label, scatter.x.title, scatter.y.title);
         canvas.with_tip(&tip, |canvas| canvas.marker(place(point), ink, true));
     }
-    let markers = scatter.points.iter().map(place);
-    let mut taken: Vec<_> =
-        markers.map(|[x, y]| [x - MARKER, y - MARKER, x + MARKER, y + MARKER]).collect();
-    let frame = [xs[0], top - LINE, canvas.width, ys[0]];
+    let mut labels = Labels {
+        frame: [xs[0], top - LINE, canvas.width, ys[0]],
+        markers: scatter.points.iter().map(place).collect(),
+        taken: Vec::new(),
+    };
     for point in &scatter.points {
-        let label = fitted(&point.label, canvas.width / 2.5);
-        if let Some(spot @ [left, top, right, bottom]) =
-            free_spot(place(point), &label, frame, &taken)
-        {
-            // Its width is a guess, so the label hangs from the end that is by its point.
-            let (x, class) = match place(point)[0] {
-                x if x < left => (left, "halo"),
-                x if x > right => (right, "halo end"),
-                x => (x, "halo middle"),
-            };
-            canvas.text([x, (top + bottom) / 2.0], class, &label);
-            taken.push(spot);
-        }
+        labels.draw(canvas, place(point), &fitted(&point.label, canvas.width / 2.5));
     }
     canvas.advance(height + 3.4 * LINE);
     let title = format!("{} →", fitted(&scatter.x.title, canvas.width - 20.0));
@@ -58,21 +43,4 @@ fn scale(axis: &Axis, values: impl Iterator<Item = f64>, steps: usize) -> Scale 
     } else {
         Scale::linear(axis.unit, values, steps)
     }
-}
-
-/// A place for `label` right of, left of, above or below its point, that covers nothing.
-fn free_spot([x, y]: At, label: &str, frame: Bounds, taken: &[Bounds]) -> Option<Bounds> {
-    let (half_width, half_height) = (text_width(label) / 2.0, 6.5);
-    let (aside, apart) = (MARKER + 2.0 + half_width, MARKER + 1.0 + half_height);
-    let centres = [[x + aside, y], [x - aside, y], [x, y - apart], [x, y + apart]];
-    let spots =
-        centres.map(|[x, y]| [x - half_width, y - half_height, x + half_width, y + half_height]);
-    spots.into_iter().find(|&[left, top, right, bottom]| {
-        let is_inside =
-            left >= frame[0] && top >= frame[1] && right <= frame[2] && bottom <= frame[3];
-        is_inside
-            && !taken
-                .iter()
-                .any(|it| left < it[2] && right > it[0] && top < it[3] && bottom > it[1])
-    })
 }

@@ -1,4 +1,4 @@
-use super::canvas::{Canvas, Key, LINE, class_of, fitted, widest};
+use super::canvas::{At, Canvas, Key, LINE, class_of, fitted, widest};
 use super::scale::Scale;
 use crate::chart::Trend;
 
@@ -19,14 +19,7 @@ pub(super) fn draw(canvas: &mut Canvas, trend: &Trend) {
     let pitch = (xs[1] - xs[0]) / trend.steps.len() as f64;
     let x = |step: usize| xs[0] + pitch * (step as f64 + 0.5);
 
-    let room = widest(&trend.steps).min(120.0);
-    let stride = (((room + 16.0) / pitch).ceil() as usize).max(1);
-    for (step, label) in trend.steps.iter().enumerate().step_by(stride) {
-        if x(step) + room / 2.0 <= canvas.width {
-            canvas.line("axis", [[x(step), ys[0]], [x(step), ys[0] + 4.0]]);
-            canvas.text([x(step), ys[0] + LINE], "muted middle", &fitted(label, room));
-        }
-    }
+    label_steps(canvas, &trend.steps, [xs[0], ys[0]], pitch);
 
     let size = (pitch / MARKER_ROOM).clamp(0.6, 1.0);
     // The first line matters most, so it is drawn last.
@@ -44,4 +37,17 @@ pub(super) fn draw(canvas: &mut Canvas, trend: &Trend) {
         }
     }
     canvas.advance(HEIGHT + 2.2 * LINE);
+}
+
+/// Labels as many steps as fit along an axis that starts at `left` and `floor`.
+pub(super) fn label_steps(canvas: &mut Canvas, labels: &[String], [left, floor]: At, pitch: f64) {
+    let room = widest(labels).min(120.0);
+    let stride = (((room + 16.0) / pitch).ceil() as usize).max(1);
+    for (step, label) in labels.iter().enumerate().step_by(stride) {
+        let x = left + pitch * (step as f64 + 0.5);
+        if x + room / 2.0 <= canvas.width {
+            canvas.line("axis", [[x, floor], [x, floor + 4.0]]);
+            canvas.text([x, floor + LINE], "muted middle", &fitted(label, room));
+        }
+    }
 }

@@ -62,6 +62,6 @@ pub(super) fn timeline(lanes: &[Lane]) -> Chart {
     }
     let which = if shortest.is_some() { "The longest turns" } else { "Each turn" };
     let caption = format!("{which}, from its prompt on. The time between turns is left out.");
-    let timeline = Timeline { series: series(&Bucket::ALL), lanes: drawn };
+    let timeline = Timeline { series: series(&Bucket::ALL), lanes: drawn, marks: Vec::new() };
     Chart::new("timeline", "Turn by turn", caption, Plot::Timeline(timeline))
 }

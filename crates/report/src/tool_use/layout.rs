@@ -39,7 +39,10 @@ impl<'a> Layout<'a> {
             self.section(&mut document, "Context").chart(curve.clone());
         }
         if detail == Detail::Full {
-            document.heading(sections::TOOL_USE).table(self.capped(tables::signals(summary), [0, 25]));
+            document.heading(sections::SESSIONS).heading(sections::ERRORS);
+            document
+                .heading(sections::TOOL_USE)
+                .table(self.capped(tables::signals(summary), [0, 25]));
             self.note_counts(&mut document);
             document.chart(charts::outcomes(summary));
             document.heading(sections::SIZES).chart(charts::sizes(summary));

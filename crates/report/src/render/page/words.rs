@@ -1,0 +1,60 @@
+//! Sentences, and their links to the page's sections.
+
+use maud::{Markup, html};
+
+use crate::block::Block;
+use crate::text::plain;
+use crate::{Evidence, Statement};
+
+/// The headings that can be linked to.
+pub(super) struct Sections<'a>(Vec<&'a str>);
+
+impl<'a> Sections<'a> {
+    pub(super) fn of(blocks: &[&'a Block]) -> Self {
+        let headings = blocks.iter().filter_map(|block| match block {
+            Block::Heading(text) => Some(text.as_str()),
+            _ => None,
+        });
+        Self(headings.collect())
+    }
+
+    pub(super) fn headings(&self) -> &[&'a str] {
+        &self.0
+    }
+
+    pub(super) fn statement(&self, Statement { text, evidence }: &Statement) -> Markup {
+        html! {
+            (prose(text))
+            @if let Some(Evidence { command, section, cells }) = evidence {
+                " "
+                @if self.0.contains(&section.as_str()) {
+                    @let cells: Vec<_> = cells.iter().map(|cell| plain(cell)).collect();
+                    @let cells = (!cells.is_empty()).then(|| cells.join("\t"));
+                    a.see href={ "#" (anchor(section)) } data-cells=[cells] { "See " (plain(section)) }
+                } @else {
+                    "See " code { (plain(command)) } "."
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn anchor(heading: &str) -> String {
+    let words: Vec<_> = heading.split(|c: char| !c.is_alphanumeric()).collect();
+    words.join("-").to_lowercase()
+}
+
+/// A sentence, in which no command-line flag breaks at its dashes.
+pub(super) fn prose(text: &str) -> Markup {
+    const LONGEST_FLAG: usize = 24;
+    html! {
+        @for word in plain(text).split_inclusive(' ') {
+            @let flag = word.trim_end_matches([' ', '.', ',', ';', ':']);
+            @if flag.starts_with("--") && (3..=LONGEST_FLAG).contains(&flag.len()) {
+                span.flag { (flag) } (word[flag.len()..])
+            } @else {
+                (word)
+            }
+        }
+    }
+}
