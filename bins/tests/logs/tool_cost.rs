@@ -82,7 +82,7 @@ fn only_a_list_quotes_the_logs() {
     }
     let listed = text(&mut user.tool_cost(&["logs", "--list", "errors", "--tool", "bash"]));
     assert!(
-        listed.contains("s.jsonl:3 Bash, failed, 13 B: make PRIVATE=1 → PRIVATE error"),
+        listed.contains("s.jsonl:3 Bash, check_failed, 13 B: make PRIVATE=1 → PRIVATE error"),
         "{listed}"
     );
 }

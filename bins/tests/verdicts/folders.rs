@@ -94,11 +94,11 @@ fn errors_are_split_by_tool_with_like_messages_counted_together() {
     };
     assert_eq!(
         *messages("read"),
-        json!([{ "message": "ENOENT: no such file 'PATH'", "count": 8 }])
+        json!([{ "kind": "missing_path", "message": "ENOENT: no such file 'PATH'", "count": 8 }])
     );
     assert_eq!(
         *messages("bash"),
-        json!([{ "message": "npm test → Command exited with code 1", "count": 8 }])
+        json!([{ "kind": "check_failed", "message": "npm test", "count": 8 }])
     );
     assert_eq!(*messages("grep"), json!([]));
 }

@@ -1,44 +1,75 @@
 //! A few words of each call, for lists that were asked for. No summary needs these.
 
 use compact_str::CompactString;
-use session_model::{Event, EventKind, Fold};
+use session_model::{Event, EventKind, Fold, LocatedCall, Role};
+
+use crate::Rules;
+use crate::errors::Diagnoser;
 
 const EXCERPT_BYTES: usize = 200;
 
 /// A fold that keeps an [`Excerpt`] of each call of a file, in order.
 #[derive(Debug, Default)]
-pub struct Excerpts(Vec<Excerpt>);
+pub struct Excerpts {
+    kept: Vec<Excerpt>,
+    errors: Diagnoser,
+}
 
 /// The start of what a call asked for and, if it failed, of the error.
 #[derive(Clone, Debug, Default)]
 pub struct Excerpt {
     pub(crate) call: CompactString,
-    pub(crate) error: Option<CompactString>,
+    error: Option<Box<QuotedError>>,
+}
+
+#[derive(Clone, Debug)]
+struct QuotedError {
+    text: CompactString,
+    message: CompactString,
+}
+
+impl Excerpts {
+    /// A fold that knows the programs which `rules` describe, as a [`Scorer`](crate::Scorer) does.
+    pub fn new(rules: &Rules) -> Self {
+        Self { kept: Vec::new(), errors: rules.diagnoser() }
+    }
+}
+
+impl Excerpt {
+    pub(crate) fn of<'e>(call: LocatedCall<'_>, all: &'e [Vec<Self>]) -> Option<&'e Self> {
+        all.get(call.file_index)?.get(call.id.index())
+    }
+
+    pub(crate) fn error(&self) -> Option<&str> {
+        self.error.as_ref().map(|error| &*error.text)
+    }
+
+    pub(crate) fn message(&self) -> Option<&str> {
+        self.error.as_ref().map(|error| &*error.message)
+    }
 }
 
 impl Fold for Excerpts {
     type Records = Vec<Excerpt>;
 
     fn observe(&mut self, event: &Event<'_>) {
-        match &event.kind {
-            EventKind::Call(call) => {
-                let is_search = call.role == session_model::Role::Search;
-                let gist =
-                    call.command.or(call.path.filter(|_| !is_search)).or(call.arguments.str());
-                let call = gist.map_or_else(|| start_of(&call.arguments.to_string()), start_of);
-                self.0.push(Excerpt { call, error: None });
-            }
-            EventKind::Result(result) if result.outcome.is_error() => {
-                if let Some(excerpt) = self.0.get_mut(result.call.index()) {
-                    excerpt.error = Some(start_of(&result.text.to_str()));
-                }
-            }
-            _ => {}
+        if let EventKind::Call(call) = &event.kind {
+            let path = call.path.filter(|_| call.role != Role::Search);
+            let gist = call.command.or(path).or(call.arguments.str());
+            let call = gist.map_or_else(|| start_of(&call.arguments.to_string()), start_of);
+            self.kept.push(Excerpt { call, error: None });
+        }
+        if let Some(error) = self.errors.observe(event)
+            && let Some(excerpt) = self.kept.get_mut(error.call.index())
+        {
+            let (text, message) = (start_of(error.text), error.message.into());
+            excerpt.error = Some(Box::new(QuotedError { text, message }));
         }
     }
 
     fn finish(&mut self) -> Vec<Excerpt> {
-        std::mem::take(&mut self.0)
+        self.errors.clear();
+        std::mem::take(&mut self.kept)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Scores how well a model uses its tools, from session logs.
 //!
 //! [`score`] is the short way: paths in, a [`Summary`] out, with a [`ToolRow`] for each tool that
-//! counts its errors, repeated searches, shell calls that did a dedicated tool's job, and result
+//! counts its errors by [kind](ErrorKind), repeated searches, shell calls that did a dedicated tool's job, and result
 //! sizes.
 //!
 //! ```no_run
@@ -14,7 +14,7 @@
 //!
 //! The long way runs the [`Scorer`] fold itself, perhaps beside other folds and with [`Rules`] for
 //! an extension's tools. [`ToolUse`] then sets a [`CallScore`] beside each call of the history,
-//! to be summed, [grouped](ToolUse::grouped) or [listed](ToolUse::list).
+//! to be summed, [grouped](ToolUse::grouped), [clustered](ToolUse::clusters) or [listed](ToolUse::list).
 //!
 //! ```
 //! use confusion::{Rules, Scorer, ToolUse};
@@ -22,7 +22,9 @@
 //!
 //! # let folder = tempfile::tempdir()?;
 //! # std::fs::write(folder.path().join("a.jsonl"), r#"{"type":"session","version":3,"id":"s","cwd":"/"}
-//! # {"type":"message","message":{"role":"assistant","content":[{"type":"toolCall","id":"1","name":"seek"},{"type":"toolCall","id":"2","name":"seek"}]}}"#)?;
+//! # {"type":"message","message":{"role":"assistant","content":[{"type":"toolCall","id":"1","name":"seek"},{"type":"toolCall","id":"2","name":"seek"}]}}
+//! # {"type":"message","message":{"role":"toolResult","toolCallId":"1","content":"a"}}
+//! # {"type":"message","message":{"role":"toolResult","toolCallId":"2","content":"a"}}"#)?;
 //! let rules: Rules = "tools.seek.role = 'search'".parse()?;
 //! let logs = rules.teach(Logs::find([&folder])?);
 //! let (corpus, records) = logs.read(|| Scorer::new(&rules))?;
@@ -31,6 +33,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod errors;
 mod excerpt;
 mod grouping;
 mod list;
@@ -39,6 +42,7 @@ mod repeats;
 mod rules;
 mod score;
 mod scorer;
+mod stand_in;
 mod summary;
 mod tool_use;
 mod touch;
@@ -48,6 +52,7 @@ use std::path::Path;
 
 use session_model::{Filter, Logs};
 
+pub use errors::Cluster;
 pub use excerpt::{Excerpt, Excerpts};
 pub use grouping::Group;
 pub use list::{ListedCall, Signal};
@@ -55,7 +60,8 @@ pub use rules::{Rules, RulesError};
 pub use score::{CallScore, FirstTouch, Pick, TargetId};
 pub use scorer::{FileScores, Scorer};
 pub use session_model::{
-    Bytes, Error, Grouping, Host, Location, Metered, Outcome, Percentiles, Role, Timestamp, Tokens,
+    Bytes, Error, ErrorGroup, ErrorKind, Grouping, Host, Location, Metered, Outcome, Percentiles,
+    Role, Timestamp, Tokens,
 };
 pub use summary::{Sizes, Summary, ToolRow, TouchFigures, Touches};
 pub use tool_use::ToolUse;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use session_model::{Bytes, CallRow, Host, LocatedCall, Location, Outcome, Timestamp};
+use session_model::{Bytes, CallRow, ErrorKind, Host, LocatedCall, Location, Outcome, Timestamp};
 
 use crate::{CallScore, Excerpt, Pick, ToolUse};
 
@@ -12,6 +12,10 @@ use crate::{CallScore, Excerpt, Pick, ToolUse};
 pub enum Signal {
     /// Those marked as failed.
     Errors,
+    /// Those where the tool or its use was at fault.
+    Faults,
+    /// Those that failed for this reason.
+    Kind(ErrorKind),
     /// Those refused before the tool ran.
     Rejected,
     /// Those that a person or a rule refused or cancelled.
@@ -20,6 +24,12 @@ pub enum Signal {
     Redundant,
     /// Shell calls that did a dedicated tool's job, recorded or inferred.
     WrongTool,
+    /// Those whose result showed a text again.
+    Rereads,
+    /// Those whose result the host left part of out.
+    CutShort,
+    /// Those that only waited.
+    Polls,
     /// Those with no result.
     Unanswered,
     /// Those that scripts made.
@@ -29,12 +39,22 @@ pub enum Signal {
 }
 
 impl Signal {
-    fn holds_for(self, call: &CallRow, score: CallScore) -> bool {
+    /// Whether the calls that show it are all errors.
+    pub fn is_about_errors(self) -> bool {
+        matches!(self, Self::Errors | Self::Faults | Self::Kind(_) | Self::Rejected | Self::Denied)
+    }
+
+    pub(crate) fn holds_for(self, call: &CallRow, score: CallScore) -> bool {
         match self {
             Self::Nested => call.is_nested(),
             Self::Redundant => score.redundant,
             _ if call.is_nested() => false,
-            Self::Errors => call.outcome().is_some_and(Outcome::is_error),
+            Self::Errors => score.error.is_some(),
+            Self::Faults => score.error.is_some_and(ErrorKind::is_fault),
+            Self::Kind(kind) => score.error == Some(kind),
+            Self::Rereads => score.reread,
+            Self::CutShort => score.cut_short,
+            Self::Polls => call.is_poll,
             Self::Rejected => call.outcome() == Some(Outcome::Rejected),
             Self::Denied => call.outcome() == Some(Outcome::Denied),
             Self::WrongTool => score.pick.is_some(),
@@ -59,6 +79,8 @@ pub struct ListedCall {
     pub tool: String,
     /// How it ended.
     pub outcome: Option<Outcome>,
+    /// Why it failed.
+    pub kind: Option<ErrorKind>,
     /// The size of its result.
     pub bytes: Option<Bytes>,
     /// The tool whose job it did.
@@ -67,7 +89,7 @@ pub struct ListedCall {
     pub inferred: bool,
     /// The start of its command, path or arguments.
     pub call: Option<String>,
-    /// The start of its error.
+    /// The start of its error or, of a command's output, the words that tell why it failed.
     pub error: Option<String>,
 }
 
@@ -103,8 +125,7 @@ impl ToolUse<'_> {
         score: CallScore,
         excerpts: &[Vec<Excerpt>],
     ) -> ListedCall {
-        let excerpt =
-            excerpts.get(call.file_index).and_then(|of_file| of_file.get(call.id.index()));
+        let excerpt = Excerpt::of(call, excerpts);
         let target =
             score.pick.map(|(Pick::Recorded(id) | Pick::Inferred(id))| self.rules.target(id));
         ListedCall {
@@ -113,11 +134,15 @@ impl ToolUse<'_> {
             host: call.conversation().host,
             tool: call.tool_name().to_owned(),
             outcome: call.outcome(),
+            kind: score.error,
             bytes: call.size(),
             instead_of: target.map(str::to_owned),
             inferred: matches!(score.pick, Some(Pick::Inferred(_))),
             call: excerpt.map(|excerpt| excerpt.call.to_string()),
-            error: excerpt.and_then(|excerpt| excerpt.error.as_deref()).map(str::to_owned),
+            error: excerpt
+                .filter(|_| score.error.is_some())
+                .and_then(Excerpt::error)
+                .map(str::to_owned),
         }
     }
 }

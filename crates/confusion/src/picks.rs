@@ -1,20 +1,20 @@
 //! Wrong-tool picks: shell calls that do a dedicated tool's job while that tool is active.
 //!
-//! Only the heads of pipelines are judged, and only where their output reaches the model:
+//! One call of that tool must have been able to do the whole command:
 //!
 //! ```text
 //! grep -rn x src | head     a pick toward grep
 //! npm test | grep x         none: grep filters another program's output
-//! grep -l x * | xargs rm    none: no tool could stand in for it
+//! cat a.ts b.ts             none: that takes two reads
 //! ```
 
 use std::sync::Arc;
 
+use session_model::shell::Script;
 use session_model::{Declaration, ToolsChange};
 
 use crate::rules::Targets;
-use crate::{Pick, Rules};
-use session_model::shell::Script;
+use crate::{Pick, Rules, stand_in};
 
 /// What is known of the tools that one conversation has.
 #[derive(Debug, Default)]
@@ -48,8 +48,7 @@ impl ActiveTools {
         if active == Targets::default() {
             return None;
         }
-        let shown = script.heads().filter(|head| head.reaches_model());
-        let (_, target) = shown.filter_map(|head| rules.first_match(&head, active)).min()?;
+        let target = rules.first_match(&stand_in::sole_command(script)?, active)?;
         Some(if self.is_recorded { Pick::Recorded(target) } else { Pick::Inferred(target) })
     }
 }

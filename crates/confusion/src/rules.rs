@@ -3,11 +3,11 @@
 use std::str::FromStr;
 
 use serde::Deserialize;
-use session_model::shell::Programs;
+use session_model::shell::{Command, Programs};
 use session_model::{Logs, Roles};
 
-use crate::TargetId;
-use session_model::shell::Command;
+use crate::errors::Diagnoser;
+use crate::{TargetId, stand_in};
 
 const SEARCH_COMMANDS: [&str; 6] = ["grep", "rg", "find", "fd", "ls", "tree"];
 
@@ -75,7 +75,12 @@ struct Rule {
     without: Vec<Phrase>,
     #[serde(default)]
     needs_file: bool,
+    /// Whether one call of the target could do what a command's arguments ask.
+    #[serde(skip)]
+    fits: Option<Fits>,
 }
+
+type Fits = fn(&Command<'_>) -> bool;
 
 /// Words that follow each other in a command.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -115,8 +120,8 @@ fn is_or_has(word: &str, wanted: &str) -> bool {
 }
 
 impl Rule {
-    fn new(command: &str, target: &str) -> Self {
-        Self { command: command.into(), target: target.into(), ..Self::default() }
+    fn new(command: &str, target: &str, fits: Fits) -> Self {
+        Self { command: command.into(), target: target.into(), fits: Some(fits), ..Self::default() }
     }
 
     fn matches(&self, command: &Command<'_>) -> bool {
@@ -126,21 +131,18 @@ impl Rule {
             && (!self.needs_file || command.operands().next().is_some())
             && self.with.iter().all(|phrase| phrase.is_in(command))
             && !self.without.iter().any(|phrase| phrase.is_in(command))
+            && self.fits.is_none_or(|fits| fits(command))
     }
 }
 
 fn default_rules() -> [Rule; 6] {
-    let phrases = |phrases: &[&str]| phrases.iter().map(Phrase::from).collect();
     [
-        Rule { needs_file: true, ..Rule::new("cat", "read") },
-        Rule::new("grep", "grep"),
-        Rule::new("rg", "grep"),
-        Rule::new("git grep", "grep"),
-        Rule { with: phrases(&["-n"]), without: phrases(&["-i"]), ..Rule::new("sed", "read") },
-        Rule {
-            without: phrases(&["-exec", "-execdir", "-delete", "-type d"]),
-            ..Rule::new("find", "find")
-        },
+        Rule::new("cat", "read", stand_in::prints_one_file),
+        Rule::new("grep", "grep", stand_in::searches_one_place),
+        Rule::new("rg", "grep", stand_in::searches_one_place),
+        Rule::new("git grep", "grep", stand_in::searches_one_place),
+        Rule::new("sed", "read", stand_in::prints_one_range),
+        Rule::new("find", "find", stand_in::finds_by_name),
     ]
 }
 
@@ -195,6 +197,10 @@ impl Rules {
         self.targets.get(usize::from(id.0)).map_or("", String::as_str)
     }
 
+    pub(crate) fn diagnoser(&self) -> Diagnoser {
+        Diagnoser::new(self.programs.clone())
+    }
+
     /// The targets that a tool meets, by its name or its duty.
     pub(crate) fn met_by(&self, name: &str, duty: Option<&str>) -> Targets {
         let met = (0..)
@@ -208,16 +214,11 @@ impl Rules {
         self.search_commands.iter().any(|name| name == program)
     }
 
-    /// The place and target of the first rule that `command` matches among those for `active`.
-    pub(crate) fn first_match(
-        &self,
-        command: &Command<'_>,
-        active: Targets,
-    ) -> Option<(usize, TargetId)> {
-        let mut rules = self.rules.iter().enumerate();
-        let found =
-            rules.find(|(_, (rule, id))| active.0 >> id.0 & 1 == 1 && rule.matches(command));
-        found.map(|(place, (_, id))| (place, *id))
+    /// The target of the first rule that `command` matches among those for `active`.
+    pub(crate) fn first_match(&self, command: &Command<'_>, active: Targets) -> Option<TargetId> {
+        let mut rules = self.rules.iter();
+        let found = rules.find(|(rule, id)| active.0 >> id.0 & 1 == 1 && rule.matches(command));
+        found.map(|(_, id)| *id)
     }
 }
 

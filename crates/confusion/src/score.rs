@@ -1,11 +1,17 @@
-use session_model::ToolId;
+use session_model::{ErrorKind, ToolId};
 
 /// What scoring adds to a call's [row](session_model::CallRow).
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct CallScore {
-    /// Whether it is a search that repeats an earlier one with no change between.
+    /// Why it failed, if it did.
+    pub error: Option<ErrorKind>,
+    /// Whether it is a search that repeats an earlier one, with no change between and the same output.
     pub redundant: bool,
+    /// Whether its result showed the model a text that was already in its context.
+    pub reread: bool,
+    /// Whether the host left part of its result out.
+    pub cut_short: bool,
     /// The dedicated tool whose job this shell call did.
     pub pick: Option<Pick>,
     /// If it made a task's first edit, how the model came to that file.

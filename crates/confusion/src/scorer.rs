@@ -1,26 +1,32 @@
 //! The fold that scores each call of a file.
 
 use session_model::{
-    Call, ConversationId, Event, EventKind, Fold, Identity, Outcome, OutputKind, PromptKind, Role,
-    ToolResult,
+    Call, ConversationId, ErrorKind, Event, EventKind, Fold, Identity, Outcome, OutputKind,
+    PromptKind, Role, ToolResult,
 };
 
+use crate::errors::{Diagnoser, ErrorNote};
 use crate::picks::ActiveTools;
-use crate::repeats::{LatestSearch, Searches};
+use crate::repeats::{Latest, Repeats};
 use crate::rules::Targets;
 use crate::touch::Tasks;
 use crate::{CallScore, Rules};
+
+/// A shorter result is no re-read: it is a status more often than content, and costs little.
+const LEAST_REREAD: u64 = 1000;
 
 /// Scores each call of a file. [`ToolUse`](crate::ToolUse) sets the scores beside the history.
 #[derive(Debug)]
 pub struct Scorer<'r> {
     rules: &'r Rules,
     scores: Vec<CallScore>,
-    /// The wrong-tool targets that each call's tool meets, if the model made the call.
-    call_targets: Vec<Targets>,
+    calls: Vec<CallState>,
     tool_targets: Vec<Targets>,
     conversations: Vec<ConversationState>,
-    searches: Searches,
+    searches: Repeats,
+    texts: Repeats,
+    diagnoser: Diagnoser,
+    errors: Vec<ErrorNote>,
     tasks: Tasks,
     /// The conversation that `tasks` follows.
     main: Option<ConversationId>,
@@ -28,12 +34,30 @@ pub struct Scorer<'r> {
 
 /// What a [`Scorer`] keeps of one file: a score for each call.
 #[derive(Clone, Debug)]
-pub struct FileScores(pub(crate) Vec<CallScore>);
+pub struct FileScores {
+    pub(crate) calls: Vec<CallScore>,
+    /// In order of call. Of two for one call, the later stands.
+    pub(crate) errors: Vec<ErrorNote>,
+}
+
+/// What a call's result is judged by.
+#[derive(Clone, Copy, Debug)]
+struct CallState {
+    /// The wrong-tool targets that its tool meets, if the model made the call.
+    targets: Targets,
+    /// If it is a search, what it asks and its place among the searches.
+    search: Option<(Identity, u32)>,
+    is_direct: bool,
+    changes_files: bool,
+}
 
 #[derive(Debug, Default)]
 struct ConversationState {
     tools: ActiveTools,
-    latest_search: LatestSearch,
+    /// Since files last changed, or the history was compacted.
+    latest_search: Latest,
+    /// Since the history was compacted.
+    latest_text: Latest,
     /// Whether the model's last output was a call.
     mid_turn: bool,
 }
@@ -44,10 +68,13 @@ impl<'r> Scorer<'r> {
         Self {
             rules,
             scores: Vec::new(),
-            call_targets: Vec::new(),
+            calls: Vec::new(),
             tool_targets: Vec::new(),
             conversations: Vec::new(),
-            searches: Searches::default(),
+            searches: Repeats::default(),
+            texts: Repeats::default(),
+            diagnoser: rules.diagnoser(),
+            errors: Vec::new(),
             tasks: Tasks::default(),
             main: None,
         }
@@ -72,31 +99,57 @@ impl<'r> Scorer<'r> {
         let state = &mut self.conversations[event.origin.conversation.index()];
         let is_search = call.role == Role::Search
             || call.script.is_some_and(|script| script.heads().any(|head| rules.is_search(&head)));
-        if matches!(call.role, Role::Edit | Role::Write) {
+        let changes_files = matches!(call.role, Role::Edit | Role::Write);
+        if changes_files {
             state.latest_search.set(line, None);
-        } else if is_search {
-            let query = Identity::of(call.name).join(call.arguments.fingerprint());
-            self.searches.add(&mut state.latest_search, line, call.id, query);
         }
+        let search = (is_search && !changes_files).then(|| {
+            let query = Identity::of(call.name).join(call.arguments.fingerprint());
+            (query, self.searches.add(&mut state.latest_search, line, call.id, None))
+        });
 
         if self.tool_targets.len() == call.tool.index() {
             self.tool_targets.push(rules.met_by(call.name, call.duty));
         }
         let is_direct = call.parent.is_none();
         let targets = self.tool_targets.get(call.tool.index()).filter(|_| is_direct);
-        self.call_targets.push(targets.copied().unwrap_or_default());
+        let targets = targets.copied().unwrap_or_default();
+        self.calls.push(CallState { targets, search, is_direct, changes_files });
         let pick =
             call.script.filter(|_| is_direct).and_then(|script| state.tools.pick(script, rules));
         self.scores.push(CallScore { pick, ..CallScore::default() });
     }
 
     fn result(&mut self, event: &Event<'_>, result: &ToolResult<'_>) {
-        if let Some(&targets) = self.call_targets.get(result.call.index())
-            && !matches!(result.outcome, Outcome::Rejected | Outcome::Denied)
-        {
-            self.conversations[event.origin.conversation.index()].tools.saw_run(targets);
-        }
         self.tasks.result(result);
+        let index = result.call.index();
+        let (Some(call), Some(score)) = (self.calls.get(index), self.scores.get_mut(index)) else {
+            return;
+        };
+        let state = &mut self.conversations[event.origin.conversation.index()];
+        if !matches!(result.outcome, Outcome::Rejected | Outcome::Denied) {
+            state.tools.saw_run(call.targets);
+        }
+        let host = event.conversation.host;
+        let output = host.output(result.text);
+        score.cut_short = call.is_direct && host.is_cut_short(output);
+
+        let search = call.search.filter(|_| matches!(score.error, None | Some(ErrorKind::NoMatch)));
+        let may_be_reread = call.is_direct
+            && !call.changes_files
+            && score.error.is_none()
+            && result.media == 0
+            && result.size.is_some_and(|size| size.0 >= LEAST_REREAD);
+        if search.is_none() && !may_be_reread {
+            return;
+        }
+        let text = output.fingerprint();
+        if let Some((query, place)) = search {
+            self.searches.set_key(place, query.join(text));
+        }
+        if may_be_reread {
+            self.texts.add(&mut state.latest_text, event.origin.line, result.call, Some(text));
+        }
     }
 }
 
@@ -108,7 +161,13 @@ impl Fold for Scorer<'_> {
         if self.conversations.len() <= index {
             self.conversations.resize_with(index + 1, ConversationState::default);
         }
-        let state = &mut self.conversations[index];
+        if let Some(error) = self.diagnoser.observe(event)
+            && let Some(score) = self.scores.get_mut(error.call.index())
+        {
+            score.error = Some(error.kind);
+            self.errors.push(error.into());
+        }
+        let (state, line) = (&mut self.conversations[index], event.origin.line);
         match &event.kind {
             EventKind::Call(call) => self.call(event, call),
             EventKind::Result(result) => self.result(event, result),
@@ -117,7 +176,12 @@ impl Fold for Scorer<'_> {
             EventKind::Toolset(toolset) => state.tools.is_recorded = toolset.is_some(),
             EventKind::ToolsChanged(change) => state.tools.change(change, self.rules),
             EventKind::Branch { from_line } => {
-                state.latest_search.rewind(event.origin.line, *from_line)
+                state.latest_search.rewind(line, *from_line);
+                state.latest_text.rewind(line, *from_line);
+            }
+            EventKind::Compaction => {
+                state.latest_search.set(line, None);
+                state.latest_text.set(line, None);
             }
             EventKind::Prompt(prompt) => {
                 // A command given mid-turn, such as `/model`, does not change what is being done.
@@ -132,17 +196,25 @@ impl Fold for Scorer<'_> {
     }
 
     fn finish(&mut self) -> FileScores {
-        for call in self.searches.take_redundant() {
+        for call in self.searches.take() {
             self.scores[call.index()].redundant = true;
+        }
+        for call in self.texts.take() {
+            self.scores[call.index()].reread = true;
         }
         for (edit, touch) in self.tasks.finish() {
             self.scores[edit.index()].first_touch = Some(touch);
         }
         self.conversations.clear();
-        self.call_targets.clear();
+        self.calls.clear();
+        self.diagnoser.clear();
+        self.errors.sort_by_key(|error| error.call);
         self.tool_targets.clear();
         self.main = None;
         // Draining gives records of exact size and keeps the buffer.
-        FileScores(self.scores.drain(..).collect())
+        FileScores {
+            calls: self.scores.drain(..).collect(),
+            errors: self.errors.drain(..).collect(),
+        }
     }
 }

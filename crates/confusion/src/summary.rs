@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use serde::Serialize;
 use session_model::{
-    Bytes, CallRow, Host, LocatedCall, Metered, Outcome, Percentiles, RequestKind, RequestRow,
-    Role, Tokens,
+    Bytes, CallRow, ErrorKind, Host, LocatedCall, Metered, Outcome, Percentiles, RequestKind,
+    RequestRow, Role, Tokens,
 };
 
 use crate::{CallScore, FirstTouch, Pick, Rules};
@@ -52,12 +52,22 @@ pub struct ToolRow {
     pub unanswered: u64,
     /// Results marked as failed, the rejected and the denied included.
     pub errors: Option<u64>,
+    /// Errors where the tool or its use was at fault.
+    pub faults: Option<u64>,
+    /// All errors, by kind.
+    pub errors_by_kind: BTreeMap<ErrorKind, u64>,
     /// Errors from before the tool ran: bad arguments or an unknown name.
     pub rejected: Option<u64>,
     /// Errors where a person or a permission rule refused or cancelled the call.
     pub denied: Option<u64>,
-    /// Searches that repeat an earlier one with no edit or write between.
+    /// Searches that repeat an earlier one, with no edit or write between and the same output.
     pub redundant: u64,
+    /// Results whose text was already in the context.
+    pub rereads: u64,
+    /// Results that the host left part of out.
+    pub cut_short: u64,
+    /// Calls that only waited.
+    pub polls: u64,
     /// Shell calls that did the job of a tool recorded as active. Unknown for a shell none of
     /// whose calls has a recorded tool set.
     pub wrong_tool: Option<u64>,
@@ -217,9 +227,14 @@ impl ToolRow {
             calls: 0,
             unanswered: 0,
             errors: None,
+            faults: None,
+            errors_by_kind: BTreeMap::new(),
             rejected: None,
             denied: None,
             redundant: 0,
+            rereads: 0,
+            cut_short: 0,
+            polls: 0,
             wrong_tool: None,
             wrong_tool_inferred: 0,
             wrong_tool_by_target: BTreeMap::new(),
@@ -250,7 +265,13 @@ impl ToolRow {
         self.calls += 1;
         self.unanswered += u64::from(call.result.is_none());
         self.unscored_calls += u64::from(!call.tools_recorded);
+        self.rereads += u64::from(score.reread);
+        self.cut_short += u64::from(score.cut_short);
+        self.polls += u64::from(call.is_poll);
         self.bytes.each.extend(call.size());
+        if let Some(kind) = score.error {
+            *self.errors_by_kind.entry(kind).or_default() += 1;
+        }
         if let Some(outcome) = call.outcome().filter(|&outcome| outcome != Outcome::Unknown) {
             *self.errors.get_or_insert(0) += u64::from(outcome.is_error());
             *self.rejected.get_or_insert(0) += u64::from(outcome == Outcome::Rejected);
@@ -269,6 +290,8 @@ impl ToolRow {
         if self.errors.is_none() && self.host.habits().records_outcomes {
             (self.errors, self.rejected, self.denied) = (Some(0), Some(0), Some(0));
         }
+        let faults = self.errors_by_kind.iter().filter(|(kind, _)| kind.is_fault());
+        self.faults = self.errors.map(|_| faults.map(|(_, count)| count).sum());
         if self.nested_calls.is_none() && self.nested_calls_complete {
             (self.nested_calls, self.nested_errors) = (Some(0), Some(0));
         }

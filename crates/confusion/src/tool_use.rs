@@ -2,6 +2,7 @@
 
 use session_model::{Corpus, Filter, History, LocatedCall};
 
+use crate::errors::{ErrorNote, final_kind};
 use crate::summary::Tally;
 use crate::{CallScore, FileScores, Rules, Summary};
 
@@ -38,11 +39,22 @@ impl<'a> ToolUse<'a> {
 
     /// Each call with its score, in order of file and line.
     pub fn calls(&self) -> impl Iterator<Item = (LocatedCall<'_>, CallScore)> {
-        self.history().calls().map(|call| {
-            let score =
-                self.scores.get(call.file_index).and_then(|file| file.0.get(call.id.index()));
-            (call, score.copied().unwrap_or_default())
-        })
+        self.history().calls().map(|call| (call, self.score(call)))
+    }
+
+    /// The score of one call.
+    #[inline]
+    pub fn score(&self, call: LocatedCall<'_>) -> CallScore {
+        let file = self.scores.get(call.file_index);
+        let score =
+            file.and_then(|file| file.calls.get(call.id.index())).copied().unwrap_or_default();
+        CallScore { error: final_kind(&call, score.error), ..score }
+    }
+
+    pub(crate) fn error_note(&self, call: LocatedCall<'_>) -> Option<&ErrorNote> {
+        let notes = &self.scores.get(call.file_index)?.errors;
+        let up_to_call = &notes[..notes.partition_point(|note| note.call <= call.id)];
+        up_to_call.last().filter(|note| note.call == call.id)
     }
 
     /// The figures of all the calls.

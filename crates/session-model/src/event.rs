@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use crate::shell::Script;
 use crate::{
-    Aliases, Bytes, CallId, CommandId, Conversation, ConversationId, Identity, Json, Metered,
-    Millis, ModelId, PathId, RequestId, ResultText, Role, Terms, Timestamp, Tokens, ToolId,
-    ToolsChange, Toolset, Usage,
+    Aliases, Bytes, CallId, CommandId, Conversation, ConversationId, ErrorKind, Identity, Json,
+    Metered, Millis, ModelId, PathId, RequestId, ResultText, Role, Terms, Timestamp, Tokens,
+    ToolId, ToolsChange, Toolset, Usage,
 };
 
 /// One thing that happened in a conversation.
@@ -216,6 +216,8 @@ pub struct Call<'a> {
     pub parent: Option<CallId>,
     /// The call whose work it polls or feeds.
     pub continues: Option<CallId>,
+    /// Whether it only waits: it asks after work that is under way, or sleeps.
+    pub is_poll: bool,
     /// The tool, as an id for records.
     pub tool: ToolId,
     /// The tool's name.
@@ -264,6 +266,11 @@ pub struct ToolResult<'a> {
     pub call: CallId,
     /// Whether it worked.
     pub outcome: Outcome,
+    /// Why it did not, where the log says so beside the text. For what the text says, there is
+    /// [`Host::error_kind`](crate::Host::error_kind).
+    pub error: Option<ErrorKind>,
+    /// The exit code of the command that it ran or polled, if the log gives one.
+    pub exit_code: Option<i32>,
     /// The text the model got: its blocks joined by newlines, images left out.
     pub text: ResultText<'a>,
     /// Its length, if any fold [needs content](crate::Fold::NEEDS_CONTENT).

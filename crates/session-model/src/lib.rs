@@ -41,6 +41,7 @@
 mod corpus;
 mod discover;
 mod error;
+mod error_kind;
 mod event;
 mod filter;
 mod fold;
@@ -70,6 +71,7 @@ mod usage;
 pub use corpus::{Corpus, Intake, Location, SkippedFile};
 pub use discover::{default_folders, log_stem};
 pub use error::{Error, LineFault, NotASession};
+pub use error_kind::{ErrorGroup, ErrorKind};
 pub use event::{
     Call, Covers, Event, EventKind, Kept, Label, MissReason, Origin, Outcome, Output, OutputKind,
     Prompt, PromptKind, Provenance, Response, ToolResult, Total,

@@ -6,7 +6,11 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use crate::Identity;
 use crate::input::is_escaped;
+
+/// A text with a longer body stands in a long line, so an equal text has its body lifted out too.
+const SURELY_LIFTED: usize = 1024;
 
 static ESCAPED_BACKSLASH: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(r"\\"));
 static CODE_POINT: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(r"\u"));
@@ -46,11 +50,54 @@ impl<'a> ResultText<'a> {
         [self.head, body.as_deref().unwrap_or(self.escaped_body)].concat().into()
     }
 
+    /// About its first `bytes`, for which no more is unescaped.
+    pub fn start(&self, bytes: usize) -> Cow<'a, str> {
+        let head = &self.head[..self.head.floor_char_boundary(bytes)];
+        let body = self.escaped_body;
+        let end = boundary(body, bytes.saturating_sub(self.head.len()));
+        Self { head, escaped_body: &body[..end] }.to_str()
+    }
+
+    /// About its last `bytes`, likewise.
+    pub fn end(&self, bytes: usize) -> Cow<'a, str> {
+        let body = self.escaped_body;
+        let skipped = (self.head.len() + body.len()).saturating_sub(bytes);
+        let head = &self.head[self.head.floor_char_boundary(skipped)..];
+        let start = boundary(body, skipped.saturating_sub(self.head.len()));
+        Self { head, escaped_body: &body[start..] }.to_str()
+    }
+
+    /// At least its length, without the cost of counting escapes.
+    pub fn logged_len(&self) -> usize {
+        self.head.len() + self.escaped_body.len()
+    }
+
+    /// What it shares with an equal text of the same log. A long body is hashed as it stands.
+    #[inline]
+    pub fn fingerprint(&self) -> Identity {
+        match self.escaped_body.len() {
+            ..SURELY_LIFTED => Identity::of(&self.to_str()),
+            _ => Identity::of(self.escaped_body).join(Identity::of(self.head)),
+        }
+    }
+
     /// The bytes that unescaping takes out of the body.
     fn escapes(&self) -> usize {
         let body = self.escaped_body.as_bytes();
         unescaped_length(body).map_or(0, |length| body.len() - length)
     }
+}
+
+/// The last place up to `at` in the inside of a JSON string that is within no character or escape.
+fn boundary(body: &str, at: usize) -> usize {
+    let (at, bytes) = (body.floor_char_boundary(at), body.as_bytes());
+    let reaches = |start: usize| match bytes[start..] {
+        [b'\\', b'u', ..] => true,
+        [b'\\', ..] => start + 1 == at,
+        _ => false,
+    };
+    let mut near = at.saturating_sub(r"\u000".len())..at;
+    near.find(|&start| reaches(start) && !is_escaped(bytes, start)).unwrap_or(at)
 }
 
 /// The bytes that the inside of a JSON string stands for, unless it has a `\u` escape of more than a

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use bill::{BillFold, Billing, Prices};
 use clap::{Args, ValueEnum};
-use confusion::{Excerpt, Excerpts, Scorer, Signal, ToolUse};
+use confusion::{ErrorKind, Excerpt, Excerpts, Scorer, Signal, ToolUse};
 use declaration_cost::{Ledger, LedgerFold, Measurement};
 use jiff::tz::TimeZone;
 use report::export;
@@ -62,10 +62,15 @@ enum List {
     Dearest,
     Misses,
     Errors,
+    Faults,
+    Blocked,
     Rejected,
     Denied,
     Redundant,
     WrongTool,
+    ReReads,
+    CutShort,
+    Polls,
     Unanswered,
     Nested,
     Largest,
@@ -77,6 +82,11 @@ impl List {
             Self::Misses => return None,
             Self::Dearest => return Some(CallList::Dearest),
             Self::Errors => Signal::Errors,
+            Self::Faults => Signal::Faults,
+            Self::Blocked => Signal::Kind(ErrorKind::Blocked),
+            Self::ReReads => Signal::Rereads,
+            Self::CutShort => Signal::CutShort,
+            Self::Polls => Signal::Polls,
             Self::Rejected => Signal::Rejected,
             Self::Denied => Signal::Denied,
             Self::Redundant => Signal::Redundant,
@@ -208,7 +218,8 @@ impl SessionFlags {
         let (is_plain, quotes) =
             (self.want_plain_report(), self.list.and_then(List::calls).is_some());
         let folds = || {
-            let extras = (quotes.then(Excerpts::default), is_plain.then(LedgerFold::default));
+            let extras =
+                (quotes.then(|| Excerpts::new(&rules)), is_plain.then(LedgerFold::default));
             ((Scorer::new(&rules), BillFold::default()), extras)
         };
         let (corpus, records) = logs::read(paths, &rules, output, folds)?;

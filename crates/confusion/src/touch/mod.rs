@@ -28,7 +28,7 @@ struct TaskCall {
     call: CallId,
     tool: ToolId,
     cwd: Rc<str>,
-    /// Its working folder, or the folder it searches.
+    /// The folder that it runs in, changes to or searches.
     folder: Option<Rc<str>>,
     /// Whether its arguments, too, may be relative to that folder.
     runs_in_folder: bool,
@@ -75,6 +75,7 @@ pub(crate) struct Tasks {
     done: Vec<(CallId, FirstTouch)>,
     cwd: Rc<str>,
     folder: Rc<str>,
+    resolved: [String; 2],
     buffer: Vec<u8>,
 }
 
@@ -141,13 +142,14 @@ impl Tasks {
             self.buffer.extend_from_slice(text.as_bytes());
             self.buffer.push(b'\n');
         }
-        let folder = call.workdir.or(call.path.filter(|_| call.role == Role::Search));
+        let runs_in = last_folder(call, &mut self.resolved).or(call.workdir);
+        let folder = runs_in.or(call.path.filter(|_| call.role == Role::Search));
         self.calls.push(TaskCall {
             call: call.id,
             tool: call.tool,
             cwd: shared(&mut self.cwd, event.conversation.cwd.as_deref().unwrap_or_default()),
             folder: folder.map(|folder| shared(&mut self.folder, folder)),
-            runs_in_folder: call.workdir.is_some(),
+            runs_in_folder: runs_in.is_some(),
             arguments: self.spool.push(&self.buffer)?,
             result: [0..0, 0..0],
         });
@@ -186,6 +188,18 @@ impl Tasks {
     fn position(&self, call: CallId) -> Option<usize> {
         self.calls.binary_search_by_key(&call, |step| step.call).ok()
     }
+}
+
+/// Where a command's `cd`s lead from the working folder, if it has any.
+fn last_folder<'a>(call: &Call<'_>, [folder, next]: &'a mut [String; 2]) -> Option<&'a str> {
+    let mut steps = call.script?.heads().filter_map(|head| head.destination()).peekable();
+    steps.peek()?;
+    call.workdir.unwrap_or_default().clone_into(folder);
+    for step in steps {
+        session_model::path::resolve(folder, step, next);
+        std::mem::swap(folder, next);
+    }
+    Some(folder)
 }
 
 /// The folder against which a call's paths resolve.

@@ -4,13 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use session_model::Outcome;
+use session_model::{ErrorKind, Outcome};
 
-use super::{Trace, TracedCall};
+use super::Trace;
 
 const COMMONEST: usize = 3;
-const MESSAGE_CHARS: usize = 120;
-const COMMAND_CHARS: usize = 50;
 
 /// How one tool fared.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -24,16 +22,21 @@ pub struct ToolErrors {
     pub calls: u64,
     /// Those that failed.
     pub errors: u64,
+    /// Those of the errors where the tool or its use was at fault.
+    pub faults: u64,
     /// Those of the errors that were refused before the tool ran.
     pub rejected: u64,
-    /// The commonest messages, most frequent first.
+    /// The commonest messages: those of faults first, then the most frequent.
     pub messages: Vec<Message>,
 }
 
-/// An error message, with the call's own path taken out so that like messages match.
+/// The message of a [cluster](crate::Cluster) of errors.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Message {
-    /// Its start.
+    /// Their kind.
+    pub kind: ErrorKind,
+    /// The message, with paths and numbers masked.
     pub message: String,
     /// How often it came.
     pub count: u64,
@@ -47,79 +50,36 @@ pub struct ErrorTally(BTreeMap<(String, bool), Counts>);
 struct Counts {
     calls: u64,
     rejected: u64,
-    messages: BTreeMap<String, u64>,
+    messages: BTreeMap<(ErrorKind, String), u64>,
 }
 
 impl ErrorTally {
     /// Adds the calls of `trace`.
     pub fn add(&mut self, trace: &Trace) {
-        for dialogue in &trace.dialogues {
-            for call in dialogue.calls() {
-                let counts = self.0.entry((call.tool.clone(), call.is_nested)).or_default();
-                counts.calls += 1;
-                counts.rejected += u64::from(call.outcome == Some(Outcome::Rejected));
-                if call.has_failed() {
-                    *counts.messages.entry(message(call, &dialogue.cwd)).or_default() += 1;
-                }
+        for call in trace.dialogues.iter().flat_map(|dialogue| dialogue.calls()) {
+            let counts = self.0.entry((call.tool.clone(), call.is_nested)).or_default();
+            counts.calls += 1;
+            counts.rejected += u64::from(call.outcome == Some(Outcome::Rejected));
+            if let Some(error) = &call.error {
+                *counts.messages.entry(error.clone()).or_default() += 1;
             }
         }
     }
 
-    /// One row per tool, those with the most errors first.
+    /// One row per tool, those with the most faults first.
     pub fn finish(self) -> Vec<ToolErrors> {
         let row = |((tool, nested), Counts { calls, rejected, messages })| {
-            let errors = messages.values().sum();
-            let mut messages: Vec<_> =
-                messages.into_iter().map(|(message, count)| Message { message, count }).collect();
-            messages.sort_by_key(|message| Reverse(message.count));
+            let message = |((kind, message), count)| Message { kind, message, count };
+            let mut messages: Vec<_> = messages.into_iter().map(message).collect();
+            let errors = messages.iter().map(|one| one.count).sum();
+            let faults =
+                messages.iter().filter(|one| one.kind.is_fault()).map(|one| one.count).sum();
+            messages.sort_by_key(|one| Reverse((one.kind.is_fault(), one.count)));
             messages.truncate(COMMONEST);
-            ToolErrors { tool, nested, calls, errors, rejected, messages }
+            ToolErrors { tool, nested, calls, errors, faults, rejected, messages }
         };
         let mut rows: Vec<_> = self.0.into_iter().map(row).collect();
-        rows.sort_by_key(|row| Reverse(row.errors));
+        rows.sort_by_key(|row| Reverse((row.faults, row.errors)));
         rows
     }
-}
-
-fn message(call: &TracedCall, cwd: &str) -> String {
-    let local = |text: &str| {
-        if cwd.len() > 1 {
-            text.replace(&format!("{cwd}/"), "").replace(cwd, ".")
-        } else {
-            text.into()
-        }
-    };
-    match &call.command {
-        // What a failing command prints differs every time; the command and its status do not.
-        Some(command) if call.outcome == Some(Outcome::Failed) => {
-            let lines = call.result.lines().filter(|line| !line.trim().is_empty());
-            let is_status = |line: &&str| {
-                line.len() < 60 && line.to_lowercase().contains("exit") && line.contains("code")
-            };
-            let status =
-                lines.clone().rfind(is_status).or(lines.clone().next_back()).unwrap_or_default();
-            format!(
-                "{} → {}",
-                start_of(&local(command), COMMAND_CHARS),
-                start_of(&local(status), MESSAGE_CHARS)
-            )
-        }
-        _ => {
-            let path = call
-                .paths
-                .first()
-                .map(|path| local(path))
-                .filter(|path| path.contains(['/', '.']) && path.len() > 2);
-            let text = local(&call.result);
-            start_of(&path.map(|path| text.replace(&path, "PATH")).unwrap_or(text), MESSAGE_CHARS)
-        }
-    }
-}
-
-/// The first `length` characters of `text`, on one line.
-fn start_of(text: &str, length: usize) -> String {
-    let mut chars =
-        text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
-    let start: String = chars.by_ref().take(length).collect();
-    if chars.next().is_some() { start + "…" } else { start }
 }

@@ -9,11 +9,12 @@ mod recorder;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use session_model::{Counted, LogFile, Logs, Outcome, OutputKind, RequestId, Role};
+use session_model::{Counted, ErrorKind, LogFile, Logs, Outcome, OutputKind, RequestId, Role};
 
 pub use self::edits::EditSources;
 pub use self::errors::{ErrorTally, Message, ToolErrors};
 use self::recorder::{Recorded, Recorder};
+use crate::errors::final_kind;
 use crate::{Error, Rules};
 
 /// What one run said and did.
@@ -63,6 +64,8 @@ pub struct TracedCall {
     pub outcome: Option<Outcome>,
     /// What the model saw of its result.
     pub result: String,
+    /// The kind and the masked message of its error.
+    error: Option<(ErrorKind, String)>,
     role: Role,
     /// The files or the folder that it names.
     paths: Vec<String>,
@@ -90,7 +93,7 @@ impl Trace {
     /// Reads the logs in `folder`. A stream and the session files beside it count once.
     pub fn read(folder: &Path, rules: &Rules) -> Result<Self, Error> {
         let logs = rules.teach(Logs::find([folder])?);
-        let (corpus, files) = logs.read(Recorder::default)?;
+        let (corpus, files) = logs.read(|| Recorder::new(rules))?;
         let mut dialogues: BTreeMap<_, Dialogue> = BTreeMap::new();
         for (file, recorded) in corpus.files.iter().zip(files) {
             for one in recorded {
@@ -114,6 +117,8 @@ fn counted(Recorded { mut entry, request, call, .. }: Recorded, file: &LogFile) 
     if let (Entry::Call(traced), Some(id)) = (&mut entry, call) {
         let row = &file.calls[id.index()];
         traced.outcome = row.outcome();
+        let (kind, message) = traced.error.take().unzip();
+        traced.error = final_kind(row, kind).map(|kind| (kind, message.unwrap_or_default()));
         return (row.counted == Counted::Here).then_some(entry);
     }
     request.is_none_or(|id| file.request(id).counted != Counted::Elsewhere).then_some(entry)

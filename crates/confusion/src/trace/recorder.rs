@@ -3,6 +3,8 @@
 use session_model::{Call, CallId, ConversationId, Event, EventKind, Fold, PromptKind, RequestId};
 
 use super::{Entry, TracedCall};
+use crate::Rules;
+use crate::errors::Diagnoser;
 
 pub(super) struct Recorded {
     pub(super) conversation: ConversationId,
@@ -21,9 +23,14 @@ pub(super) struct Recorder {
     nested: Vec<(CallId, CallId)>,
     /// Where the prompts stand that no request has followed.
     unanswered: Vec<usize>,
+    errors: Diagnoser,
 }
 
 impl Recorder {
+    pub(super) fn new(rules: &Rules) -> Self {
+        Self { errors: rules.diagnoser(), ..Self::default() }
+    }
+
     fn call(&mut self, id: CallId) -> Option<&mut TracedCall> {
         match &mut self.entries[*self.calls.get(id.index())?].entry {
             Entry::Call(call) => Some(call),
@@ -40,6 +47,7 @@ fn traced(call: &Call<'_>, request: Option<RequestId>) -> TracedCall {
         command: call.command.map(Into::into),
         outcome: None,
         result: String::new(),
+        error: None,
         role: call.role,
         paths: call.path.iter().chain(call.more_paths).map(|&path| path.into()).collect(),
         workdir: call.workdir.map(Into::into),
@@ -51,6 +59,12 @@ impl Fold for Recorder {
     type Records = Vec<Recorded>;
 
     fn observe(&mut self, event: &Event<'_>) {
+        if let Some(error) = self.errors.observe(event) {
+            let (id, error) = (error.call, (error.kind, error.message.to_owned()));
+            if let Some(call) = self.call(id) {
+                call.error = Some(error);
+            }
+        }
         let (conversation, request) = (event.origin.conversation, event.request);
         let (call, entry) = match event.kind {
             EventKind::Prompt(prompt)
@@ -97,6 +111,9 @@ impl Fold for Recorder {
                 call.result = printed;
             }
         }
-        std::mem::take(self).entries
+        self.errors.clear();
+        self.calls.clear();
+        self.unanswered.clear();
+        std::mem::take(&mut self.entries)
     }
 }

@@ -22,11 +22,13 @@ fn each_rule_names_its_target() {
         ("cat a.ts", Some("read")),
         ("sed -n '1,5p' a.ts", Some("read")),
         ("sed -ne 5p a.ts", Some("read")),
-        ("cd src && LC_ALL=C grep -rn x . | sort | head", Some("grep")),
+        ("cd src && LC_ALL=C grep -rn x . | head", Some("grep")),
         ("rg x", Some("grep")),
         ("git -C repo grep x", Some("grep")),
         ("find . -name '*.ts'", Some("find")),
-        ("grep x a; cat a", Some("read")),
+        ("cat -n a.ts | head -50", Some("read")),
+        ("grep -A 3 -e x --include '*.ts' src 2>/dev/null || echo none", Some("grep")),
+        ("find src -type f -name '*.ts' | sort", Some("find")),
         ("cat", None),
         ("cat > a.ts <<EOF\ngrep x\nEOF", None),
         ("cat a b > c", None),
@@ -46,8 +48,32 @@ fn each_rule_names_its_target() {
 }
 
 #[test]
-fn the_first_rule_whose_target_is_active_decides() {
-    assert_eq!(pick(Host::Pi, &["bash", "grep"], "cat a; grep x a").as_deref(), Some("grep"));
+fn one_call_of_the_tool_must_be_able_to_do_the_whole_command() {
+    for command in [
+        "grep x a; cat a",
+        "make && cat out.txt",
+        "cat a b",
+        "cat *.ts",
+        "cat -A a",
+        "cat a | tail -5",
+        "for f in a b; do cat $f; done",
+        "sed -n '1,5p;9,12p' a",
+        "sed -n '/from/,/to/p' a",
+        "grep -v x a",
+        "grep -o x a",
+        "grep x a b",
+        "grep x a | grep y",
+        "grep x $(git ls-files)",
+        "rg --files",
+        "find . -mtime -1",
+        "find . -name '*.ts' | wc -l",
+    ] {
+        assert_eq!(pick(Host::Pi, &ALL, command), None, "{command}");
+    }
+}
+
+#[test]
+fn the_target_must_be_active() {
     assert_eq!(pick(Host::Pi, &["bash", "read"], "grep x a"), None);
 }
 

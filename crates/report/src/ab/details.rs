@@ -25,21 +25,28 @@ fn errors(tools: &[InArm<ToolErrors>]) -> Table {
             .define("Only tools with errors are listed. Nested calls were made by a script."),
         Column::new("calls").priority(Priority::High).define("Its calls in all of the arm's runs."),
         Column::new("errors").essential().define("Results that the host marked as failed."),
+        Column::new("faults")
+            .priority(Priority::High)
+            .define("Errors where the tool or its use was at fault: no red test, and no refusal."),
         Column::new("rejected")
             .priority(Priority::Low)
             .define("Errors refused before the tool ran."),
         Column::new("commonest messages")
             .essential()
-            .define("With how often each came. A failed shell command is given with its status."),
+            .define("With how often each came, and its kind. Faults come first."),
     ]);
     for tool in tools.iter().filter(|tool| tool.errors > 0) {
-        let messages: Vec<_> =
-            tool.messages.iter().map(|it| format!("{}× {}", it.count, it.message)).collect();
+        let messages: Vec<_> = tool
+            .messages
+            .iter()
+            .map(|it| format!("{}× {}: {}", it.count, it.kind.id(), it.message))
+            .collect();
         table.row([
             Cell::text(&tool.arm),
             Cell::text(format_args!("{}{}", tool.tool, if tool.nested { " (nested)" } else { "" })),
             tool.calls.into(),
             tool.errors.into(),
+            tool.faults.into(),
             tool.rejected.into(),
             messages.join("; ").into(),
         ]);

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use bill::{CallCharge, Charges};
-use confusion::{Excerpt, ListedCall, Signal, Summary, ToolUse};
+use confusion::{ErrorKind, Excerpt, ListedCall, Signal, Summary, ToolUse};
 use serde::Serialize;
 use session_model::Outcome;
 
@@ -57,6 +57,12 @@ pub(super) fn how_many(shown: usize, found: usize, noun: &str) -> String {
 fn title(signal: Signal) -> &'static str {
     match signal {
         Signal::Errors => "Calls that ended in an error",
+        Signal::Faults => "Faults of a tool or of its use",
+        Signal::Kind(ErrorKind::Blocked) => "Calls that a hook or an extension refused",
+        Signal::Kind(_) => "Calls that ended in one kind of error",
+        Signal::Rereads => "Results that showed the same text again",
+        Signal::CutShort => "Results that the host cut short",
+        Signal::Polls => "Calls that only waited",
         Signal::Rejected => "Calls rejected before the tool ran",
         Signal::Denied => "Calls refused or cancelled",
         Signal::Redundant => "Searches that repeat an earlier one",
@@ -79,7 +85,7 @@ pub(super) fn document(
     });
     document.subtitle(how_many(calls.len(), found, "call"));
     let unknown = match which {
-        CallList::Showing(Signal::Errors | Signal::Rejected | Signal::Denied) => {
+        CallList::Showing(signal) if signal.is_about_errors() => {
             let calls: u64 = summary
                 .tools
                 .iter()
@@ -106,9 +112,7 @@ pub(super) fn document(
 
 fn item(Listed { call, charge }: &Listed, which: CallList) -> String {
     let mut facts = vec![call.tool.clone()];
-    facts.extend(
-        call.outcome.filter(|outcome| outcome.is_error()).map(|outcome| outcome.id().to_owned()),
-    );
+    facts.extend(call.kind.map(|kind| kind.id().to_owned()));
     facts.extend(call.instead_of.as_ref().map(|target| {
         format!("instead of {target}{}", if call.inferred { " (inferred)" } else { "" })
     }));
@@ -142,6 +146,7 @@ fn table(calls: &[Listed]) -> Table {
         "error",
         "usd",
         "carried tokens",
+        "kind",
     ];
     let mut table = Table::new(headings.map(Column::new));
     for Listed { call, charge } in calls {
@@ -159,6 +164,7 @@ fn table(calls: &[Listed]) -> Table {
             call.error.as_deref().into(),
             charge.usd.into(),
             charge.carried_tokens.into(),
+            call.kind.map(ErrorKind::id).into(),
         ]);
     }
     table

@@ -158,6 +158,7 @@ impl LogFile {
             request,
             parent: call.parent,
             continues: call.continues,
+            is_poll: call.is_poll,
             tool: call.tool,
             role: call.role,
             tools_recorded: branch.tools_recorded,

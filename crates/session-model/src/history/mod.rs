@@ -235,6 +235,12 @@ impl<'a> LocatedCall<'a> {
         self.file.conversation(&self.origin)
     }
 
+    /// The calls after it in its log, of any conversation and copies included.
+    pub fn later(&self) -> impl Iterator<Item = Self> + Clone + use<'a> {
+        let (this, rows) = (*self, self.file.calls.iter().enumerate().skip(self.id.index() + 1));
+        rows.map(move |(index, row)| Self { id: CallId::at(index), row, ..this })
+    }
+
     /// Its tool's name.
     pub fn tool_name(&self) -> &'a str {
         self.file.tool(self.tool)

@@ -34,8 +34,7 @@ impl PathFinder {
             self.add(file, call.id, names);
         }
         for head in call.script.iter().flat_map(|script| script.heads()) {
-            if let Some(folder) = (head.program() == "cd").then(|| head.operands().next()).flatten()
-            {
+            if let Some(folder) = head.destination() {
                 path::resolve(&self.folder, folder, &mut self.resolved);
                 std::mem::swap(&mut self.folder, &mut self.resolved);
             }

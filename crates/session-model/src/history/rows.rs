@@ -135,6 +135,8 @@ pub struct CallRow {
     pub parent: Option<CallId>,
     /// The call whose work it polls or feeds.
     pub continues: Option<CallId>,
+    /// Whether it only waits: it asks after work that is under way, or sleeps.
+    pub is_poll: bool,
     /// The tool.
     pub tool: ToolId,
     /// The shell command that it runs or polls.

@@ -1,6 +1,7 @@
 //! One reader for each log format. Vendors' field names, wordings and tool names stay in here.
 //!
 //! To add a format, write a [`Reader`], describe it with a [`Format`], and give it a [`Host`].
+//! Its error messages go into a table of [`Wordings`], in a `wordings.rs` beside the reader.
 
 pub(crate) mod atif;
 pub(crate) mod claude;
@@ -14,6 +15,7 @@ mod pairing;
 mod patch;
 pub(crate) mod pi;
 mod sink;
+mod wordings;
 
 use std::path::{Path, PathBuf};
 
@@ -21,6 +23,7 @@ pub(crate) use claude::SIDECAR_ENDING;
 pub(crate) use dispatch::Dispatch;
 pub(crate) use sink::{ReadOptions, Sink};
 
+use self::wordings::Wordings;
 use crate::input::{Body, FindBody, Unread};
 use crate::{Habits, Host, Json, NotASession, ToolKind};
 
@@ -48,6 +51,10 @@ pub(crate) struct Format {
     body: Option<FindBody>,
     /// The host's own tools.
     tool: fn(&str) -> Option<ToolKind>,
+    /// Whether a call of one of them only asks after work that is under way.
+    is_poll: fn(&str, Json<'_>) -> bool,
+    /// The words that it puts into results.
+    wordings: &'static Wordings,
     /// The arguments in which its tools take a file or folder, and a shell command.
     path_arguments: &'static [&'static str],
     command_arguments: &'static [&'static str],

@@ -65,8 +65,9 @@ impl Script {
 }
 
 impl Command<'_> {
+    /// Whether it does more than prepare for other commands, or head their output.
     #[rustfmt::skip]
-    fn does_work(&self) -> bool {
+    pub fn does_work(&self) -> bool {
         match self.program {
             "cd" | "pushd" | "popd" | "export" | "set" | "unset" | "source" | "." | "true" | ":"
             | "for" | "select" | "case" | "[" | "[[" | "test" | "sleep" | "local" | "exit" => false,
@@ -76,7 +77,8 @@ impl Command<'_> {
         }
     }
 
-    fn label(&self, programs: &Programs, label: &mut String) {
+    /// Makes `label` its program, past any wrappers and with its subcommand.
+    pub fn label(&self, programs: &Programs, label: &mut String) {
         let (mut program, mut words) = (self.program, self.arguments());
         loop {
             label.clear();

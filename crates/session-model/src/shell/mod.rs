@@ -53,7 +53,14 @@ impl Script {
         self.commands().filter(|command| command.is_head)
     }
 
-    fn commands(&self) -> impl Iterator<Item = Command<'_>> {
+    /// Whether it sleeps and does nothing else, but for printing a word or two.
+    pub(crate) fn only_sleeps(&self) -> bool {
+        let mut others = self.commands().filter(|command| command.program != "echo").peekable();
+        others.peek().is_some() && others.all(|command| command.program == "sleep")
+    }
+
+    /// All its commands, in order.
+    pub fn commands(&self) -> impl Iterator<Item = Command<'_>> {
         self.commands.iter().enumerate().map(|(index, simple)| Command {
             is_head: simple.is_head,
             ..self.command(&simple.words, index < simple.diverted_from)
@@ -87,6 +94,11 @@ impl<'a> Command<'a> {
         self.program
     }
 
+    /// Whether nothing is piped or fed into it.
+    pub fn is_head(&self) -> bool {
+        self.is_head
+    }
+
     /// Whether its output goes to no file, and through nothing but text filters.
     pub fn reaches_model(&self) -> bool {
         self.reaches_model
@@ -111,8 +123,13 @@ impl<'a> Command<'a> {
         })
     }
 
+    /// The folder that it changes to, if it is a `cd`.
+    pub fn destination(&self) -> Option<&'a str> {
+        matches!(self.program, "cd" | "pushd").then(|| self.operands().next()).flatten()
+    }
+
     /// The files that it prints, if it is one of the usual ways to read them.
-    pub(crate) fn files_shown(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+    pub fn files_shown(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let (is_sed, program) = (self.program == "sed", self.program);
         let prints = match program {
             "cat" | "nl" | "head" | "tail" => true,
@@ -134,7 +151,8 @@ impl<'a> Command<'a> {
         })
     }
 
-    fn is_text_filter(&self) -> bool {
+    /// Whether it passes on some of its input.
+    pub fn is_text_filter(&self) -> bool {
         TEXT_FILTERS.contains(&self.program)
     }
 }

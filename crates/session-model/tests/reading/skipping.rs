@@ -85,6 +85,7 @@ fn records(host: Host, bulk: &Value) -> Vec<Value> {
             ("response_item", json!({"type": "reasoning", "summary": text, "encrypted_content": bulk})),
             ("response_item", json!({"type": "custom_tool_call", "call_id": "call_3", "name": "exec", "input": ""})),
             ("event_msg", json!({"type": "item_completed", "item": {"type": "CommandExecution", "id": "exec-1", "command": [body], "aggregated_output": bulk, "exit_code": 1}})),
+            ("event_msg", json!({"type": "item_completed", "item": {"type": "CommandExecution", "id": "exec-2", "command": [body], "status": "completed", "aggregated_output": bulk, "exit_code": 0}})),
             ("response_item", json!({"type": "agent_message", "id": "m", "author": "/root", "recipient": "/root/a", "content": text})),
             ("event_msg", json!({"type": "token_count", "info": {"last_token_usage": {"input_tokens": 7}}, "rate_limits": {"primary": {"a": bulk}, "plan": body}})),
             ("compacted", json!({"replacement_history": bulk})),

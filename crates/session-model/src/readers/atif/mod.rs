@@ -11,7 +11,7 @@ use foldhash::HashMap;
 
 use self::usage::{Counts, Tally};
 use super::content::text_of;
-use super::{Format, Reader, Sink};
+use super::{Format, Reader, Sink, Wordings};
 use crate::input::Body;
 use crate::{
     ConversationId, EventKind, Habits, Host, Identity, Json, Outcome, PromptKind, Role, Timestamp,
@@ -36,6 +36,13 @@ pub(crate) static FORMAT: Format = Format {
     unread: None,
     body: None,
     tool: kind,
+    is_poll: |name, arguments| own_formats().any(|format| (format.is_poll)(name, arguments)),
+    wordings: &Wordings {
+        messages: &[],
+        parameters: &[],
+        output: |text| text,
+        is_cut_short: |_| false,
+    },
     path_arguments: &["path", "file_path", "absolute_path", "dir_path"],
     command_arguments: &["command", "cmd", "keystrokes"],
 };
@@ -49,11 +56,13 @@ fn kind(name: &str) -> Option<ToolKind> {
     match name {
         "bash_command" | "execute_bash" | "terminal" => Some(Role::Shell.into()),
         "str_replace_editor" | "file_editor" => Some(Role::Edit.into()),
-        _ => Host::ALL
-            .iter()
-            .filter(|host| !host.habits().retells_other_logs)
-            .find_map(|host| (host.format().tool)(name)),
+        _ => own_formats().find_map(|format| (format.tool)(name)),
     }
+}
+
+/// The formats that hosts write themselves.
+fn own_formats() -> impl Iterator<Item = &'static Format> {
+    Host::ALL.into_iter().map(Host::format).filter(|format| !format.habits.retells_other_logs)
 }
 
 struct Atif;

@@ -19,6 +19,7 @@ mod unread;
 mod unused;
 mod usage;
 mod user;
+mod wordings;
 
 use self::conversations::Conversations;
 use self::entry::Entry;
@@ -55,6 +56,8 @@ pub(crate) static FORMAT: Format = Format {
     unread: Some(unread::find),
     body: None,
     tool: tools::kind,
+    is_poll: tools::is_poll,
+    wordings: &wordings::WORDINGS,
     path_arguments: &["file_path", "path", "notebook_path"],
     command_arguments: &["command"],
 };

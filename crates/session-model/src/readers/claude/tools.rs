@@ -1,32 +1,11 @@
-//! Claude Code's tool names and error wordings.
+//! Claude Code's tools, and how their calls end.
 
 use super::entry::Entry;
-use crate::readers::content::starts_with_any;
+use super::wordings::{self, WORDINGS};
 use crate::readers::sink::CallEnd;
-use crate::{Json, Millis, Outcome, Role, ToolKind};
+use crate::{ErrorKind, Json, Millis, Outcome, Role, ToolKind};
 
 const DEFAULT_SHELL_TIMEOUT: Millis = Millis::from_secs(120);
-
-const REJECTED: &[&str] =
-    &["InputValidationError", "Error: No such tool available", "No such tool available"];
-
-const DENIED: &[&str] = &[
-    "The user doesn't want to",
-    "Permission for this ",
-    "Permission to use ",
-    "Permission to read ",
-    "Permission to edit ",
-    "Claude requested permissions to",
-    "This command requires approval",
-    "This Bash command contains multiple operations",
-    "Sibling tool call errored",
-    "Cancelled: parallel tool call",
-    "[Request interrupted by user",
-    "User rejected tool use",
-    "Execution stopped by PreToolUse hook",
-    "Hook PreToolUse:",
-    "PreToolUse:",
-];
 
 pub(super) fn kind(name: &str) -> Option<ToolKind> {
     Some(match name {
@@ -49,6 +28,10 @@ pub(super) fn kind(name: &str) -> Option<ToolKind> {
 pub(super) fn role(name: &str, arguments: Json<'_>) -> Option<Role> {
     (name == "TaskOutput" && arguments.get("task_id").text().starts_with('a'))
         .then_some(Role::Agent)
+}
+
+pub(super) fn is_poll(name: &str, _: Json<'_>) -> bool {
+    matches!(name, "TaskOutput" | "BashOutput" | "AgentOutputTool")
 }
 
 /// The task in the background that a call asks after.
@@ -83,49 +66,52 @@ pub(super) fn ending(call: &str, is_error: bool, text: &str, entry: &Entry<'_>) 
         "backgroundTaskId",
     ]);
     CallEnd {
-        outcome: if is_error { failure(call, text, entry) } else { Outcome::Success },
         duration: millis.or(of_agent).millis().or(seconds.f64().map(Millis::from_secs_f64)),
         // At its timeout a command is either killed or moved to the background.
         timed_out: background.exists() || (is_error && text.contains("Command timed out")),
-        ..Outcome::Success.into()
+        ..if is_error { failure(call, text, entry) } else { Outcome::Success.into() }
     }
 }
 
 /// Classes a result marked as an error: by the entry's fields where it has them, else by wording.
-fn failure(call: &str, text: &str, entry: &Entry<'_>) -> Outcome {
+fn failure(call: &str, text: &str, entry: &Entry<'_>) -> CallEnd {
     let mut notes = entry.record.get("tool_result_meta").items();
     let note = notes.find(|note| note.get("id").text() == call).unwrap_or_default();
     let field = |in_file, in_stream| entry.record.get(in_file).or(note.get(in_stream));
 
     let ended = field("toolCallEnded", "call_ended").text();
-    if field("toolDenialKind", "non_execution_kind").exists()
-        || matches!(
-            ended,
-            "user_interrupted"
-                | "not_started"
-                | "refused"
-                | "stopped_before_run"
-                | "stopped_during_run"
-                | "task_stopped"
-        )
-    {
-        return Outcome::Denied;
-    }
-    if field("toolInputInvalid", "input_invalid").is_true() || ended == "target_unavailable" {
-        return Outcome::Rejected;
-    }
-    let text = text.trim_start_matches("<tool_use_error>");
-    let first_line = text.lines().next().unwrap_or_default();
-    if starts_with_any(text, REJECTED) {
-        Outcome::Rejected
-    } else if starts_with_any(text, DENIED)
-        || first_line.contains(" was blocked. For security, Claude Code")
-        || first_line.contains(" operation blocked by hook")
-        || (first_line.starts_with("Exit code") && text.contains("[Request interrupted by user"))
-        || field("permissionDecision", "permission_decision").get("decision").text() == "reject"
-    {
-        Outcome::Denied
+    let denial = field("toolDenialKind", "non_execution_kind");
+    let decision = field("permissionDecision", "permission_decision");
+    let is_rejected_by = |source| {
+        decision.get("decision").text() == "reject" && decision.get("source").text() == source
+    };
+    let exit = wordings::exit(text);
+    let was_stopped = matches!(
+        ended,
+        "user_interrupted"
+            | "not_started"
+            | "stopped_before_run"
+            | "stopped_during_run"
+            | "task_stopped"
+    );
+    if is_rejected_by("hook") {
+        CallEnd::refused(ErrorKind::Blocked)
+    } else if was_stopped || matches!(denial.text(), "interrupted" | "cancelled") {
+        CallEnd::refused(ErrorKind::Cancelled)
+    } else if denial.exists() || ended == "refused" {
+        Outcome::Denied.into()
+    } else if field("toolInputInvalid", "input_invalid").is_true() {
+        Outcome::Rejected.into()
+    } else if ended == "target_unavailable" {
+        CallEnd { error: Some(ErrorKind::UnknownTool), ..Outcome::Rejected.into() }
+    } else if exit.is_some() && text.contains("[Request interrupted by user") {
+        CallEnd::refused(ErrorKind::Cancelled)
     } else {
-        Outcome::Failed
+        let outcome = match WORDINGS.outcome(wordings::untagged(text)) {
+            Some(Outcome::Rejected) => Outcome::Rejected,
+            _ if decision.get("decision").text() == "reject" => Outcome::Denied,
+            worded => worded.unwrap_or(Outcome::Failed),
+        };
+        CallEnd { exit_code: exit.map(|(code, _)| code), ..outcome.into() }
     }
 }

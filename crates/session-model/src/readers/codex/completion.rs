@@ -7,6 +7,7 @@ use simd_json::Node;
 
 use super::{output, tools};
 use crate::readers::Sink;
+use crate::readers::content::text_of;
 use crate::readers::pairing::OpenCall;
 use crate::readers::patch::Patch;
 use crate::readers::sink::{CallEnd, NewCall};
@@ -50,9 +51,8 @@ impl Work {
 
 pub(super) struct Completion<'a> {
     pub(super) work: Work,
+    /// Its exit code is negative for a command that could not start, or was killed.
     pub(super) end: CallEnd,
-    /// Negative for a command that could not start, or was killed.
-    pub(super) exit_code: Option<f64>,
     event: Json<'a>,
 }
 
@@ -74,12 +74,14 @@ impl<'a> Completion<'a> {
         };
         let duration = duration.get("secs").f64().zip(duration.get("nanos").f64());
         let duration = duration.map(|(secs, nanos)| Millis::from_secs_f64(secs + nanos / 1e9));
-        Self { work, end: CallEnd { duration, ..outcome.into() }, exit_code, event }
+        let end =
+            CallEnd { duration, exit_code: exit_code.map(|code| code as i32), ..outcome.into() };
+        Self { work, end, event }
     }
 
     /// How a command that had been running ended. One that Codex killed did not fail.
     pub(super) fn late_outcome(&self) -> Outcome {
-        let was_killed = self.exit_code.is_some_and(|code| code < 0.0);
+        let was_killed = self.end.exit_code.is_some_and(i32::is_negative);
         if was_killed { Outcome::Success } else { self.end.outcome }
     }
 
@@ -105,6 +107,15 @@ impl<'a> Completion<'a> {
 
     fn invocation(&self) -> Json<'a> {
         self.event.get("invocation").or(self.event)
+    }
+
+    /// What the call printed, if it failed. Otherwise the log's copy is not read.
+    pub(super) fn error_text(&self) -> Cow<'a, str> {
+        if !self.end.outcome.is_error() {
+            return "".into();
+        }
+        let [output, stderr, error] = self.event.pick(["aggregated_output", "stderr", "error"]);
+        text_of(output.or(stderr).or(self.content()).or(error.get("message")))
     }
 
     /// What an MCP tool gave back.

@@ -17,6 +17,7 @@ mod tools;
 mod turn;
 mod unread;
 mod usage;
+mod wordings;
 
 use self::calls::Calls;
 use self::completion::Work;
@@ -50,6 +51,8 @@ pub(crate) static FORMAT: Format = Format {
     unread: Some(unread::find),
     body: Some(unread::body),
     tool: tools::kind,
+    is_poll: tools::is_poll,
+    wordings: &wordings::WORDINGS,
     path_arguments: &["file_path", "path", "dir_path"],
     command_arguments: &["cmd", "command"],
 };

@@ -2,66 +2,10 @@
 //!
 //! Only the header that Codex writes is believed, never the command's own text below it.
 
+use super::wordings::{self, HEADERS, WORDINGS};
 use crate::readers::content::starts_with_any;
 use crate::readers::sink::CallEnd;
-use crate::{Millis, Outcome, Role};
-
-const REJECTED: &[&str] = &[
-    "failed to parse function arguments",
-    "unsupported call:",
-    "unsupported custom tool call:",
-    "timeout_ms must be",
-];
-const DENIED: &[&str] = &[
-    "aborted by user",
-    "command aborted by user",
-    "exec command rejected by user",
-    "patch rejected by user",
-    "rejected by user",
-    "rejected by configuration",
-    "approval policy is ",
-    "write_stdin rejected:",
-    "user rejected MCP tool call",
-    "user cancelled MCP tool call",
-    "MCP tool call cancelled",
-    "MCP tool call blocked by",
-    "MCP tool call requires approval",
-    "Command blocked by PreToolUse hook",
-    "Tool call blocked by PreToolUse hook",
-    "PermissionRequest hook denied",
-    "This action was rejected due to unacceptable risk",
-    "Automatic approval review ",
-    "automatic approval review ",
-    "The automatic permission approval review",
-    "Network access to \"",
-    "Network access was ",
-];
-const FAILED: &[&str] = &[
-    "apply_patch verification failed",
-    "patch rejected",
-    "exec_command failed",
-    "write_stdin failed",
-    "execution error:",
-    "failed in sandbox",
-    "tool call error:",
-    "MCP tool call error:",
-    "unknown MCP server",
-    "resources/list failed",
-    "resources/read failed",
-    "resources/templates/list failed",
-    "command timed out after",
-    "unable to locate image",
-    "unable to process image",
-    "image path `",
-    "view_image is not allowed",
-    "update_plan is a TODO",
-    "request_user_input is unavailable",
-    "collab spawn failed",
-    "collab tool failed",
-    "agent with id ",
-    "invalid agent id",
-    "Agent depth limit reached",
-];
+use crate::{ErrorKind, Millis, Outcome, Role};
 
 /// The exit code of a command that was stopped at its timeout.
 const TIMEOUT_CODE: &str = "124";
@@ -99,6 +43,7 @@ impl From<Outcome> for Report<'_> {
 impl Report<'_> {
     fn exit(&mut self, code: &str) {
         (self.progress, self.end.timed_out) = (Progress::Exited, code == TIMEOUT_CODE);
+        self.end.exit_code = code.parse().ok();
         if code != "0" {
             self.end.outcome = Outcome::Failed;
         }
@@ -107,7 +52,7 @@ impl Report<'_> {
 
 #[inline]
 pub(super) fn report(text: &str, role: Role) -> Report<'_> {
-    if starts_with_any(text, &["Chunk ID:", "Exit code:", "Wall time", "Script ", "Process "]) {
+    if starts_with_any(text, HEADERS) {
         header(text, role)
     } else if text.starts_with("Command:") {
         // The quoted command may span lines, so the rest of the header is found from its end.
@@ -127,18 +72,9 @@ pub(super) fn report(text: &str, role: Role) -> Report<'_> {
 
 /// What a message of Codex's own, in place of an output, says.
 pub(super) fn opening_words(text: &str) -> Outcome {
-    let line = || text.lines().next().unwrap_or_default();
-    if starts_with_any(text, REJECTED) {
-        Outcome::Rejected
-    } else if text == "aborted"
-        || starts_with_any(text, DENIED)
-        || (text.starts_with('`') && line().contains("` rejected: "))
-    {
-        Outcome::Denied
-    } else if starts_with_any(text, FAILED) {
-        if wraps_refusal(line()) { Outcome::Denied } else { Outcome::Failed }
-    } else {
-        Outcome::Success
+    match WORDINGS.outcome(text) {
+        Some(Outcome::Failed) if text.lines().next().is_some_and(wraps_refusal) => Outcome::Denied,
+        worded => worded.unwrap_or(Outcome::Success),
     }
 }
 
@@ -172,17 +108,16 @@ fn header(text: &str, role: Role) -> Report<'_> {
         } else if line == "Script completed" {
             report.progress = Progress::Completed;
         } else if line == "Script failed" {
-            let error = text.rsplit_once("Script error:").map_or("", |(_, rest)| rest.trim_start());
+            let error = wordings::script_error(text).unwrap_or_default();
             (report.end.outcome, report.progress) = (thrown(error), Progress::Threw(error));
         } else if line.starts_with("aborted by user") {
-            report.end.outcome = Outcome::Denied;
+            (report.end.outcome, report.end.error) = (Outcome::Denied, Some(ErrorKind::Cancelled));
         }
     }
     // A refused MCP call has the usual header, and the refusal for its output.
     if role == Role::Other && report.progress == Progress::Untold {
         let body = text.split_once("\nOutput:\n").map_or("", |(_, body)| body);
-        if starts_with_any(body.strip_prefix(r#"[{"type":"text","text":""#).unwrap_or(body), DENIED)
-        {
+        if WORDINGS.outcome(wordings::first_block(body)) == Some(Outcome::Denied) {
             report.end.outcome = Outcome::Denied;
         }
     }
@@ -191,9 +126,6 @@ fn header(text: &str, role: Role) -> Report<'_> {
 
 /// The outcome that an error, a script's or an MCP call's, stands for.
 pub(super) fn thrown(error: &str) -> Outcome {
-    if missing_tool(error).is_some() {
-        return Outcome::Rejected;
-    }
     Some(opening_words(error)).filter(|outcome| outcome.is_error()).unwrap_or(Outcome::Failed)
 }
 

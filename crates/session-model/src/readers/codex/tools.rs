@@ -27,6 +27,17 @@ pub(super) fn kind(name: &str) -> Option<ToolKind> {
     })
 }
 
+pub(super) fn is_poll(name: &str, arguments: Json<'_>) -> bool {
+    match name {
+        "write_stdin" => {
+            let [process, input] = arguments.pick(["session_id", "chars"]);
+            process.exists() && input.text().is_empty()
+        }
+        "wait" => !arguments.get("terminate").is_true(),
+        _ => name.ends_with("wait_agent") && !name.starts_with(MCP),
+    }
+}
+
 /// A tool's name with its namespace, in the form that the other hosts give MCP tools.
 #[inline]
 pub(super) fn full_name<'a>(namespace: &str, name: &'a str) -> Cow<'a, str> {

@@ -48,7 +48,9 @@ fn bulk(line: &[u8], start: usize) -> Option<usize> {
     } else if payload.starts_with(br#"{"type":"reasoning""#) {
         ENCRYPTED.end(line, start)
     } else if payload.starts_with(br#"{"type":"item_completed""#) {
-        COMMAND_OUTPUT.end(line, COMMAND.end_in_head(line, start + 2 * HEAD)?)
+        let output = COMMAND_OUTPUT.end(line, COMMAND.end_in_head(line, start + 2 * HEAD)?)?;
+        // Why a script's command failed is logged nowhere else.
+        line[..output].ends_with(br#""completed","aggregated_output":"#).then_some(output)
     } else if is_type(b"\"session_meta") {
         INSTRUCTIONS.end(line, start)
     } else {

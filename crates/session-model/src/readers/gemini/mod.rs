@@ -8,6 +8,7 @@ mod calls;
 mod places;
 mod prompts;
 mod tools;
+mod wordings;
 
 use std::path::{Path, PathBuf};
 
@@ -47,6 +48,8 @@ pub(crate) static FORMAT: Format = Format {
     unread: None,
     body: None,
     tool: tools::kind,
+    is_poll: tools::is_poll,
+    wordings: &wordings::WORDINGS,
     path_arguments: &["file_path", "absolute_path", "dir_path", "path"],
     command_arguments: &["command"],
 };

@@ -1,22 +1,8 @@
-//! Gemini CLI's tool names and result wordings.
+//! Gemini CLI's tools, and how their calls end.
 
-use crate::readers::content::starts_with_any;
+use super::wordings::{WORDINGS, command_fields, unwrapped};
 use crate::readers::sink::CallEnd;
-use crate::{Outcome, Role, ToolKind};
-
-const REJECTIONS: &[&str] = &["params ", "params/", "Unauthorized tool call:"];
-
-/// How a refusal by a person, a policy, a hook or the shell tool's own guard begins.
-const REFUSALS: &[&str] = &[
-    "[Operation Cancelled]",
-    "Agent execution stopped by hook",
-    "Command injection detected",
-    "Command rejected",
-    "Command was cancelled by user",
-    "Tool execution blocked",
-    "Tool execution denied by policy",
-    "Tool execution for \"",
-];
+use crate::{Json, Outcome, Role, ToolKind};
 
 pub(super) fn kind(name: &str) -> Option<ToolKind> {
     Some(match name {
@@ -35,17 +21,21 @@ pub(super) fn kind(name: &str) -> Option<ToolKind> {
     })
 }
 
+pub(super) fn is_poll(name: &str, _: Json<'_>) -> bool {
+    name == "read_background_output"
+}
+
 /// The status `success` only says that the tool returned: a command or a subagent may have failed.
 pub(super) fn end(role: Role, status: &str, text: &str) -> CallEnd {
     let text = unwrapped(text);
     let (is_error, is_shell) = (status == "error", role == Role::Shell);
     let timed_out = is_shell && text.starts_with("Command was automatically cancelled");
-    let is_unknown_tool = text.starts_with("Tool \"") && text.contains("\" not found");
+    let worded = (is_error || is_shell).then(|| WORDINGS.outcome(text)).flatten();
     let outcome = if timed_out {
         Outcome::Failed
-    } else if status == "cancelled" || ((is_error || is_shell) && starts_with_any(text, REFUSALS)) {
+    } else if status == "cancelled" || worded == Some(Outcome::Denied) {
         Outcome::Denied
-    } else if is_error && (is_unknown_tool || starts_with_any(text, REJECTIONS)) {
+    } else if is_error && worded == Some(Outcome::Rejected) {
         Outcome::Rejected
     } else if is_error
         || (is_shell && command_failed(text))
@@ -55,7 +45,9 @@ pub(super) fn end(role: Role, status: &str, text: &str) -> CallEnd {
     } else {
         Outcome::Success
     };
-    CallEnd { timed_out, ..outcome.into() }
+    let exit = is_shell.then(|| command_fields(text).find(|(name, _)| *name == "Exit Code"));
+    let exit_code = exit.flatten().and_then(|(_, code)| code.parse().ok());
+    CallEnd { timed_out, exit_code, ..outcome.into() }
 }
 
 /// The id of the process that a shell call left running.
@@ -66,20 +58,8 @@ pub(super) fn background_process(text: &str) -> Option<u64> {
     rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
-fn unwrapped(text: &str) -> &str {
-    match text.strip_prefix("<untrusted_context>\n") {
-        Some(inside) => inside.rsplit_once("\n</untrusted_context>").map_or(inside, |(own, _)| own),
-        None => text,
-    }
-}
-
-/// Reads the lines that follow a command's output. Older versions write them all, also on success.
 fn command_failed(text: &str) -> bool {
-    let text = text.rsplit_once("\nProcess Group PGID: ").map_or(text, |(before, _)| before);
-    let fields =
-        text.lines().rev().map_while(|line| line.trim_matches(['[', ']']).split_once(": "));
-    fields
-        .take_while(|(name, _)| matches!(*name, "Exit Code" | "Signal" | "Background PIDs"))
+    command_fields(text)
         .any(|(name, value)| name != "Background PIDs" && !matches!(value, "0" | "(none)"))
 }
 

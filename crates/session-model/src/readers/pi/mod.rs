@@ -17,6 +17,7 @@ mod tools;
 mod toolset;
 mod unread;
 mod usage;
+mod wordings;
 
 use std::path::{Path, PathBuf};
 
@@ -50,6 +51,8 @@ pub(crate) static FORMAT: Format = Format {
     unread: Some(unread::find),
     body: Some(unread::body),
     tool: tools::kind,
+    is_poll: tools::is_poll,
+    wordings: &wordings::WORDINGS,
     path_arguments: &["path", "file_path"],
     command_arguments: &["command"],
 };

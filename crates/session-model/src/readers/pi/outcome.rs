@@ -1,61 +1,34 @@
 //! How a call ended, by its result's wording and `details`.
 
-use crate::readers::content::starts_with_any;
+use super::wordings::{EXITED, WORDINGS};
 use crate::readers::sink::CallEnd;
-use crate::{Json, Outcome};
-
-/// How the first line of a call that could not run begins.
-const REJECTIONS: &[&str] = &[
-    "Validation failed for tool",
-    "Invalid arguments for tool",
-    "Tool call was not executed because",
-    "Not executed: ",
-];
-
-/// The same for a call that was refused or cancelled: in Pi, then in oh-my-pi and OpenClaw.
-const REFUSALS: &[&str] = &[
-    "Tool execution was blocked",
-    "Blocked by user",
-    "Extension failed, blocking execution",
-    "Skipped due to ",
-    "Blocked: ",
-    "Tool call denied by user",
-    "Tool execution was aborted",
-    "Tool was not executed because the run was aborted",
-    "Tool call blocked ",
-    "exec denied",
-];
+use crate::{ErrorKind, Json, Outcome};
 
 /// Classes a result that is marked as an error. `never_ran` says that the log shows as much: with
 /// good arguments for a known tool, an extension has then refused it, in words of its own.
 pub(super) fn of_error(text: &str, details: Json<'_>, never_ran: bool) -> CallEnd {
-    let first = text.lines().next().unwrap_or_default();
     // `bash` gives its reason on the last line.
     let last = text.trim_end().rsplit('\n').next().unwrap_or_default();
-    let says = |phrases: &[&str]| {
-        first.starts_with("Tool ") && phrases.iter().any(|phrase| first.contains(phrase))
-    };
-    let detailed = of_details(details);
+    let (detailed, worded) = (of_details(details), WORDINGS.outcome(text));
     let timed_out = detailed.timed_out || last.starts_with("Command timed out");
-    let outcome = if timed_out || last.starts_with("Command exited with code") {
-        Outcome::Failed
-    } else if first.starts_with("[openclaw] missing tool result") {
-        Outcome::Unknown
-    } else if starts_with_any(first, REJECTIONS)
-        || says(&[" not found", " is not available", "\" was not executed: "])
-    {
-        Outcome::Rejected
-    } else if never_ran
-        || detailed.outcome == Outcome::Denied
-        || matches!(last, "Command aborted" | "Operation aborted")
-        || starts_with_any(first, REFUSALS)
-        || says(&[" is blocked by ", " requires approval"])
-    {
-        Outcome::Denied
+    if timed_out || last.starts_with(EXITED) {
+        let exit_code = last.strip_prefix(EXITED).and_then(|code| code.parse().ok());
+        CallEnd { timed_out, exit_code, ..Outcome::Failed.into() }
+    } else if text.starts_with("[openclaw] missing tool result") {
+        Outcome::Unknown.into()
+    } else if worded == Some(Outcome::Rejected) {
+        Outcome::Rejected.into()
+    } else if detailed.outcome == Outcome::Denied {
+        detailed
+    } else if matches!(last, "Command aborted" | "Operation aborted") {
+        CallEnd::refused(ErrorKind::Cancelled)
+    } else if worded == Some(Outcome::Denied) {
+        Outcome::Denied.into()
+    } else if never_ran {
+        CallEnd::refused(ErrorKind::Blocked)
     } else {
-        Outcome::Failed
-    };
-    CallEnd { timed_out, ..outcome.into() }
+        CallEnd { exit_code: detailed.exit_code, ..Outcome::Failed.into() }
+    }
 }
 
 /// OpenClaw's tools, and many extensions', return a failure instead of throwing it. This is
@@ -72,11 +45,19 @@ pub(super) fn of_details(details: Json<'_>) -> CallEnd {
         "blocked" | "denied" | "forbidden" | "disabled" | "approval-unavailable" => Outcome::Denied,
         "aborted" | "cancelled" | "canceled" | "killed" => Outcome::Denied,
         "approval-pending" => Outcome::Unknown,
-        _ if has_error && starts_with_any(error.text(), REFUSALS) => Outcome::Denied,
+        _ if has_error && WORDINGS.outcome(error.text()) == Some(Outcome::Denied) => {
+            Outcome::Denied
+        }
         "error" | "failed" | "failure" | "unavailable" | "invalid" => Outcome::Failed,
         _ if timed_out || has_error || verdict == Some(false) => Outcome::Failed,
         _ if code.f64().is_some_and(|code| code != 0.0) => Outcome::Failed,
         _ => Outcome::Success,
     };
-    CallEnd { timed_out, ..outcome.into() }
+    let error = match status {
+        "blocked" => Some(ErrorKind::Blocked),
+        "aborted" | "cancelled" | "canceled" | "killed" => Some(ErrorKind::Cancelled),
+        "invalid" => Some(ErrorKind::BadArguments),
+        _ => None,
+    };
+    CallEnd { timed_out, error, exit_code: code.f64().map(|code| code as i32), ..outcome.into() }
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::tools::POLL;
 use super::{outcome, subagents, tools, usage};
 use crate::input::Body;
 use crate::readers::Sink;
@@ -13,10 +14,7 @@ use crate::{CallId, EventKind, Identity, Json, Outcome, Role};
 /// Pi lists no more of a script's calls.
 const LISTED_CALLS: usize = 256;
 
-/// OpenClaw's tool for commands that its `exec` left running.
-const POLL: &str = "process";
-
-/// What that tool says when it has stopped a command, under the status `failed`.
+/// What [`POLL`] says when it has stopped a command, under the status `failed`.
 const STOPPED: &[&str] = &["Killed session", "Termination requested", "Removed session"];
 
 #[derive(Default)]
@@ -77,7 +75,7 @@ impl Results {
         };
         if name.text() == POLL {
             if self.end_command(details, sink) || starts_with_any(&text, STOPPED) {
-                end = Outcome::Success.into();
+                end = CallEnd { exit_code: end.exit_code, ..Outcome::Success.into() };
             }
         } else if call.role == Role::Shell {
             self.note_running(details, call.id);
@@ -127,12 +125,13 @@ fn nested_calls(nested: Json<'_>, script: &OpenCall, sink: &mut Sink<'_>) {
             ..NewCall::default()
         };
         let call = tools::call(call, sink);
+        let error = inner.get("error").text();
         let end = match inner.get("status").text() {
             "ok" => Outcome::Success.into(),
-            "error" => outcome::of_error(inner.get("error").text(), Json::NULL, false),
+            "error" => outcome::of_error(error, Json::NULL, false),
             _ => Outcome::Unknown.into(),
         };
-        sink.result(&call, CallEnd { duration: inner.get("durationMs").millis(), ..end }, "");
+        sink.result(&call, CallEnd { duration: inner.get("durationMs").millis(), ..end }, error);
     }
 }
 

@@ -4,7 +4,10 @@ use crate::readers::Sink;
 use crate::readers::pairing::OpenCall;
 use crate::readers::patch::Patch;
 use crate::readers::sink::NewCall;
-use crate::{Millis, Role, ToolKind};
+use crate::{Json, Millis, Role, ToolKind};
+
+/// OpenClaw's tool for commands that its `exec` left running.
+pub(super) const POLL: &str = "process";
 
 pub(super) fn kind(name: &str) -> Option<ToolKind> {
     Some(match name {
@@ -20,6 +23,11 @@ pub(super) fn kind(name: &str) -> Option<ToolKind> {
         "sessions_spawn" | "sessions_send" | "sessions_yield" | "agents_wait" => Role::Agent.into(),
         _ => return None,
     })
+}
+
+pub(super) fn is_poll(name: &str, arguments: Json<'_>) -> bool {
+    matches!(name, "wait" | "agents_wait")
+        || (name == POLL && arguments.get("action").text() == "poll")
 }
 
 /// Emits a call, with what its arguments say that its tool's kind does not.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::{Sink, deliver};
 use crate::input::Body;
 use crate::readers::pairing::OpenCall;
+use crate::shell::Script;
 use crate::{
-    Aliases, Bytes, Call, CallId, CommandId, Declaration, EventKind, Identity, Json, Label, Millis,
-    Outcome, ResultText, Role, ToolId, ToolKind, ToolResult,
+    Aliases, Bytes, Call, CallId, CommandId, Declaration, ErrorKind, EventKind, Identity, Json,
+    Label, Millis, Outcome, ResultText, Role, ToolId, ToolKind, ToolResult,
 };
 
 /// A provider's call ids are longer than this, and a counter's shorter.
@@ -21,6 +22,7 @@ pub(crate) struct NewCall<'a> {
     pub(crate) aliases: Aliases,
     pub(crate) parent: Option<CallId>,
     pub(crate) continues: Option<CallId>,
+    pub(crate) is_poll: bool,
     pub(crate) name: &'a str,
     pub(crate) arguments: Json<'a>,
     pub(crate) role: Option<Role>,
@@ -35,6 +37,8 @@ pub(crate) struct NewCall<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct CallEnd {
     pub(crate) outcome: Outcome,
+    pub(crate) error: Option<ErrorKind>,
+    pub(crate) exit_code: Option<i32>,
     pub(crate) duration: Option<Millis>,
     pub(crate) timed_out: bool,
     pub(crate) hides_calls: bool,
@@ -43,7 +47,22 @@ pub(crate) struct CallEnd {
 
 impl From<Outcome> for CallEnd {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, duration: None, timed_out: false, hides_calls: false, media: 0 }
+        Self {
+            outcome,
+            error: None,
+            exit_code: None,
+            duration: None,
+            timed_out: false,
+            hides_calls: false,
+            media: 0,
+        }
+    }
+}
+
+impl CallEnd {
+    /// A call that the log's fields show to have been refused or cancelled.
+    pub(crate) fn refused(kind: ErrorKind) -> Self {
+        Self { error: Some(kind), ..Outcome::Denied.into() }
     }
 }
 
@@ -106,12 +125,20 @@ impl Sink<'_> {
             });
             Label { id, is_compound }
         });
+        let is_poll = match role {
+            Role::Shell => script.is_some_and(Script::only_sleeps),
+            Role::Agent | Role::Other => {
+                new.is_poll || (self.format.is_poll)(new.name, new.arguments)
+            }
+            _ => false,
+        };
         let mut call = Call {
             id,
             identity: new.identity,
             aliases: new.aliases,
             parent: new.parent,
             continues: new.continues,
+            is_poll,
             tool,
             name: new.name,
             role,
@@ -182,6 +209,8 @@ impl Sink<'_> {
                 Outcome::Success => call.outcome.unwrap_or(Outcome::Success),
                 outcome => outcome,
             },
+            error: ending.error,
+            exit_code: ending.exit_code,
             text: ResultText { head, escaped_body: body.escaped },
             size: self.needs_content().then_some(Bytes((head.len() + body.length) as u64)),
             duration: ending.duration.or(call.duration).or_else(since_start),

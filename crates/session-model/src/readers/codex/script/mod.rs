@@ -61,10 +61,11 @@ impl Scripts {
     pub(super) fn start(&mut self, call: NewCall<'_>, processes: &Processes, sink: &mut Sink<'_>) {
         let outline = Outline::of(call.arguments.text());
         let continues = match &outline.sites[..] {
-            [only] if only.is_poll() => only.process.and_then(|id| processes.call(id)),
+            [only] if only.continues_process() => only.process.and_then(|id| processes.call(id)),
             _ => None,
         };
-        let (id, identity) = (sink.call(&NewCall { continues, ..call }).id, call.identity);
+        let is_poll = !outline.sites.is_empty() && outline.sites.iter().all(|site| site.only_waits);
+        let (id, identity) = (sink.call(&NewCall { continues, is_poll, ..call }).id, call.identity);
         self.latest = Some((id, identity));
         let script =
             Script { id, identity, outline, awaited_by: id, cell: None, last_threw: false };
@@ -114,7 +115,7 @@ impl Scripts {
         if let Some((script, site)) = place {
             let script = &mut self.running[script];
             script.last_threw =
-                done.end.outcome.is_error() && done.exit_code.is_none_or(|code| code < 0.0);
+                done.end.outcome.is_error() && done.end.exit_code.is_none_or(i32::is_negative);
             parent = (script.id, script.identity);
             let site = &mut script.outline.sites[site];
             site.is_reported = true;
@@ -125,7 +126,7 @@ impl Scripts {
         }
         let (parent, identity) = (Some(parent.0), parent.1.and(id));
         let call = done.emit_call(NewCall { identity, parent, name, ..NewCall::default() }, sink);
-        sink.result(&call, done.end, "");
+        sink.result(&call, done.end, &done.error_text());
         true
     }
 

@@ -32,6 +32,8 @@ pub(super) struct Site {
     pub(super) workdir: Option<CompactString>,
     /// The process that it polls.
     pub(super) process: Option<u64>,
+    /// Whether it polls a process and sends it nothing.
+    pub(super) only_waits: bool,
     /// Whether an event has reported on a call from here.
     pub(super) is_reported: bool,
 }
@@ -120,17 +122,20 @@ impl Site {
             text: literal.map_or_else(|| source[open.start + 1..close.start].into(), Into::into),
             workdir: text_of("workdir").map(Into::into),
             process: member(arguments, "session_id", Kind::Word).and_then(|id| id.parse().ok()),
+            only_waits: name == "write_stdin"
+                && (text_of("chars").is_some_and(|chars| chars.is_empty())
+                    || !arguments.iter().any(|token| token.text.contains("chars"))),
             is_reported: false,
         })
     }
 
-    pub(super) fn is_poll(&self) -> bool {
+    pub(super) fn continues_process(&self) -> bool {
         self.name == "write_stdin"
     }
 
     /// Whether its result is a value with an exit code, which the script gets with no error.
     pub(super) fn returns_exit_code(&self) -> bool {
-        self.is_poll() || (self.work == Work::Command && self.name == "exec_command")
+        self.continues_process() || (self.work == Work::Command && self.name == "exec_command")
     }
 }
 

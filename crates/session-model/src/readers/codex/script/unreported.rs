@@ -125,11 +125,12 @@ impl Scripts {
     ) -> Outcome {
         let site = &script.outline.sites[index];
         let call = emit(script, index, processes, sink);
-        let is_command = site.returns_exit_code() && !site.is_poll();
+        let is_command = site.returns_exit_code() && !site.continues_process();
         let is_untold = is_command || site.work == Work::Mcp || script.outline.catches;
         let outcome = if is_untold { Outcome::Unknown } else { Outcome::Success };
         let Report { mut end, progress } = printed.unwrap_or(outcome.into());
-        let polled = site.process.filter(|&id| site.is_poll() && processes.call(id).is_some());
+        let polled =
+            site.process.filter(|&id| site.continues_process() && processes.call(id).is_some());
         match (progress, polled) {
             (Progress::Exited, Some(process)) => {
                 processes.end(process, end.outcome, sink);
@@ -166,7 +167,11 @@ fn emit(script: &Script, index: usize, processes: &Processes, sink: &mut Sink<'_
     let call = NewCall {
         identity: script.identity.and_number(index as u64),
         parent: Some(script.id),
-        continues: site.process.filter(|_| site.is_poll()).and_then(|id| processes.call(id)),
+        continues: site
+            .process
+            .filter(|_| site.continues_process())
+            .and_then(|id| processes.call(id)),
+        is_poll: site.only_waits,
         name: if site.work == Work::Patch { "apply_patch" } else { &site.name },
         arguments: Json::new(&text),
         ..NewCall::default()

@@ -1,0 +1,138 @@
+//! The words that Claude Code puts into results.
+
+use crate::ErrorKind::*;
+use crate::ResultText;
+use crate::readers::content::starts_with_any;
+use crate::readers::wordings::{Messages, Wordings, failed, refused, rejected};
+
+pub(super) static WORDINGS: Wordings = Wordings {
+    messages: MESSAGES,
+    parameters: &[("The required parameter `", "`"), ("The parameter `", "`")],
+    output,
+    is_cut_short,
+};
+
+const MESSAGES: &[Messages] = &[
+    rejected(BadArguments, &["InputValidationError"]),
+    rejected(UnknownTool, &["Error: No such tool available", "No such tool available"]),
+    refused(
+        Blocked,
+        &[
+            "Execution stopped by PreToolUse hook",
+            "Hook PreToolUse:",
+            "PreToolUse:",
+            "* operation blocked by hook",
+        ],
+    ),
+    refused(
+        Cancelled,
+        &[
+            "Sibling tool call errored",
+            "Cancelled: parallel tool call",
+            "[Request interrupted by user",
+        ],
+    ),
+    refused(
+        Denied,
+        &[
+            "The user doesn't want to",
+            "Permission for this ",
+            "Permission to use ",
+            "Permission to read ",
+            "Permission to edit ",
+            "Claude requested permissions to",
+            "This command requires approval",
+            "This Bash command contains multiple operations",
+            "User rejected tool use",
+            "* was blocked. For security, Claude Code",
+        ],
+    ),
+    failed(
+        Denied,
+        &[
+            "File is in a directory that is denied by your permission",
+            "File is covered by a * rule",
+        ],
+    ),
+    failed(
+        EditMismatch,
+        &[
+            "String to replace not found",
+            "String not found in file",
+            "Found * matches of the string to replace",
+        ],
+    ),
+    failed(
+        Precondition,
+        &[
+            "File has not been read yet",
+            "File has been modified since read",
+            "File has been unexpectedly modified",
+            "Cannot create new file - file already exists",
+            "Shell * is not running",
+            "Task * is not running",
+            "No task found with ID",
+            "No shell found with ID",
+        ],
+    ),
+    failed(
+        MissingPath,
+        &["File does not exist", "Path does not exist", "Directory does not exist"],
+    ),
+    failed(
+        TooLarge,
+        &[
+            "File content (* exceeds maximum allowed",
+            "File is too large to edit",
+            "*MCP tool * exceeds maximum allowed tokens",
+        ],
+    ),
+    failed(
+        BadArguments,
+        &[
+            "No changes to make",
+            "File is a Jupyter Notebook",
+            "Invalid pages parameter",
+            "Path is not a directory",
+            "This tool cannot read binary files",
+        ],
+    ),
+    failed(Timeout, &["Ripgrep search timed out"]),
+    failed(Sandbox, &["<sandbox_violations>"]),
+];
+
+/// The middle of a failed command's output is cut out above this size.
+const LONGEST_ERROR: usize = 10_000;
+
+/// The exit code that opens a failed command's result, and the command's output.
+pub(super) fn exit(text: &str) -> Option<(i32, &str)> {
+    let rest = text.strip_prefix("Exit code ")?;
+    let (code, output) = rest.split_once('\n').unwrap_or((rest, ""));
+    Some((code.parse().ok()?, output))
+}
+
+pub(super) fn untagged(text: &str) -> &str {
+    match text.strip_prefix("<tool_use_error>") {
+        Some(inside) => inside.strip_suffix("</tool_use_error>").unwrap_or(inside),
+        None => text,
+    }
+}
+
+fn output(text: ResultText<'_>) -> ResultText<'_> {
+    let head = exit(text.head).map_or_else(|| untagged(text.head), |(_, output)| output);
+    ResultText { head, ..text }
+}
+
+fn is_cut_short(ResultText { head: text, .. }: ResultText<'_>) -> bool {
+    let last_line = || text.rsplit('\n').next().unwrap_or_default();
+    let has_cut_middle = || {
+        let middle = text.get(text.ceil_char_boundary(LONGEST_ERROR / 2 - 50)..);
+        middle.is_some_and(|rest| {
+            rest[..rest.ceil_char_boundary(200)].contains(" characters truncated] ...")
+        })
+    };
+    starts_with_any(text, &["<persisted-output>", "<truncated-output>", "Error: result ("])
+        || text.ends_with(" lines truncated] ...")
+        || (text.ends_with(')') && last_line().starts_with("(Results are truncated."))
+        || (text.len() > LONGEST_ERROR && has_cut_middle())
+}

@@ -1,0 +1,105 @@
+//! The words that Pi, oh-my-pi and OpenClaw put into results.
+
+use crate::ErrorKind::*;
+use crate::ResultText;
+use crate::readers::wordings::{Messages, Wordings, failed, refused, rejected};
+
+pub(super) static WORDINGS: Wordings = Wordings {
+    messages: MESSAGES,
+    parameters: &[
+        ("must have required property '", "'"),
+        ("  - ", ": missing"),
+        ("  - ", ": expected "),
+        ("  - ", ": must be "),
+        ("  - ", ": must have required "),
+    ],
+    output,
+    is_cut_short,
+};
+
+const MESSAGES: &[Messages] = &[
+    rejected(BadArguments, &["Validation failed for tool", "Invalid arguments for tool"]),
+    rejected(TooLarge, &["Tool call \"*\" was not executed: *output token limit"]),
+    rejected(UnknownTool, &["Tool * not found", "Tool * is not available"]),
+    rejected(
+        Other,
+        &["Tool call was not executed because", "Not executed: ", "Tool *\" was not executed: "],
+    ),
+    refused(
+        Cancelled,
+        &[
+            "Skipped due to ",
+            "Tool execution was aborted",
+            "Tool was not executed because the run was aborted",
+        ],
+    ),
+    refused(
+        Denied,
+        &["Blocked by user", "Tool call denied by user", "exec denied", "Tool * requires approval"],
+    ),
+    refused(
+        Blocked,
+        &[
+            "Tool execution was blocked",
+            "Extension failed, blocking execution",
+            "Blocked: ",
+            "Tool call blocked ",
+            "Tool * is blocked by ",
+        ],
+    ),
+    failed(
+        EditMismatch,
+        &["Could not find the exact text", "Could not find edits[", "Found * occurrences of "],
+    ),
+    failed(
+        BadArguments,
+        &[
+            "No changes made to ",
+            "*oldText must not be empty",
+            "edits[* overlap in ",
+            "Edit tool input is invalid",
+            "Invalid timeout",
+            "Offset * is beyond end of file",
+            "Not a directory: ",
+        ],
+    ),
+    failed(
+        MissingPath,
+        &["Path not found: ", "File not found: ", "Working directory does not exist"],
+    ),
+    failed(MissingProgram, &["* is not available and could not be downloaded"]),
+];
+
+/// How the last line of a failed command's result begins.
+pub(super) const EXITED: &str = "Command exited with code ";
+
+/// A note of a cut is shorter than this.
+const LONGEST_NOTE: usize = 400;
+
+/// What such a note says, where the limit is not one that the call set.
+const CUTS: &[&str] = &[
+    "[Showing lines ",
+    "[Showing last ",
+    "KB limit reached",
+    "[100 matches limit reached",
+    "[500 entries limit reached",
+    "[1000 results limit reached",
+];
+
+fn output(text: ResultText<'_>) -> ResultText<'_> {
+    if !text.head.ends_with(|last: char| last.is_ascii_digit()) {
+        return text;
+    }
+    let (before, last) = text.head.rsplit_once('\n').unwrap_or(("", text.head));
+    if last.starts_with(EXITED) { before.trim_end().into() } else { text }
+}
+
+fn is_cut_short(text: ResultText<'_>) -> bool {
+    let ends_in_note = text.escaped_body.ends_with(']') || text.head.ends_with(']');
+    let has_cut = || {
+        let end = text.end(LONGEST_NOTE);
+        let note = end.rsplit('\n').next().unwrap_or_default();
+        note.starts_with('[') && CUTS.iter().any(|cut| note.contains(cut))
+    };
+    ends_in_note && has_cut()
+}
