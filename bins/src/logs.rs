@@ -33,8 +33,8 @@ pub struct LogFlags {
     pub until: Option<Timestamp>,
 
     /// Only this host
-    #[arg(long, ignore_case = true, value_parser = host_parser(Host::ALL))]
-    pub host: Option<Host>,
+    #[arg(id = "host", long, value_name = "HOST", ignore_case = true, value_parser = host_parser(Host::ALL))]
+    pub hosts: Vec<Host>,
 
     /// Only models whose name contains this
     #[arg(long)]
@@ -79,11 +79,12 @@ impl LogFlags {
             "." | "./" => Ok(std::env::current_dir()?.to_string_lossy().into_owned()),
             _ => anyhow::Ok(project.trim_end_matches('/').to_owned()),
         });
-        let Self { since, until, host, .. } = *self;
+        ensure!(self.hosts.len() < 2, "logs are read for one --host or for all");
+        let Self { since, until, .. } = *self;
         Ok(Filter {
             since,
             until,
-            host,
+            host: self.hosts.first().copied(),
             model: self.model.clone(),
             project: project.transpose()?,
             session: self.session.clone(),

@@ -81,9 +81,9 @@ fn the_manuals_commands_run() {
         .env("HOME", user.0.path())
         .assert()
         .success()
-        .stdout(contains("Cost against use"));
+        .stdout(contains("how much it was used"));
     assert!(
-        fs::read_to_string(user.0.path().join("comment.md")).unwrap().contains("no tool changed")
+        fs::read_to_string(user.0.path().join("comment.md")).unwrap().contains("No tool changed")
     );
 }
 
@@ -122,7 +122,55 @@ fn a_pull_request_is_gated_and_gets_its_comment_all_the_same() {
     gate("189")
         .assert()
         .code(1)
-        .stdout(contains("Over the limit by 1").and(contains("| came | 0 | 46 | +46 | +204 |")));
+        .stdout(contains("Over the limit by 1").and(contains("| is new | 0 | 46 | +46 | +204 |")));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_servers_of_a_settings_file_are_gated_one_by_one() {
+    let user = User::new();
+    let script = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../crates/declaration-cost/tests/fixtures/paged-server.sh");
+    user.write("project/server.sh", &fs::read_to_string(script).unwrap());
+    let measure = |instructions: &str| {
+        let server = |text: &str| json!({"command": "sh", "args": ["server.sh", text]});
+        let servers =
+            json!({"mcpServers": {"mine": server(instructions), "theirs": server("Hi.")}});
+        user.declarations(&["--mcp-config", &user.write("project/.mcp.json", &servers.to_string())])
+    };
+    let baseline = user.write("old.json", &json_of(&mut measure("Ask.")).to_string());
+    for (only, code) in [
+        (&[][..], 1),
+        (&["--server", "mine"], 1),
+        (&["--server", "theirs"], 0),
+        (&["--tool", "first"], 0),
+    ] {
+        let mut grown = measure("Ask me nicely.");
+        grown.args(["--baseline", &baseline, "--max-growth", "1"]).args(only).assert().code(code);
+    }
+    let config = user.0.path().join("project/.mcp.json");
+    measure("Ask.").arg("--output").arg(config).assert().code(2);
+}
+
+#[test]
+#[ignore = "needs pi, claude, codex and mcp-server-filesystem"]
+fn several_hosts_give_one_table_and_one_baseline() {
+    let user = User::new();
+    let on =
+        |hosts| user.declarations(&["--host", hosts, "--mcp", "my-files=mcp-server-filesystem ."]);
+    let results = json_of(&mut on("pi,claude,codex"));
+    assert_eq!(results["declarations_by_host"][1], json_of(&mut on("claude"))["declarations"]);
+
+    let baseline = user.write("old.json", &results.to_string());
+    let mut gated = on("codex,claude");
+    gated.args(["--baseline", &baseline, "--max-growth", "0", "--server", "my-files"]);
+    let output =
+        gated.args(["--format", "markdown"]).assert().success().get_output().stdout.clone();
+    let table = String::from_utf8(output).unwrap().replace('\\', "");
+    let rows: Vec<_> =
+        table.lines().filter(|line| line.contains("mcp__my_files__move_file")).collect();
+    assert_eq!(rows.len(), 1, "{table}");
+    assert!(!rows[0].contains('–'), "{table}");
 }
 
 #[test]
@@ -171,7 +219,7 @@ fn a_baseline_without_tokens_is_compared_in_a_unit_that_it_has() {
     let user = User::new();
     let baseline = "crates/declaration-cost/tests/fixtures/baseline-v1.json";
     let compare = || user.declarations(&["--from", NOTES, "--baseline", baseline]);
-    let (same, notice) = (|| contains("costs the same"), || contains("is in o200k tokens"));
+    let (same, notice) = (|| contains("is the same as"), || contains("comparison uses"));
     compare().assert().success().stdout(same().and(notice().not()));
     compare().args(["--model", "opus"]).assert().success().stdout(same().and(notice()));
 }
@@ -186,6 +234,13 @@ fn bad_input_exits_with_2_and_names_the_cause() {
         (&["--from", NOTES, "--baseline", NOTES], "not the output of"),
         (&["--from", NOTES, "--tool", "nope"], "there are: list_notes"),
         (&["--from", NOTES, "-e", EXTENSION], "cannot be used with"),
+        (&["--from", NOTES, "--server", "nope"], "no MCP server is called `nope`"),
+        (&["--from", NOTES, "--max-growth", "5"], "--baseline"),
+        (&["--from", NOTES, "--mcp-config", &foreign], "cannot be used with"),
+        (&["--mcp-config", &foreign], "no `mcpServers`"),
+        (&["--host", "pi,codex", "--model", "gpt-5.5"], "one model for each host"),
+        (&["--host", "pi,codex", "--from", NOTES], "several hosts"),
+        (&["--host", "pi,pi"], "twice"),
         (&["--host", "gemini"], "cannot be launched"),
         (&["--mcp", "true", "--env", "UNSET"], "--env UNSET"),
         (
@@ -247,10 +302,12 @@ fn the_plain_report_has_a_ledger_when_logs_record_their_tools() {
         {"name": "DeferredToolPlaceholder", "input_schema": {}, "defer_loading": true},
     ]);
     let deferred = json!({"type": "deferred_tools_delta", "addedNames": ["mcp__db__ab"]});
+    let instructions = json!({"type": "mcp_instructions_delta", "addedNames": ["db"], "addedBlocks": ["## db\nPlan first."]});
     let answer = json!({"id": "m", "model": "m", "role": "assistant", "content": [{"type": "text", "text": "Hi."}], "usage": {"input_tokens": 80}});
     let lines = [
         json!({"type": "user", "uuid": "1", "message": {"role": "user", "content": "Hello"}}),
         json!({"type": "attachment", "uuid": "2", "attachment": deferred}),
+        json!({"type": "attachment", "uuid": "4", "attachment": instructions}),
         json!({"type": "api-request-shape", "shapeHash": "h", "shape": {"tools": tools}}),
         json!({"type": "api-request", "id": "r", "shapeHash": "h"}),
         json!({"type": "assistant", "uuid": "3", "requestRef": "r", "message": answer}),
@@ -259,12 +316,14 @@ fn the_plain_report_has_a_ledger_when_logs_record_their_tools() {
         (line["sessionId"], line["timestamp"]) = ("s".into(), at.into());
         format!("{line}\n")
     });
-    user.write(".claude/projects/p/s.jsonl", &lines.concat());
+    let log = user.write(".claude/projects/p/s.jsonl", &lines.concat());
+    let measured = &json_of(&mut user.declarations(&["--from", &log]))["declarations"];
+    assert_eq!(row(&measured["servers"], "db")["bytes"], "mcp__db__ab\n## db\nPlan first.".len());
 
     let results = json_of(&mut user.tool_cost(&[]));
     assert_eq!(results["ledger"].as_array().unwrap().len(), 2);
     assert_eq!(row(&results["ledger"], "Read")["declaration_tokens"], 7);
-    assert_eq!(row(&results["ledger_servers"], "db")["deferred_tokens"], 6);
+    assert_eq!(row(&results["ledger_servers"], "db")["deferred_tokens"], 6 + 6);
     user.tool_cost(&[])
         .assert()
         .stdout(contains("7 tokens, 8.8%").and(contains("server db was ever called")));
@@ -287,11 +346,11 @@ fn a_measurement_joined_to_logs_is_labelled_as_assumed() {
     let open = row(&results["ledger"], "mcp__notes__open_note");
     assert_eq!([&open["declaration_tokens"], &open["calls"]], [48, 1]);
     assert_eq!((&open["assumed"], &results["sessions"]["calls"]), (&json!(true), &json!(1)));
-    joined().assert().stdout(contains("1 request assumed"));
+    joined().assert().stdout(contains("assumed for 1 request"));
     joined()
         .args(["--format", "csv"])
         .assert()
-        .stdout(contains("mcp__notes__open_note,pi,1,48,,,0,1,0,0,,true"));
+        .stdout(contains("mcp__notes__open_note,pi,1,48,,,0,1,0,0,,true,0"));
 }
 
 #[test]
@@ -350,8 +409,8 @@ fn a_flawed_list_is_measured_and_its_flaws_are_named() {
         contains("Not known to be within the limit")
             .and(contains("Page 2: it failed (Gone)"))
             .and(contains("Page 1: inputSchema of t1 should be an object."))
-            .and(contains("-v names 2 more flaws."))
-            .and(contains("7 tools would add")),
+            .and(contains("-v to see 2 more flaws."))
+            .and(contains("The list has 7 tools")),
     );
     assert_eq!(
         json_of(&mut user.declarations(&["--from", &file]))["declarations"]["flaws"][7],

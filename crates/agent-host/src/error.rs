@@ -41,6 +41,16 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+    /// A file does not list MCP servers in a usable way.
+    #[error("{}{}: {problem}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
+    BadMcpConfig {
+        /// The file.
+        path: PathBuf,
+        /// The line, if the fault is on one.
+        line: Option<usize>,
+        /// What is wrong.
+        problem: String,
+    },
     /// A program, or something that it loads, did not do its job.
     #[error("{what}{}", quoted(output))]
     Failed {

@@ -40,7 +40,7 @@ pub use capture::{Capture, RegisteredTool, Scope, WaitLimit};
 pub use error::Error;
 pub use folders::{Folders, Scratch};
 pub use launch::{Launch, Logging};
-pub use mcp::{McpServer, Transport};
+pub use mcp::{McpConfig, McpServer, Transport};
 pub use profile::{Profile, Tools};
 pub use session_model::{Host, Timestamp, Usage};
 pub use setup::{Provider, Setup, ToolChoice, Variables};

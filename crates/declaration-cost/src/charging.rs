@@ -7,7 +7,7 @@ use bill::Family;
 use session_model::{Bytes, Tokens};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::cost::Counter;
+use crate::cost::{Counter, InputPrice};
 use crate::inventory::{Texts, Tool};
 use crate::{Caveat, Charge, Cost, Group, Inventory, Measurement, Part, State, references};
 
@@ -25,14 +25,16 @@ impl Inventory {
 
     fn charge_all(&self, o200k: Option<fn(&str) -> Option<Tokens>>) -> Measurement {
         let family = self.source.model.as_deref().map(Family::of).unwrap_or_default();
-        let counter = Counter { family, o200k };
+        let price = InputPrice::of(self.prices.of(self.source.model.as_deref()));
+        let counter = Counter { family, price, o200k };
         let charges = self.tools.iter().map(|tool| self.charge(tool, counter));
         let (excluded, tools): (Vec<_>, Vec<_>) =
             charges.partition(|charge| charge.state == State::Excluded);
         let (off, on): (Vec<_>, Vec<_>) =
             tools.iter().partition(|charge| charge.state == State::OffByDefault);
         let sum = |charges: &[&Charge]| charges.iter().map(|charge| charge.cost).sum::<Cost>();
-        let shared = counter.cost(self.shared.iter().map(String::as_str));
+        let cost = |parts: &Vec<String>| counter.cost(parts.iter().map(String::as_str));
+        let shared = cost(&self.shared);
         let default_total = shared + sum(&on);
         let total = default_total + sum(&off);
 
@@ -45,7 +47,9 @@ impl Inventory {
         Measurement {
             source: self.source.clone(),
             family,
+            price,
             shared,
+            undivided_prompt: self.undivided_prompt.as_ref().map(cost),
             total,
             default_total,
             off_by_default: off.iter().map(|charge| charge.name.clone()).collect(),
@@ -76,6 +80,7 @@ impl Inventory {
             snippet: texts.snippet.iter().map(|line| Bytes::of(line)).sum(),
             guidelines: attributed
                 .then(|| texts.guidelines.iter().map(|line| Bytes::of(line)).sum()),
+            instructions: texts.instructions.iter().map(|text| Bytes::of(text)).sum(),
             cost: texts.cost(counter),
             wire_bytes: tool.wire_bytes,
             loaded: tool.loaded.as_ref().map(|loaded| loaded.cost(counter)),
@@ -111,7 +116,7 @@ impl Texts {
     }
 
     fn lines(&self) -> impl Iterator<Item = &str> {
-        self.snippet.iter().chain(&self.guidelines).map(String::as_str)
+        self.snippet.iter().chain(&self.guidelines).chain(&self.instructions).map(String::as_str)
     }
 
     fn parts(&self, counter: Counter) -> Vec<Part> {
@@ -120,7 +125,9 @@ impl Texts {
         let guidelines = self.guidelines.iter().zip(1..);
         let guidelines =
             guidelines.map(|(line, number)| (format!("guideline {number}"), line.clone()));
-        let pieces = declared.chain(snippet).chain(guidelines);
+        let instructions =
+            self.instructions.iter().map(|text| ("instructions".into(), text.clone()));
+        let pieces = declared.chain(snippet).chain(guidelines).chain(instructions);
         let part = |(place, text): (_, String)| {
             // A parameter comes in braces of its own, which would pass for a whole declaration.
             let inner = text.strip_prefix('{').and_then(|text| text.strip_suffix('}'));

@@ -81,11 +81,6 @@ impl Declaration {
         })
     }
 
-    /// Whether it is only there to keep the provider's deferred loading switched on.
-    pub(crate) fn is_placeholder(&self) -> bool {
-        self.defer_loading && self.name.to_lowercase().contains("placeholder")
-    }
-
     pub(crate) fn description(&self) -> &str {
         self.body["description"].as_str().unwrap_or_default()
     }
@@ -150,6 +145,12 @@ fn describe<'a>(schema: &'a Value, path: &str, found: &mut Vec<(String, &'a str)
             _ => describe(value, &format!("{path}.{keyword}"), found),
         }
     }
+}
+
+/// Whether `name` is the entry with which Claude Code or Pi keeps the provider's deferred loading
+/// switched on. It is never in the context, and cannot be called.
+pub(crate) fn is_placeholder(name: &str) -> bool {
+    matches!(name, "DeferredToolPlaceholder" | "__pi_deferred_placeholder__")
 }
 
 /// A tool's name without its namespace, which is how its neighbours' texts know it.

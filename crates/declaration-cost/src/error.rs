@@ -38,6 +38,26 @@ pub enum Error {
         /// The names there are.
         known: Vec<String>,
     },
+    /// A selection names an MCP server that was not measured.
+    #[error("no MCP server is called `{name}`; {}", match known.join(", ") {
+        none if none.is_empty() => "the measured tools belong to none".into(),
+        names => format!("there are: {names}"),
+    })]
+    UnknownServer {
+        /// The name asked for.
+        name: String,
+        /// The names there are.
+        known: Vec<String>,
+    },
+    /// A baseline is of other hosts than the one measured.
+    #[error(
+        "the baseline has no measurement {}; save one with the same --host",
+        .0.map_or("without a host".into(), |host| format!("of {host}"))
+    )]
+    HostNotInBaseline(Option<session_model::Host>),
+    /// The text is no limit on growth.
+    #[error("write a number of tokens, such as 50, or a percentage, such as 5%")]
+    BadGrowthLimit,
     /// A host or an MCP server failed.
     #[cfg(any(feature = "live", feature = "mcp"))]
     #[error(transparent)]

@@ -78,18 +78,20 @@ impl fmt::Display for Flaw {
             }
             FlawKind::MistypedCursor => write!(f, "nextCursor should be a string."),
             FlawKind::RepeatedCursor => {
-                write!(f, "nextCursor repeats an earlier one, so a client may loop.")
+                write!(f, "nextCursor repeats an earlier one. A client may loop forever.")
             }
-            FlawKind::RepeatedPage => write!(f, "it only repeats earlier tools, which count once."),
-            FlawKind::Endless => write!(f, "the list has not ended, and the rest was not read."),
+            FlawKind::RepeatedPage => write!(f, "it only repeats earlier tools. They count once."),
+            FlawKind::Endless => {
+                write!(f, "the list goes on past the limit. The rest was not read.")
+            }
             FlawKind::FailedPage { reason } => {
-                write!(f, "it failed ({reason}), so any tools from there on are missing.")
+                write!(f, "it failed ({reason}). Any tools from there on are missing.")
             }
             FlawKind::NamelessTool { entry } => {
-                write!(f, "entry {entry} has no string as its name, and is left out.")
+                write!(f, "entry {entry} has no name. It is left out.")
             }
             FlawKind::DuplicateTool { tool } => {
-                write!(f, "{tool} is listed again, and only the first counts.")
+                write!(f, "{tool} is listed again. Only the first counts.")
             }
             FlawKind::BadField { tool, field, expected } => {
                 write!(f, "{field} of {tool} should be {expected}.")

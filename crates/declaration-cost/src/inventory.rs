@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use bill::Prices;
 use serde::{Deserialize, Serialize};
 use session_model::{Bytes, Host};
 use wildmatch::WildMatch;
 
 use crate::Flaw;
-use crate::declaration::{Declaration, split_mcp_name};
+use crate::declaration::{Declaration, is_placeholder, split_mcp_name};
 use crate::prompt::{self, List};
 
 /// What was measured.
@@ -88,6 +89,8 @@ pub(crate) struct Texts {
     pub(crate) snippet: Option<String>,
     /// Each with its `- ` and its newline.
     pub(crate) guidelines: Vec<String>,
+    /// An MCP server's, with what the host writes around them.
+    pub(crate) instructions: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -119,8 +122,7 @@ impl Tool {
     }
 
     pub(crate) fn declared(declaration: Declaration) -> Self {
-        let (is_deferred, is_placeholder) =
-            (declaration.defer_loading, declaration.is_placeholder());
+        let is_deferred = declaration.defer_loading;
         let tool = Self {
             is_namespace: declaration.is_namespace,
             wire_bytes: Some(declaration.wire_bytes),
@@ -128,11 +130,7 @@ impl Tool {
         };
         let tool =
             Self { texts: Texts { declaration: Some(declaration), ..Texts::default() }, ..tool };
-        match (is_deferred, is_placeholder) {
-            (false, _) => tool,
-            (true, false) => tool.deferred(),
-            (true, true) => Self { loaded: None, ..tool.deferred() },
-        }
+        if is_deferred { tool.deferred() } else { tool }
     }
 
     /// The same tool, kept out of the context until it is loaded.
@@ -160,6 +158,10 @@ pub struct Inventory {
     pub(crate) tools: Vec<Tool>,
     /// The parts of the system prompt, less what is charged to a tool.
     pub(crate) shared: Vec<String>,
+    /// The same with any servers' instructions that the system prompt holds, if there are any
+    /// instructions. Baselines that do not give them apart are compared with this.
+    pub(crate) undivided_prompt: Option<Vec<String>>,
+    pub(crate) prices: Prices,
     pub(crate) unknown_tools: Vec<String>,
     pub(crate) caveats: Vec<Caveat>,
     pub(crate) flaws: Vec<Flaw>,
@@ -171,7 +173,8 @@ impl Inventory {
         mut prompt: Vec<String>,
         declarations: Vec<Declaration>,
     ) -> Self {
-        let mut tools: Vec<_> = declarations.into_iter().map(Tool::declared).collect();
+        let real = declarations.into_iter().filter(|tool| !is_placeholder(&tool.name));
+        let mut tools: Vec<_> = real.map(Tool::declared).collect();
         let mut places: HashMap<_, _> =
             tools.iter().enumerate().map(|(place, tool)| (tool.name.clone(), place)).collect();
         for text in &mut prompt {
@@ -190,6 +193,8 @@ impl Inventory {
             source,
             tools,
             shared: prompt,
+            undivided_prompt: None,
+            prices: Prices::default(),
             unknown_tools: Vec::new(),
             caveats,
             flaws: Vec::new(),
@@ -199,6 +204,11 @@ impl Inventory {
     /// Names the model whose tokens are to be counted, in place of any that the source names.
     pub fn set_model(&mut self, model: &str) {
         self.source.model = Some(model.into());
+    }
+
+    /// Sets the prices to use, in place of the built-in ones alone.
+    pub fn set_prices(&mut self, prices: Prices) {
+        self.prices = prices;
     }
 
     /// Charges each guideline to the first of the given tools that has it.

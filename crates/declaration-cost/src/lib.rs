@@ -5,7 +5,7 @@
 //! host (`Inventory::capture`, feature `live`), or from MCP servers alone (`Inventory::list`,
 //! feature `mcp`). [`Inventory::measure`] turns it into a [`Measurement`]: a [`Charge`] for each
 //! tool, the shared rest, and the [`CrossReference`]s between tools. [`Baseline::compare`] says
-//! what changed since an earlier one.
+//! what changed since an earlier one. A [`Gate`] limits size, and a [`GrowthGate`] growth.
 //!
 //! Over session logs, a [`LedgerFold`] feeds a [`Ledger`], which puts each tool's cost beside its
 //! use.
@@ -33,7 +33,9 @@ mod cost;
 mod declaration;
 mod error;
 mod flaw;
+mod gate;
 mod input;
+mod instructions;
 mod inventory;
 mod ledger;
 #[cfg(feature = "live")]
@@ -46,18 +48,21 @@ mod recorded;
 mod references;
 mod request;
 mod saved;
+mod selection;
 #[cfg(feature = "tokenizer")]
 mod tokenizer;
 mod tool_list;
 
-pub use baseline::{Baseline, Change, ChangeKind, Comparison, Figure, Size};
+pub use baseline::{Baseline, Change, ChangeKind, Comparison, Figure, Shift, Size};
 pub use bill::Family;
-pub use cost::Cost;
+pub use cost::{Cost, InputPrice};
 pub use error::Error;
 pub use flaw::{Flaw, FlawKind};
+pub use gate::{Gate, GrowthGate, GrowthLimit};
 pub use inventory::{Caveat, Inventory, Origin, Source, State};
 pub use ledger::{Coverage, Entry, Ledger, LedgerFold, LedgerRecords};
-pub use measurement::{Charge, Gate, Group, Measurement, Part};
+pub use measurement::{Charge, Group, Measurement, Part};
 pub use references::CrossReference;
+pub use selection::{Selection, common_name};
 #[cfg(feature = "tokenizer")]
 pub use tokenizer::o200k;

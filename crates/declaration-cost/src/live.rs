@@ -9,7 +9,8 @@ use std::{panic, thread};
 use agent_host::{Agent, Capture, Scope, Setup, Tools, WaitLimit};
 use session_model::Bytes;
 
-use crate::inventory::{Tool, picks};
+use crate::instructions::Given;
+use crate::inventory::{Texts, Tool, picks};
 use crate::{Caveat, Error, Inventory, Origin, State, request};
 
 impl Inventory {
@@ -45,19 +46,28 @@ impl Inventory {
         let both = both.map_err(|error| crate::mcp::explain(error, &setup.mcp_servers, wait_limit));
         let (sent, everything) = both?;
 
-        let mut inventory = read(&sent, setup)?;
+        // A host may drop a bad tool without a word, or name only a deferred server. So the
+        // servers themselves are asked too.
+        #[cfg(feature = "mcp")]
+        let alone = Some(Self::list(&setup.mcp_servers, wait_limit));
+        #[cfg(not(feature = "mcp"))]
+        let alone = None::<Result<Self, Error>>;
+        let given = alone.iter().flatten().flat_map(Self::instructions).collect();
+
+        let mut inventory = read(&sent, setup, &given)?;
         inventory.source.origin = Origin::Live;
         inventory.source.host = Some(agent.host());
         inventory.source.version.clone_from(&sent.version);
         if let Some(everything) = &everything {
-            inventory.add_held_back(everything, setup)?;
+            inventory.add_held_back(everything, setup, &given)?;
         }
         let tools = &agent.profile().tools;
         if tools.depend_on_provider {
             inventory.caveats.push(Caveat::CustomProvider);
         }
-        #[cfg(feature = "mcp")]
-        inventory.ask_servers(setup, tools, wait_limit)?;
+        if let Some(alone) = alone {
+            inventory.add_listed(alone, setup, tools, wait_limit)?;
+        }
         if sent.registered.iter().any(|tool| tool.deferred && tool.namespace.is_some()) {
             inventory.caveats.push(Caveat::ReachedIndirectly);
         }
@@ -69,10 +79,21 @@ impl Inventory {
         Ok((inventory, sent))
     }
 
-    fn add_held_back(&mut self, everything: &Capture, setup: &Setup) -> Result<(), Error> {
+    fn instructions(&self) -> impl Iterator<Item = (String, String)> {
+        self.tools
+            .iter()
+            .filter_map(|tool| tool.server.clone().zip(tool.texts.instructions.clone()))
+    }
+
+    fn add_held_back(
+        &mut self,
+        everything: &Capture,
+        setup: &Setup,
+        given: &Given,
+    ) -> Result<(), Error> {
         let places: HashMap<_, _> =
             self.tools.iter().enumerate().map(|(place, tool)| (tool.name.clone(), place)).collect();
-        for full in read(everything, setup)?.tools {
+        for full in read(everything, setup, given)?.tools {
             let added =
                 everything.registered.iter().find(|tool| tool.name == full.name && tool.added);
             if let Some(&place) = places.get(&full.name) {
@@ -90,11 +111,10 @@ impl Inventory {
         Ok(())
     }
 
-    /// A host may drop a bad tool without a word, or name only a deferred server. So the servers
-    /// themselves are asked for their flaws, and for those tools.
-    #[cfg(feature = "mcp")]
-    fn ask_servers(
+    /// Takes from the servers' own lists their flaws, and what a deferred server costs once loaded.
+    fn add_listed(
         &mut self,
+        alone: Result<Self, Error>,
         setup: &Setup,
         tools: &Tools,
         wait_limit: &WaitLimit,
@@ -108,14 +128,22 @@ impl Inventory {
         };
         let servers = setup.mcp_servers.iter().filter(|server| is_deferred(server.namespace()));
         let servers: Vec<_> = servers.collect();
-        let alone = match Self::list(&setup.mcp_servers, wait_limit) {
+        let alone = match alone {
             // The capture holds every figure.
             Err(_) if servers.is_empty() && !wait_limit.cancel.is_cancelled() => return Ok(()),
             alone => alone?,
         };
         self.caveats.extend((!servers.is_empty()).then_some(Caveat::LoadedAsListed));
+        let mut given: Given = alone.instructions().collect();
+        for server in &servers {
+            let namespace = server.namespace();
+            for heading in self.tools.iter_mut().filter(|tool| tool.name == namespace) {
+                let instructions = given.remove(&server.name);
+                heading.loaded = Some(Texts { instructions, ..heading.texts.clone() });
+            }
+        }
         self.flaws = alone.flaws;
-        for listed in alone.tools {
+        for listed in alone.tools.into_iter().filter(|tool| !tool.is_namespace) {
             let Some(server) =
                 servers.iter().find(|server| listed.server.as_ref() == Some(&server.name))
             else {
@@ -151,8 +179,8 @@ impl Inventory {
     }
 }
 
-fn read(capture: &Capture, setup: &Setup) -> Result<Inventory, Error> {
-    let mut inventory = request::read(&capture.request)?;
+fn read(capture: &Capture, setup: &Setup, given: &Given) -> Result<Inventory, Error> {
+    let mut inventory = request::read(&capture.request, given)?;
     let mut owners: Vec<_> = capture.registered.iter().collect();
     // In the order declared, but a shared guideline stays when an excluded owner goes.
     owners.sort_by_cached_key(|owner| {

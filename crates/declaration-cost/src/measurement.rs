@@ -4,8 +4,7 @@ use bill::Family;
 use serde::Serialize;
 use session_model::{Bytes, Tokens};
 
-use crate::inventory::picks;
-use crate::{Caveat, Cost, CrossReference, Error, Flaw, Source, State};
+use crate::{Caveat, Cost, CrossReference, Flaw, InputPrice, Selection, Source, State};
 
 /// What each tool adds to a request.
 #[derive(Clone, Debug, Serialize)]
@@ -16,10 +15,15 @@ pub struct Measurement {
     pub source: Source,
     /// The family of its model, which every `tokens` figure is for.
     pub family: Family,
+    /// What its model charges, if that is known.
+    pub price: Option<InputPrice>,
     /// Each tool that is not excluded, in the order sent.
     pub tools: Vec<Charge>,
     /// The rest of the system prompt.
     pub shared: Cost,
+    /// The same as baselines have it that do not give servers' instructions apart, if that differs.
+    #[serde(skip)]
+    pub(crate) undivided_prompt: Option<Cost>,
     /// The sum of `tools` and `shared`.
     pub total: Cost,
     /// The same without the tools that are off by default: what every request carries.
@@ -28,7 +32,7 @@ pub struct Measurement {
     pub off_by_default: Vec<String>,
     /// The excluded tools, with what they would have cost.
     pub excluded: Vec<Charge>,
-    /// The tools of each MCP server, together.
+    /// Each MCP server: its tools, its line in the host's list and its instructions, together.
     pub servers: Vec<Group>,
     /// Texts of one tool that name another, dangling ones first.
     pub cross_references: Vec<CrossReference>,
@@ -55,7 +59,7 @@ pub struct Charge {
     pub added: bool,
     /// Whether its declaration is in the context.
     pub state: State,
-    /// Whether this is the heading of a group of tools, and no tool itself.
+    /// Whether this is the text of a server or another group of tools, and no tool itself.
     pub is_namespace: bool,
     /// `{name, description, parameters}` as compact JSON.
     pub declaration: Bytes,
@@ -63,7 +67,9 @@ pub struct Charge {
     pub snippet: Bytes,
     /// Its guidelines in the system prompt, if the source says whose they are.
     pub guidelines: Option<Bytes>,
-    /// The three together.
+    /// An MCP server's instructions, where they are a text of their own.
+    pub instructions: Bytes,
+    /// The four together.
     #[serde(flatten)]
     pub cost: Cost,
     /// The declaration as it was sent, envelope included.
@@ -78,7 +84,7 @@ pub struct Charge {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Part {
-    /// `description`, `snippet`, `guideline 2`, or a parameter's path.
+    /// `description`, `snippet`, `guideline 2`, `instructions`, or a parameter's path.
     #[serde(rename = "where")]
     pub place: String,
     /// Its size.
@@ -102,20 +108,6 @@ pub struct Group {
     pub share: Option<f64>,
     /// The sum with every deferred tool loaded, if any is deferred and all are known.
     pub loaded: Option<Cost>,
-}
-
-/// The default set against a limit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Gate {
-    /// The limit.
-    pub max_tokens: Tokens,
-    /// The default set's tokens.
-    pub tokens: Tokens,
-    /// Its characters divided by four.
-    pub tokens_estimate: Tokens,
-    /// Whether `tokens` are known to be within the limit, which they are not if a list was cut short.
-    pub passed: bool,
 }
 
 impl Charge {
@@ -143,27 +135,9 @@ impl Group {
 }
 
 impl Measurement {
-    /// Sums the tools that `patterns` name, where `*` stands for any text.
-    ///
-    /// # Errors
-    /// When a pattern picks no tool.
-    pub fn group(&self, patterns: &[String]) -> Result<Group, Error> {
-        let picks_none =
-            |pattern: &&String| !self.tools.iter().any(|charge| picks(pattern, &charge.name));
-        if let Some(name) = patterns.iter().find(picks_none) {
-            let known = self.tools.iter().map(|charge| charge.name.clone()).collect();
-            return Err(Error::UnknownTool { name: name.clone(), known });
-        }
-        let is_picked =
-            |charge: &&Charge| patterns.iter().any(|pattern| picks(pattern, &charge.name));
-        let members: Vec<_> = self.tools.iter().filter(is_picked).collect();
-        Ok(Group::of(&patterns.join(", "), &members, self.total))
-    }
-
-    /// Holds the default set's tokens to `max_tokens`.
-    pub fn gate(&self, max_tokens: Tokens) -> Gate {
-        let Cost { tokens, tokens_estimate, .. } = self.default_total;
-        let is_whole = !self.flaws.iter().any(Flaw::cuts_list_short);
-        Gate { max_tokens, tokens, tokens_estimate, passed: is_whole && tokens <= max_tokens }
+    /// Sums the tools that `selection` picks; none if it names nothing.
+    pub fn group(&self, selection: &Selection) -> Option<Group> {
+        let sum = || Group::of(&selection.name(), &selection.among(&self.tools), self.total);
+        (!selection.is_empty()).then(sum)
     }
 }

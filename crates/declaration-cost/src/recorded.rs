@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use session_model::{Event, EventKind, Fold, Toolset};
 
-use crate::declaration::Declaration;
+use crate::declaration::{Declaration, is_placeholder};
+use crate::instructions::name_in_tools;
 use crate::inventory::{Texts, Tool};
 use crate::{Caveat, Inventory, Origin, Source, State};
 
@@ -56,6 +57,12 @@ impl Fold for LastRecorded {
                 inventory.tools.push(Tool { texts, ..Tool::named(name, State::Deferred) });
             }
         }
+        for told in &toolset.instructions {
+            inventory.undivided_prompt.get_or_insert_with(|| inventory.shared.clone());
+            inventory
+                .tools
+                .push(Tool::instructions(&name_in_tools(&told.server), told.text.clone()));
+        }
         if is_unsent {
             inventory.tools.iter_mut().for_each(|tool| tool.wire_bytes = None);
         } else {
@@ -67,7 +74,7 @@ impl Fold for LastRecorded {
 
 pub(crate) fn read(tool: &session_model::Declaration) -> Option<Declaration> {
     let declaration = Declaration::read(&serde_json::from_str(&tool.json).ok()?)?;
-    // Claude Code sends a deferred tool only once it is loaded, but for one that holds their place.
-    let defer_loading = declaration.is_placeholder();
-    Some(Declaration { name: tool.name.to_string(), defer_loading, ..declaration })
+    // Claude Code sends a deferred tool only once it is loaded.
+    let loaded = Declaration { name: tool.name.to_string(), defer_loading: false, ..declaration };
+    (!is_placeholder(&tool.name)).then_some(loaded)
 }

@@ -6,8 +6,9 @@ use serde_json::Value;
 use session_model::Host;
 
 use crate::declaration::Declaration;
+use crate::instructions::Given;
 use crate::prompt::List;
-use crate::{Error, Inventory, Origin, Source};
+use crate::{Error, Inventory, Origin, Source, instructions};
 
 /// Whether `body` is a request to a model.
 pub(crate) fn is_request(body: &Value) -> bool {
@@ -15,7 +16,8 @@ pub(crate) fn is_request(body: &Value) -> bool {
         || body["model"].is_string() && (body.get("input").is_some() || body["tools"].is_array())
 }
 
-pub(crate) fn read(body: &Value) -> Result<Inventory, Error> {
+/// `given` has the instructions of those MCP servers that could be asked.
+pub(crate) fn read(body: &Value, given: &Given) -> Result<Inventory, Error> {
     let conversation = || list(&body["messages"]).chain(list(&body["input"]));
 
     let added = conversation().filter(|item| item["type"] == "additional_tools");
@@ -33,8 +35,7 @@ pub(crate) fn read(body: &Value) -> Result<Inventory, Error> {
     let mut prompt: Vec<_> = texts(&body["system"]).chain(texts(&body["instructions"])).collect();
     for item in conversation() {
         let is_prompt = item["role"] == "system" || item["role"] == "developer";
-        prompt
-            .extend(texts(&item["content"]).filter(|text| is_prompt || lists_deferred_tools(text)));
+        prompt.extend(texts(&item["content"]).filter(|text| is_prompt || is_about_tools(text)));
     }
 
     let source = Source {
@@ -42,7 +43,10 @@ pub(crate) fn read(body: &Value) -> Result<Inventory, Error> {
         model: body["model"].as_str().map(Into::into),
         ..Source::new(Origin::Request)
     };
-    Ok(Inventory::new(source, prompt.into_iter().map(Into::into).collect(), declarations))
+    let prompt = prompt.into_iter().map(Into::into).collect();
+    let mut inventory = Inventory::new(source, prompt, declarations);
+    inventory.attribute_instructions(given);
+    Ok(inventory)
 }
 
 fn list(value: &Value) -> impl Iterator<Item = &Value> {
@@ -54,10 +58,11 @@ fn texts(content: &Value) -> impl Iterator<Item = &str> {
     content.as_str().into_iter().chain(list(content).filter_map(|block| block["text"].as_str()))
 }
 
-/// For a model that takes no system messages, Claude Code sends this list in the user's name.
-fn lists_deferred_tools(text: &str) -> bool {
-    text.starts_with("<system-reminder>")
-        && text.lines().any(|line| List::opened_by(line) == Some(List::DeferredTools))
+/// For a model that takes no system messages, Claude Code sends these in the user's name.
+fn is_about_tools(text: &str) -> bool {
+    let opens_list = |line| List::opened_by(line) == Some(List::DeferredTools);
+    instructions::is_reminder(text)
+        || text.starts_with("<system-reminder>") && text.lines().any(opens_list)
 }
 
 fn sender(body: &Value, prompt: &[&str]) -> Option<Host> {

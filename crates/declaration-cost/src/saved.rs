@@ -6,6 +6,7 @@ use serde_json::{Deserializer, Value};
 use session_model::{Fold, NotASession, Roles, read_events};
 
 use crate::declaration::Declaration;
+use crate::instructions::Given;
 use crate::recorded::LastRecorded;
 use crate::tool_list::ToolList;
 use crate::{Caveat, Error, Inventory, Origin, Source, input, request};
@@ -36,7 +37,7 @@ impl Inventory {
         if let [body] = &messages[..]
             && request::is_request(body)
         {
-            return request::read(body);
+            return request::read(body, &Given::new());
         }
 
         if messages.iter().any(is_mcp_page) {

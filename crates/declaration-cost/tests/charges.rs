@@ -1,7 +1,7 @@
 //! Charging the tools of saved requests and lists.
 #![cfg(test)]
 
-use declaration_cost::{Caveat, Charge, Error, Inventory, Measurement, State};
+use declaration_cost::{Caveat, Charge, Error, Inventory, Measurement, Selection, State};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -101,8 +101,15 @@ fn snippets_and_guidelines_leave_the_shared_prompt() {
 fn a_deferred_tool_costs_its_line_now_and_its_declaration_once_loaded() {
     let deferred = |name| json!({"name": name, "input_schema": {}, "defer_loading": true});
     let prompt = "The following deferred tools exist:\nmcp__db__query\n\nMore\n<tools>\nDeferred tool namespaces:\n- goals: Aims.\n</tools>";
-    let mut body =
-        request(prompt, &[deferred("later"), deferred("found"), deferred("a_placeholder")]);
+    let mut body = request(
+        prompt,
+        &[
+            deferred("later"),
+            deferred("found"),
+            deferred("a_placeholder"),
+            deferred("DeferredToolPlaceholder"),
+        ],
+    );
     let reference = json!({"type": "tool_reference", "tool_name": "found"});
     body["messages"] =
         json!([{"role": "user", "content": [{"type": "tool_result", "content": [reference]}]}]);
@@ -116,11 +123,39 @@ fn a_deferred_tool_costs_its_line_now_and_its_declaration_once_loaded() {
         [
             ("later", State::Deferred, 0, Some(32)),
             ("found", State::Declared, 32, None),
-            ("a_placeholder", State::Deferred, 0, None),
+            ("a_placeholder", State::Deferred, 0, Some(40)),
             ("mcp__db__query", State::Deferred, 15, None),
             ("goals", State::Deferred, 15, None),
         ]
     );
+}
+
+#[test]
+fn a_server_is_charged_for_its_instructions_in_either_place_that_claude_code_puts_them() {
+    let list = "The following deferred tools exist:\nmcp__my_db__query\n";
+    let block = "# MCP Server Instructions\n\nObey.\n\n## my db\nPlan first.";
+    let reminder = format!("<system-reminder>\n{block}\n</system-reminder>");
+    let mut for_older_model = request(list, &[]);
+    for_older_model["messages"] =
+        json!([{"role": "user", "content": [{"text": reminder}, {"text": "Hi"}]}]);
+    for (body, added) in [
+        (request(&format!("{list}\n{block}"), &[]), format!("\n\n{block}")),
+        (for_older_model, reminder),
+    ] {
+        let measurement = measure(&body);
+        assert_eq!(charge(&measurement, "mcp__my_db").instructions, Bytes::of(&added));
+        assert_eq!(measurement.servers[0].tools, ["mcp__my_db__query"]);
+        assert_eq!(measurement.servers[0].cost.bytes, Bytes::of(&added) + Bytes(18));
+    }
+}
+
+#[test]
+fn a_declaration_is_priced_for_a_thousand_requests_that_read_it_from_the_cache() {
+    let mut inventory = inventory(&request("Be kind.", &[tool("a", "Does things.")]));
+    assert_eq!(inventory.measure().total.usd_per_1000_requests, None);
+    inventory.set_prices("prices.m = { input = 10, cache_read = 2, output = 1 }".parse().unwrap());
+    let Charge { cost, .. } = inventory.measure().tools.remove(0);
+    assert_eq!(cost.usd_per_1000_requests.unwrap().dollars(), cost.tokens.0 as f64 / 500.0);
 }
 
 #[test]
@@ -181,11 +216,20 @@ fn cross_references_are_whole_case_sensitive_words_and_dangling_ones_come_first(
 #[test]
 fn a_group_has_a_sum_and_a_share_and_the_gate_is_inclusive() {
     let measurement = measure(&json!([tool("a", ""), tool("b", ""), tool("c", ""), tool("d", "")]));
-    let group = measurement.group(&["a".into(), "b".into(), "a".into()]).unwrap();
+    let named = |names: &[&str]| Selection {
+        tools: names.iter().map(|&name| name.into()).collect(),
+        ..Selection::default()
+    };
+    let group = measurement.group(&named(&["a", "b", "a"])).unwrap();
     assert_eq!((group.cost.bytes, group.share), (Bytes(90), Some(0.5)));
-    assert!(matches!(measurement.group(&["z".into()]), Err(Error::UnknownTool { .. })));
-    let tokens = measurement.default_total.tokens;
-    assert!(measurement.gate(tokens).passed && !measurement.gate(tokens - Tokens(1)).passed);
+    let unknown = named(&["z"]).check(std::slice::from_ref(&measurement));
+    assert!(matches!(unknown, Err(Error::UnknownTool { .. })));
+    for (selection, tokens) in
+        [(named(&[]), measurement.default_total.tokens), (named(&["a", "b"]), group.cost.tokens)]
+    {
+        assert!(measurement.gate(tokens, &selection).passed);
+        assert!(!measurement.gate(tokens - Tokens(1), &selection).passed);
+    }
 }
 
 #[test]
@@ -245,7 +289,7 @@ proptest! {
 
     #[test]
     fn rows_add_up_to_the_prompt_and_the_declarations(
-        prompt in "((<tools>|</tools>|<codemode>|<rules>|The following deferred|- [abc]: é?|- [abc]|[abc]|)\r?\n){0,12}[abc]?",
+        prompt in "((<tools>|</tools>|<codemode>|<rules>|The following deferred|# MCP Server Instructions|## [ab]|mcp__[ab]__c|- [abc]: é?|- [abc]|[abc]|)\r?\n){0,12}[abc]?",
         descriptions in prop::collection::vec("[abcé \"-]{0,6}", 2),
     ) {
         let tools = [tool("a", &descriptions[0]), tool("b", &descriptions[1])];

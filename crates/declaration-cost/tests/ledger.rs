@@ -84,6 +84,21 @@ fn figures(entries: &[Entry], name: &str) -> [u64; 5] {
 }
 
 #[test]
+fn a_server_is_charged_for_its_line_while_the_prompt_has_it() {
+    let line = "- mcp__db: Plan before you query.\n";
+    let list = |text: Value| json!({"sections": {"mcp_servers": text}});
+    let session = Session::new().declare(&["grep"]);
+    let session = session.system(list(format!("<mcp_servers>\n{line}</mcp_servers>").into()));
+    let ledger = recorded(&[session.say().say().system(list(Value::Null)).say()]);
+    let [server] = &ledger.servers[..] else { panic!("one server") };
+    assert_eq!(
+        (server.deferred_requests, server.deferred_tokens.0),
+        (2, (size(line) * 2.0).round() as u64)
+    );
+    assert_eq!(Vec::from_iter(ledger.tools.iter().map(|tool| &*tool.name)), ["grep"]);
+}
+
+#[test]
 fn a_result_is_carried_until_a_compaction() {
     let mut session = Session::new().declare(&["grep", "idle"]).call("grep", 40).say().say();
     session.log.compact("So far.");

@@ -93,7 +93,7 @@ pub use merge::{Copied, Record};
 pub use percentiles::Percentiles;
 pub use result_text::ResultText;
 pub use scan::{read_events, read_file};
-pub use tool::{Declaration, Role, Roles, ToolKind, ToolsChange, Toolset};
+pub use tool::{Declaration, Instructions, Role, Roles, ToolKind, ToolsChange, Toolset};
 pub use trail::Trail;
 pub use typed_time::{Edge, TimeError};
 pub use units::{Bytes, Millis, Timestamp, Tokens};

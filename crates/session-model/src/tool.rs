@@ -84,6 +84,18 @@ pub struct Toolset {
     pub system_prompt: Vec<Arc<str>>,
     /// Tools that the request only names, for the model to load when it needs them.
     pub deferred: Vec<CompactString>,
+    /// What MCP servers tell the model, where the host sends that apart from the system prompt.
+    pub instructions: Vec<Arc<Instructions>>,
+}
+
+/// What an MCP server tells the model about its tools.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Instructions {
+    /// The server, as the user's settings name it.
+    pub server: CompactString,
+    /// The text as it was sent.
+    pub text: String,
 }
 
 /// One tool of a [`Toolset`].
@@ -111,7 +123,13 @@ pub struct ToolsChange<'a> {
     pub deferred_removed: &'a [CompactString],
     /// The new parts of the system prompt.
     pub prompt_added: &'a [Arc<str>],
-    /// Whether any part of it came or went.
+    /// Those that are gone.
+    pub prompt_removed: &'a [Arc<str>],
+    /// The servers' instructions that are now sent.
+    pub instructions_added: &'a [Arc<Instructions>],
+    /// Those that no longer are.
+    pub instructions_removed: &'a [Arc<Instructions>],
+    /// Whether any part of the system prompt came or went.
     pub prompt_changed: bool,
     /// Whether both sets are known, so that requests changed and not just what the log tells.
     pub is_between_known: bool,

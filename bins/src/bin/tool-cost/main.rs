@@ -5,6 +5,7 @@ mod sessions;
 
 use std::process::ExitCode;
 
+use anyhow::ensure;
 use clap::Parser;
 use report::Document;
 use report::declarations::Declarations;
@@ -28,14 +29,15 @@ Examples:
   tool-cost --declarations -e index.ts                      what a Pi extension adds to a request
   tool-cost --declarations --mcp 'node server.js'           the same for an MCP server alone
   tool-cost --declarations --host claude --mcp URL          and as Claude Code sends it
-  tool-cost --declarations --baseline old.json --max-tokens 4000        gate a pull request";
+  tool-cost --declarations --host pi,claude,codex --mcp-config .mcp.json    on each host
+  tool-cost --declarations --baseline old.json --max-growth 5%              gate a pull request";
 
 /// Where a coding agent's money goes, what each tool costs, and how well the model uses it
 #[derive(Parser)]
 #[command(name = "tool-cost", version, after_help = EXAMPLES)]
 // Here `--from` names a file.
 #[command(mut_arg("since", |arg| arg.visible_alias(None)), mut_arg("until", |arg| arg.visible_alias(None)))]
-#[command(mut_arg("host", |arg| arg.help("Only this host; with --declarations, the one to run [default: pi]")))]
+#[command(mut_arg("host", |arg| arg.value_delimiter(',').help("Only this host; with --declarations, those to run, such as pi,claude,codex [default: pi]")))]
 #[command(mut_arg("model", |arg| arg.help("Only models whose name contains this; with --declarations, the model to measure for")))]
 struct Cli {
     #[command(flatten)]
@@ -55,6 +57,9 @@ struct Cli {
 struct Results {
     #[serde(skip_serializing_if = "Option::is_none")]
     declarations: Option<Declarations>,
+    /// In place of `declarations`, when there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    declarations_by_host: Vec<Declarations>,
     #[serde(flatten)]
     sessions: Option<sessions::Results>,
 }
@@ -65,31 +70,40 @@ fn main() -> ExitCode {
         let output = cli.common.start()?;
         let results = cli.results(&output)?;
         output.emit(&results, || results.document(&output))?;
-        let gate = results.declarations.and_then(|declarations| declarations.gate);
-        Ok(if gate.is_some_and(|gate| !gate.passed) { Exit::GateTripped } else { Exit::Success })
+        let mut measured = results.declarations.iter().chain(&results.declarations_by_host);
+        Ok(if measured.all(Declarations::passes) { Exit::Success } else { Exit::GateTripped })
     })
 }
 
 impl Cli {
     fn results(&self, output: &Output) -> anyhow::Result<Results> {
         let files = self.sessions.files(&self.logs, output)?;
-        let (host, model) = (self.logs.host, self.logs.model.as_deref());
-        let subject = Subject { host, model, group: &self.sessions.tools };
-        let declarations = self.declarations.measure(subject, output)?;
-        if declarations.is_some() && !self.sessions.are_given() {
-            return Ok(Results { declarations, sessions: None });
+        let (hosts, model) = (&self.logs.hosts[..], self.logs.model.as_deref());
+        ensure!(
+            hosts.len() < 2 || !self.sessions.are_given(),
+            "logs are read for one --host or for all"
+        );
+        let subject = Subject { hosts, model, tools: &self.sessions.tools, prices: &files.prices };
+        let mut declarations_by_host = self.declarations.measure(subject, output)?;
+        let declarations = declarations_by_host.pop_if(|_| hosts.len() < 2);
+        if !declarations_by_host.is_empty() || declarations.is_some() && !self.sessions.are_given()
+        {
+            return Ok(Results { declarations, declarations_by_host, sessions: None });
         }
         let assumed = declarations.as_ref().map(|declarations| &declarations.measurement);
         let model = self.logs.model.clone().filter(|_| !self.declarations.are_live());
         let logs = LogFlags { model, ..self.logs.clone() };
         let sessions = Some(self.sessions.measure(&logs, &files, assumed, output)?);
-        Ok(Results { declarations, sessions })
+        Ok(Results { declarations, declarations_by_host, sessions })
     }
 }
 
 impl Results {
     fn document(&self, output: &Output) -> Document {
         let whole = output.is_verbose();
+        if !self.declarations_by_host.is_empty() {
+            return report::declarations::across_hosts(&self.declarations_by_host, whole);
+        }
         // A page or a file has no screen to fit.
         let is_brief = !whole && output.format() == Format::Table;
         let detail = if is_brief { Detail::Brief } else { Detail::Full };
@@ -113,7 +127,7 @@ impl Results {
             document.append(part);
         }
         if let (Some(_), Some(ledger)) = (&self.declarations, ledger) {
-            document.data_table(report::declarations::ledger_table(ledger));
+            report::declarations::join_ledger(&mut document, ledger);
         }
         document
     }

@@ -40,7 +40,7 @@ pub(crate) struct SessionFlags {
     #[arg(long, value_name = "N", requires = "list", help_heading = "Sessions")]
     limit: Option<usize>,
 
-    /// Only these tools; with --declarations, their sum and share
+    /// Only these tools; with --declarations, sum them, and hold only them to the limits
     #[arg(long = "tool", value_name = "NAME", value_delimiter = ',', help_heading = "Sessions")]
     pub(crate) tools: Vec<String>,
 
@@ -143,7 +143,7 @@ pub(crate) struct Results {
 
 /// The files that the flags name, once they are known to be sound.
 pub(crate) struct Files {
-    prices: Prices,
+    pub(crate) prices: Prices,
     calls: Option<Export>,
     requests: Option<Export>,
 }
@@ -151,7 +151,7 @@ pub(crate) struct Files {
 impl SessionFlags {
     /// Whether any flag asks for logs to be read.
     pub(crate) fn are_given(&self) -> bool {
-        let files = [&self.export, &self.export_requests, &self.prices];
+        let files = [&self.export, &self.export_requests];
         self.sessions.is_some()
             || !self.paths.is_empty()
             || files.iter().any(|file| file.is_some())

@@ -20,17 +20,21 @@ impl Assumption {
         let aliases =
             if is_hostless { server_aliases(measurement, corpus) } else { BTreeMap::new() };
         let sent = measurement.tools.iter().filter(|tool| tool.state != State::OffByDefault);
-        let paid =
-            sent.filter(|tool| !tool.is_namespace && tool.cost.tokens_estimate > Tokens::ZERO);
+        let paid = sent.filter(|tool| {
+            (!tool.is_namespace || tool.server.is_some())
+                && tool.cost.tokens_estimate > Tokens::ZERO
+        });
         let set = paid.map(|tool| {
             let own = tool.server.as_deref();
             let name = match aliases.get(&own).copied().or(own) {
+                Some(server) if tool.is_namespace => format!("mcp__{server}"),
                 Some(server) if is_hostless && split_mcp_name(&tool.name).is_none() => {
                     format!("mcp__{server}__{}", tool.name)
                 }
                 _ => tool.name.clone(),
             };
-            Declared { name, size: tool.cost.size, is_deferred: tool.state == State::Deferred }
+            let is_deferred = tool.state == State::Deferred || tool.is_namespace;
+            Declared { name, size: tool.cost.size, is_deferred }
         });
         Self { host: measurement.source.host, set: set.collect() }
     }

@@ -7,10 +7,12 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
-use session_model::{Declaration, Event, EventKind, Fold, ToolsChange};
+use session_model::{Declaration, Event, EventKind, Fold, Instructions, ToolsChange};
 
+use super::is_server;
 use super::sizes::{Declared, Sizer};
-use crate::prompt;
+use crate::instructions::name_in_tools;
+use crate::prompt::{self, List};
 
 /// The fold behind a [`Ledger`](super::Ledger).
 #[derive(Debug, Default)]
@@ -61,6 +63,9 @@ impl Tool {
             _ if requests.is_empty() => None,
             Some(declaration) => sizer.declared(declaration, &self.snippet),
             None if self.is_deferred => sizer.deferred(name),
+            None if is_server(name) && !self.snippet.is_empty() => {
+                sizer.server_text(name, &self.snippet)
+            }
             None => None,
         };
         Some(Stay { tool: tool?, requests })
@@ -97,6 +102,12 @@ impl Conversation {
                 self.listed.push(snippet.name);
             }
         }
+        for (name, _) in server_texts(change.prompt_removed, change.instructions_removed) {
+            self.changing(&name, sizer).snippet.clear();
+        }
+        for (name, text) in server_texts(change.prompt_added, change.instructions_added) {
+            self.changing(&name, sizer).snippet = text;
+        }
     }
 
     fn finish(mut self, sizer: &mut Sizer) -> Vec<Stay> {
@@ -106,6 +117,20 @@ impl Conversation {
         self.stays.shrink_to_fit();
         self.stays
     }
+}
+
+/// What MCP servers add beside their tools, each under its `mcp__NAME`.
+fn server_texts(
+    prompt: &[Arc<str>],
+    instructions: &[Arc<Instructions>],
+) -> impl Iterator<Item = (String, String)> {
+    let opens_list = |line| List::opened_by(line) == Some(List::DeferredNamespaces);
+    let lists = prompt.iter().filter(move |part| part.lines().next().is_some_and(opens_list));
+    let lines = lists.flat_map(|list| prompt::take_listings(&mut list.to_string(), |_| false));
+    let lines = lines.filter(|it| is_server(&it.name)).map(|it| (it.name, it.line));
+    let named =
+        |it: &Arc<Instructions>| (format!("mcp__{}", name_in_tools(&it.server)), it.text.clone());
+    lines.chain(instructions.iter().map(named))
 }
 
 impl Fold for LedgerFold {

@@ -60,7 +60,7 @@ pub struct Entry {
     pub declaration_tokens: Tokens,
     /// The requests that only named it, as deferred.
     pub deferred_requests: u64,
-    /// The tokens that made.
+    /// The tokens that made. For a server, also those of its instructions and its line in the prompt.
     pub deferred_tokens: Tokens,
     /// What both cost the requests that have a price, less any cache miss.
     pub declaration_usd: Option<Usd>,
@@ -171,4 +171,9 @@ impl<'a> Book<'a> {
 
 fn server_of(tool: &str) -> Option<&str> {
     split_mcp_name(tool).map(|(server, _)| server)
+}
+
+/// Whether `name` is `mcp__NAME` alone, which stands for a server's own text and for no tool.
+fn is_server(name: &str) -> bool {
+    split_mcp_name(name).is_some_and(|(_, tool)| tool.is_empty())
 }

@@ -13,7 +13,7 @@ use crate::recorded;
 pub(super) struct Declared {
     pub(super) name: String,
     pub(super) size: DeclarationSize,
-    /// The request only names it.
+    /// The request only names it, or it is a server's own text.
     pub(super) is_deferred: bool,
 }
 
@@ -29,12 +29,21 @@ impl Sizer {
     pub(super) fn declared(&mut self, tool: &Declaration, snippet: &str) -> Option<Arc<Declared>> {
         let identity = Identity::of(&tool.name).and(&tool.json).and(snippet);
         let measure = || {
-            let declaration = recorded::read(tool).filter(|read| !read.defer_loading)?;
+            let declaration = recorded::read(tool)?;
             let size =
                 DeclarationSize::of(&declaration.body.to_string()) + DeclarationSize::of(snippet);
             Some(Arc::new(Declared { name: tool.name.to_string(), size, is_deferred: false }))
         };
         self.known.entry(identity).or_insert_with(measure).clone()
+    }
+
+    /// A server's instructions, or its line in the system prompt.
+    pub(super) fn server_text(&mut self, name: &str, text: &str) -> Option<Arc<Declared>> {
+        let measure = || {
+            let size = DeclarationSize::of(text);
+            Some(Arc::new(Declared { name: name.into(), size, is_deferred: true }))
+        };
+        self.known.entry(Identity::of(name).and(text)).or_insert_with(measure).clone()
     }
 
     /// A name on a line of its own.

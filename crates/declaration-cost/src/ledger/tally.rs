@@ -9,7 +9,7 @@ use session_model::{History, Host, LocatedCall, LocatedRequest, RequestKind, Tok
 use super::assumed::Assumption;
 use super::carriers::{Carried, Carrier, Carriers};
 use super::sizes::Declared;
-use super::{Book, Coverage, Entry, Ledger, LedgerRecords, server_of};
+use super::{Book, Coverage, Entry, Ledger, LedgerRecords, is_server, server_of};
 use crate::Measurement;
 
 impl Ledger {
@@ -158,7 +158,7 @@ impl<'a> Tally<'a> {
     fn finish(self) -> Ledger {
         let filter = self.history.filter();
         let mut tools = self.tools.close(&self.coverage);
-        tools.retain(|entry| filter.admits_tool(&entry.name));
+        tools.retain(|entry| filter.admits_tool(&entry.name) && !is_server(&entry.name));
         // A server's figures would hold tools that the filter leaves out.
         let servers =
             if filter.tools.is_empty() { self.servers.close(&self.coverage) } else { Vec::new() };

@@ -20,9 +20,9 @@ struct Offer {
 }
 
 impl Inventory {
-    /// Starts or connects to each server and reads every page of its tools. The servers' own
-    /// instructions, which most hosts add to the system prompt, are the shared text. A bad
-    /// tool, cursor or later page is a [`Flaw`](crate::Flaw), and the rest is kept.
+    /// Starts or connects to each server and reads every page of its tools. Its instructions get a
+    /// row of their own. A bad tool, cursor or later page is a [`Flaw`](crate::Flaw), and the rest
+    /// is kept.
     ///
     /// # Errors
     /// When a server fails or hangs before its first page; the message quotes its error output.
@@ -45,7 +45,10 @@ impl Inventory {
             inventory
                 .tools
                 .extend(tools.map(|tool| Tool { server: Some(server.name.clone()), ..tool }));
-            inventory.shared.extend(offer.instructions);
+            if let Some(text) = offer.instructions.filter(|text| !text.is_empty()) {
+                inventory.undivided_prompt.get_or_insert_default().push(text.clone());
+                inventory.tools.push(Tool::instructions(&server.name, text));
+            }
         }
         Ok(inventory)
     }

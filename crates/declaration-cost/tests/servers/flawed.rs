@@ -127,7 +127,7 @@ fn a_list_that_is_cut_short_is_measured_but_passes_no_gate() {
         (endless, "a; 2 repeated_page; 2000 endless"),
     ] {
         assert_eq!(digest(&measurement), expected);
-        assert!(!measurement.gate(Tokens(1_000_000)).passed);
+        assert!(!measurement.gate(Tokens(1_000_000), &Default::default()).passed);
         assert!(!json!(measurement).to_string().contains("secret"));
     }
 }

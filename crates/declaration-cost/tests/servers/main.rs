@@ -41,7 +41,8 @@ fn serve_http(stateless: bool) -> String {
 fn a_stdio_server_is_read_to_its_last_page_in_its_own_folder() {
     let measurement = list(server("sh paged-server.sh")).unwrap();
     assert_eq!(measurement.servers[0].tools, ["first", "second"]);
-    assert_eq!(measurement.shared.bytes, Bytes::of("Ask nicely."));
+    assert_eq!(measurement.tools[2].instructions, Bytes::of("Ask nicely."));
+    assert_eq!(measurement.servers[0].cost, measurement.total);
     assert!(measurement.cross_references[0].text.ends_with("tests/fixtures with a gift"));
 }
 
@@ -135,6 +136,55 @@ mod under_hosts {
             let mut texts = measurement.cross_references.iter().map(|it| &it.text);
             assert!(texts.any(|text| text.contains("tests/fixtures with a gift")), "{host}");
         }
+    }
+
+    #[test]
+    #[ignore = "needs pi, claude and codex"]
+    fn a_servers_row_holds_all_that_its_instructions_add_to_a_request() {
+        let long = "Ask nicely, and then wait.\\n\\n## first\\nThe following skills help.";
+        for (host, model, excluded) in [
+            (Host::Pi, None, None),
+            (Host::Claude, None, None),
+            (Host::Claude, None, Some("Skill")),
+            (Host::Claude, Some("claude-sonnet-4-5"), None),
+            (Host::Codex, None, None),
+            (Host::Codex, Some("gpt-5.5"), None),
+            (Host::Codex, Some("unlisted"), None),
+        ] {
+            let [(short, short_request), (long, long_request)] = ["Ask.", long].map(|text| {
+                let mut setup = Setup { model: model.map(Into::into), ..Setup::default() };
+                setup.tools.exclude.extend(excluded.map(Into::into));
+                setup.mcp_servers.push(server(&format!("my-notes=sh paged-server.sh '{text}'")));
+                let agent = Agent::find(host).unwrap();
+                let (inventory, sent) =
+                    Inventory::capture_with_request(&agent, &setup, &WaitLimit::default()).unwrap();
+                (inventory.measure(), sent.request.to_string())
+            });
+            let case = format!("{host} {model:?} {excluded:?}");
+            assert!(
+                short_request.contains("Ask.") && long_request.contains("then wait."),
+                "{case}"
+            );
+            let own_text = |it: &Measurement| {
+                it.tools
+                    .iter()
+                    .filter(|row| row.is_namespace && row.added)
+                    .map(|row| row.cost.bytes)
+                    .sum::<Bytes>()
+            };
+            let added = long.total.bytes - short.total.bytes;
+            assert!(added >= Bytes::of(" nicely, and then wait"), "{case}");
+            assert_eq!(long.servers[0].cost.bytes - short.servers[0].cost.bytes, added, "{case}");
+            assert!(own_text(&short) < Bytes(200), "{case}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs claude"]
+    fn a_servers_row_is_what_it_adds_to_a_request_of_claude_code() {
+        let without = capture(Host::Claude, Vec::new()).unwrap();
+        let with = capture(Host::Claude, vec![server("sh paged-server.sh")]).unwrap();
+        assert_eq!(with.servers[0].cost.bytes, with.total.bytes - without.total.bytes);
     }
 
     #[test]

@@ -1,98 +1,129 @@
 //! A measurement against its baseline.
 
-use declaration_cost::{Change, ChangeKind, Comparison, Figure, Measurement, Origin, Size};
+use std::cmp::Ordering;
 
-use super::{describe, some_of, state_name};
-use crate::text::counted;
-use crate::{Cell, Column, Document, Priority, Table};
+use declaration_cost::{
+    Change, ChangeKind, Comparison, Family, Figure, Measurement, Origin, Shift, Size,
+};
+use session_model::Tokens;
 
-pub(super) fn add_findings(document: &mut Document, now: &Measurement, comparison: &Comparison) {
-    let totals = [comparison.default_total, now.default_total.into()];
-    let [before, after] = totals.map(|size| size.get(comparison.figure).unwrap_or_default().0);
-    let gap = before.abs_diff(after);
-    let direction = if after > before { "more" } else { "less" };
-    let total = match gap {
-        0 => "Each request costs the same as in the baseline".into(),
-        _ if before == 0 => {
-            format!("Each request costs {} more than in the baseline", counted(gap, "token"))
+use super::{Declarations, Findings, some_of, state_name, subject, tokens};
+use crate::{Cell, Column, Priority, Table};
+
+pub(super) fn add_findings(
+    findings: &mut Findings<'_>,
+    now: &Declarations,
+    comparison: &Comparison,
+) {
+    let Comparison { every_request, all_loaded, .. } = *comparison;
+    let mut sentences = vec![match &now.group {
+        Some(group) => {
+            format!("What {} adds to every request {}.", group.name, shifted(every_request))
         }
-        _ => format!(
-            "Each request costs {} {direction} than in the baseline ({})",
-            counted(gap, "token"),
-            Cell::share(gap, before)
-        ),
-    };
+        None => format!("What every request carries {}.", shifted(every_request)),
+    }];
+    if difference(all_loaded) != difference(every_request) {
+        sentences.push(format!("The size with every tool loaded {}.", shifted(all_loaded)));
+    }
+    findings.say(sentences.join(" "));
+
     let changes =
         comparison.changes.iter().map(|change| format!("{} {}", change.name, verb(change)));
-    document.finding(match some_of(changes) {
-        none if none.is_empty() => format!("{total}, and no tool changed."),
-        changes => format!("{total}: {changes}."),
+    findings.say(match some_of(changes) {
+        none if none.is_empty() => "No tool changed.".into(),
+        changes => format!("{changes}."),
     });
+    add_mismatches(findings, &now.measurement, comparison);
+}
 
-    if after != now.default_total.tokens.0 {
-        let unit = match comparison.figure {
-            Figure::TokensO200k => "o200k tokens",
-            _ => "characters / 4",
-        };
-        document.warning(format!(
-            "The baseline has no tokens for this model, so the comparison is in {unit}. Save a new one."
+fn shifted(Shift { before, after, .. }: Shift) -> String {
+    let (verb, gap) = match after.cmp(&before) {
+        Ordering::Equal => return "is the same as in the baseline".into(),
+        Ordering::Greater => ("grew", after - before),
+        Ordering::Less => ("shrank", before - after),
+    };
+    let share = gap.share_of(before).map(|share| format!(" ({})", Cell::Share(share)));
+    format!("{verb} by {}{} since the baseline", tokens(gap), share.unwrap_or_default())
+}
+
+/// Says in which ways the two sides were not measured alike.
+fn add_mismatches(findings: &mut Findings<'_>, now: &Measurement, comparison: &Comparison) {
+    let other_unit = match comparison.figure {
+        Figure::Tokens => None,
+        Figure::TokensO200k => (now.family != Family::O200k).then_some("OpenAI's o200k tokens"),
+        Figure::TokensEstimate => Some("four characters to a token"),
+    };
+    if let Some(unit) = other_unit {
+        findings.warn(format!(
+            "The baseline has no token counts for this model. So the comparison uses {unit}. Save a new baseline."
         ));
+    }
+    if comparison.instructions_shared {
+        findings.warn(
+            "This older baseline does not say which instructions are which MCP server's. So the \
+             comparison charges no server for them. Save a new baseline.",
+        );
     }
     let (then, source) = (&comparison.source, &now.source);
     // Only a host words its declarations by the model.
     let is_other_model =
         then.model != source.model && !matches!(source.origin, Origin::Servers | Origin::ToolList);
     if is_other_model || (then.host, &then.version) != (source.host, &source.version) {
-        document.warning(format!(
-            "The baseline measured something else ({}), which changes declarations too.",
-            describe(then)
+        let measured = Some(subject(then)).filter(|subject| !subject.is_empty());
+        let measured = measured.unwrap_or("tools with no host".into());
+        findings.warn(format!(
+            "The baseline is of {measured}. Another host, version or model sends other text."
         ));
     }
 }
 
-pub(super) fn add(document: &mut Document, now: &Measurement, comparison: &Comparison) {
+pub(super) fn table(now: &Declarations, comparison: &Comparison) -> Table {
     let mut table = Table::new([
         Column::new("tool").essential(),
         Column::new("change").essential(),
-        Column::new("tokens before").priority(Priority::Normal),
+        Column::new("tokens before"),
         Column::new("tokens now").priority(Priority::High),
         Column::new("± tokens")
             .essential()
-            .define("A deferred tool is compared as it is once loaded."),
+            .define("The change in tokens. A deferred tool is compared at its size once loaded."),
         Column::new("± bytes").priority(Priority::Low),
     ]);
-    let row = |name, verb: &str, before, after| row(name, verb, [before, after], comparison.figure);
+    let row = |name: &str, verb: &str, sizes: [Size; 2]| {
+        let [was, is] = sizes.map(|size| size.get(comparison.figure));
+        let [before, after] = sizes.map(|size| size.bytes.0);
+        let shift = was.zip(is).map(|(was, is)| change(was.0, is.0));
+        [name.into(), verb.into(), was.into(), is.into(), shift.into(), change(before, after)]
+    };
     for change in &comparison.changes {
-        table.row(row(&change.name, &verb(change), change.before, change.after));
+        table.row(row(&change.name, &verb(change), [change.before, change.after]));
     }
-    if comparison.shared.bytes != now.shared.bytes {
-        let verb = if now.shared.bytes > comparison.shared.bytes { "grew" } else { "shrank" };
-        table.row(row("(shared prompt)", verb, comparison.shared, now.shared.into()));
+    let shared = [comparison.shared, comparison.shared_now];
+    if shared[0].bytes != shared[1].bytes {
+        let verb = if shared[1].bytes > shared[0].bytes { "grew" } else { "shrank" };
+        table.row(row("(shared prompt)", verb, shared));
     }
-    table.total(row("every request", "", comparison.default_total, now.default_total.into()));
-    document.heading("Since the baseline").table(table);
+    let all = comparison.all_loaded;
+    let name = now.group.as_ref().map_or("total", |_| "selected");
+    let label =
+        if all == comparison.every_request { name.into() } else { format!("{name}, all loaded") };
+    table.total([label.into(), "".into(), all.before.into(), all.after.into(), difference(all)]);
+    table
 }
 
-fn row(name: &str, verb: &str, [before, after]: [Size; 2], figure: Figure) -> [Cell; 6] {
-    let difference =
-        |before: u64, after: u64| Cell::from(after.checked_signed_diff(before).map(Cell::Change));
-    let (was, is) = (before.get(figure), after.get(figure));
-    [
-        name.into(),
-        verb.into(),
-        was.into(),
-        is.into(),
-        was.zip(is).map(|(was, is)| difference(was.0, is.0)).into(),
-        difference(before.bytes.0, after.bytes.0),
-    ]
+fn difference(Shift { before: Tokens(before), after: Tokens(after), .. }: Shift) -> Cell {
+    change(before, after)
+}
+
+fn change(before: u64, after: u64) -> Cell {
+    after.checked_signed_diff(before).map(Cell::Change).into()
 }
 
 fn verb(change: &Change) -> String {
     let verb = match change.kind {
         ChangeKind::Grew => "grew",
         ChangeKind::Shrank => "shrank",
-        ChangeKind::Came => "came",
-        ChangeKind::Went => "went",
+        ChangeKind::Came => "is new",
+        ChangeKind::Went => "is gone",
         ChangeKind::Switched => "",
     };
     match change.state_before.zip(change.state_after).filter(|(before, after)| before != after) {

@@ -6,18 +6,19 @@ use bill::Usd;
 use declaration_cost::{Entry, Ledger};
 use session_model::Tokens;
 
-use super::some_of;
+use super::{by_number, shown_if, some_of, tokens};
 use crate::chart::{Axis, Chart, Ink, Plot, Point, Scatter, Series};
 use crate::text::counted;
 use crate::{Cell, Column, Document, Priority, Table, Unit};
 
+const TITLE: &str = "What each tool cost, and how much it was used";
 const ROWS: usize = 15;
 const CHART_POINTS: usize = 150;
 
 /// Lays out the ledger, to [append](Document::append) to a report. An empty ledger adds nothing.
 /// With `whole`, long lists are not cut short.
 pub fn ledger(ledger: &Ledger, whole: bool) -> Document {
-    let mut document = Document::new("Cost against use");
+    let mut document = Document::new(TITLE);
     if ledger.tools.is_empty() {
         return document;
     }
@@ -34,23 +35,33 @@ pub fn ledger(ledger: &Ledger, whole: bool) -> Document {
     }
     add_idle_servers(&mut document, ledger, layout);
 
-    document.heading("Cost against use").paragraph(coverage(ledger)).chart(chart(ledger, layout));
+    document.heading(TITLE).paragraph(coverage(ledger)).chart(chart(ledger, layout));
     document.table(layout.table("tool", used));
     document.subheading("By MCP server").table(layout.table("server", &ledger.servers));
-    document.subheading("Declared and never called").table(layout.idle_table(&idle));
+    document.subheading("Sent to the model and never called").table(layout.idle_table(&idle));
     if !deferred.is_empty() {
         document.note(format!(
-            "Never loaded: {}, whose names cost {} tokens in all.",
+            "The model never asked for {}. Listing {} took {} in all.",
             counted(deferred.len(), "deferred tool"),
-            Cell::Tokens(deferred.iter().map(|entry| entry.deferred_tokens).sum()),
+            by_number(deferred.len(), "its name", "their names"),
+            tokens(deferred.iter().map(|entry| entry.deferred_tokens).sum()),
         ));
     }
     document
 }
 
-/// Every tool of the ledger in one table, for CSV and TSV.
-pub fn ledger_table(ledger: &Ledger) -> Table {
-    Layout { several_hosts: true, rows: usize::MAX }.table("tool", &ledger.tools)
+/// Makes the report of a measurement and of the logs that it was joined to a report on the ledger:
+/// it gets that title, and CSV and TSV get every tool of the ledger.
+pub fn join_ledger(document: &mut Document, ledger: &Ledger) {
+    document.title = TITLE.into();
+    let layout = Layout { several_hosts: true, rows: usize::MAX };
+    document.data_table(layout.table("tool", &ledger.tools));
+}
+
+/// What some tools' declarations took together.
+fn sum(entries: &[&Entry]) -> (Tokens, Option<Usd>) {
+    let usd = entries.iter().filter_map(|entry| entry.declaration_usd).reduce(|a, b| a + b);
+    (entries.iter().map(|entry| entry.declaration_tokens).sum(), usd)
 }
 
 fn idle_tools(ledger: &Ledger, idle: &[&Entry], layout: Layout) -> String {
@@ -79,7 +90,7 @@ fn add_idle_servers(document: &mut Document, ledger: &Ledger, layout: Layout) {
     if !servers.is_empty() {
         document.finding(format!(
             "No tool of the MCP {} {} was ever called.",
-            if servers.len() == 1 { "server" } else { "servers" },
+            by_number(servers.len(), "server", "servers"),
             some_of(servers.iter().map(|server| layout.label(server))),
         ));
     }
@@ -88,17 +99,20 @@ fn add_idle_servers(document: &mut Document, ledger: &Ledger, layout: Layout) {
 fn coverage(ledger: &Ledger) -> String {
     let requests: u64 = ledger.coverage.iter().map(|covered| covered.requests).sum();
     let assumed: u64 = ledger.coverage.iter().map(|covered| covered.assumed_requests).sum();
-    let recorded =
-        format!("{} whose logs record their tools", counted(requests - assumed, "request"));
-    let guessed = format!("{} assumed to declare the measured tools", counted(assumed, "request"));
-    let basis = match assumed {
-        0 => recorded,
-        _ if assumed == requests => guessed,
-        _ => format!("{recorded}, and {guessed}"),
-    };
-    format!(
-        "Over {basis}. Shares are of the input tokens that the provider counted, cached ones included."
-    )
+    let recorded = (assumed < requests).then(|| {
+        format!(
+            "The logs record which tools were sent with {}.",
+            counted(requests - assumed, "request")
+        )
+    });
+    let guessed = (assumed > 0).then(|| {
+        format!(
+            "The measured tools are assumed for {} whose logs do not record any.",
+            counted(assumed, "request")
+        )
+    });
+    let shares = "Shares are of all input tokens, cached ones included.".to_owned();
+    Vec::from_iter([recorded, guessed, Some(shares)].into_iter().flatten()).join(" ")
 }
 
 fn chart(ledger: &Ledger, layout: Layout) -> Chart {
@@ -107,24 +121,32 @@ fn chart(ledger: &Ledger, layout: Layout) -> Chart {
     declared.sort_by_key(|entry| Reverse(entry.declaration_tokens));
     let points = declared.iter().take(CHART_POINTS).map(|entry| Point {
         label: layout.label(entry),
-        x: (entry.calls + entry.nested_calls) as f64,
+        x: entry.calls as f64,
         y: entry.declaration_tokens.0 as f64,
-        series: entry.is_never_called().into(),
+        series: match entry.calls {
+            _ if entry.is_never_called() => 1,
+            0 => 2,
+            _ => 0,
+        },
     });
     let scatter = Scatter {
-        x: Axis { title: "calls".into(), unit: Unit::Count, log: true },
+        x: Axis { title: "calls by the model".into(), unit: Unit::Count, log: true },
         y: Axis {
-            title: "declaration tokens, over all requests".into(),
+            title: "tokens spent on sending it, over all requests".into(),
             unit: Unit::Tokens,
             log: true,
         },
-        series: vec![Series::new("called", Ink::Blue), Series::new("never called", Ink::Red)],
+        series: vec![
+            Series::new("called", Ink::Blue),
+            Series::new("never called", Ink::Red),
+            Series::new("called only by scripts or in other logs", Ink::Grey),
+        ],
         points: points.collect(),
     };
     let caption = "Each point is a tool. One toward the upper left costs much and is used little.";
     Chart::new(
         "cost-against-use",
-        "What each tool's declaration cost, against its use",
+        "The cost of sending each tool, against its use",
         caption,
         Plot::Scatter(scatter),
     )
@@ -149,42 +171,45 @@ impl Layout {
     fn columns(self, subject: &str) -> [Column; 6] {
         [
             Column::new(subject).essential(),
-            Column::new("host").priority(if self.several_hosts {
-                Priority::High
-            } else {
-                Priority::DataOnly
-            }),
+            Column::new("host").priority(shown_if(self.several_hosts, Priority::High)),
             Column::new("requests")
                 .key("declared_requests")
-                .define("The requests that carried its declaration."),
-            Column::new("declared")
+                .define("The requests that were sent its full declaration."),
+            Column::new("declaration tokens")
                 .key("declaration_tokens")
                 .essential()
-                .define("The tokens of its declaration, summed over those requests."),
-            Column::new("declared %")
+                .define("The tokens of its declaration, once for each request that was sent it."),
+            Column::new("declaration share")
                 .key("declaration_share")
                 .priority(Priority::High)
-                .define("Those tokens as a share of the input tokens that this host's requests really used."),
-            Column::new("cost").key("declaration_usd").priority(Priority::High).define("What its declaration cost, less any cache miss."),
+                .define("Its declaration's part of all the input tokens of this host's requests."),
+            Column::new("declaration cost").key("declaration_usd").priority(Priority::High).define(
+                "What sending its declaration or its name cost. Cache misses are not included.",
+            ),
         ]
     }
 
     fn table<'a>(self, subject: &str, entries: impl IntoIterator<Item = &'a Entry>) -> Table {
         let entries: Vec<_> = entries.into_iter().collect();
-        let any_deferred = entries.iter().any(|entry| entry.deferred_requests > 0);
+        let any_deferred = entries.iter().any(|entry| entry.deferred_tokens > Tokens::ZERO);
+        let any_nested = entries.iter().any(|entry| entry.nested_calls > 0);
         let mut table = Table::new(self.columns(subject).into_iter().chain([
-            Column::new("deferred")
+            Column::new("listing tokens")
                 .key("deferred_tokens")
-                .priority(if any_deferred { Priority::Normal } else { Priority::DataOnly })
-                .define("The tokens of its name, summed over the requests that only named it."),
-            Column::new("calls").essential().define("The calls that the model issued."),
-            Column::new("results").key("result_tokens").priority(Priority::Low).define("The tokens of its results."),
-            Column::new("carried")
+                .priority(shown_if(any_deferred, Priority::Normal))
+                .define("The tokens of its name, once for each request that was sent only its name. For a server, its instructions count too."),
+            Column::new("calls").essential().define("The calls that the model made itself."),
+            Column::new("result tokens").key("result_tokens").priority(Priority::Low).define("The tokens that its calls returned."),
+            Column::new("resent tokens")
                 .key("carried_result_tokens")
                 .priority(Priority::High)
-                .define("Each result's tokens, once for every later request that carried it before a compaction."),
-            Column::new("carried %").key("carried_share").define("The same share for its carried results."),
+                .define("A result is sent again with every later request, until a compaction. This counts its tokens each time."),
+            Column::new("resent share").key("carried_share").define("Its results' part of all the input tokens of this host's requests."),
             Column::new("assumed").priority(Priority::DataOnly),
+            Column::new("calls by scripts")
+                .key("nested_calls")
+                .priority(shown_if(any_nested, Priority::High))
+                .define("The calls that the model's scripts made. Their results go to the script, not to the model."),
         ]));
         for entry in entries {
             table.row(cells(entry).into_iter().chain([
@@ -194,6 +219,7 @@ impl Layout {
                 entry.carried_result_tokens.into(),
                 entry.carried_share.map(Cell::Share).into(),
                 Cell::text(entry.assumed),
+                entry.nested_calls.into(),
             ]));
         }
         table.cap(self.rows);
@@ -205,6 +231,15 @@ impl Layout {
         for entry in entries {
             table.row(cells(entry));
         }
+        let (tokens, usd) = sum(entries);
+        table.total([
+            "total".into(),
+            "".into(),
+            Cell::Unknown,
+            tokens.into(),
+            Cell::Unknown,
+            usd.into(),
+        ]);
         table.cap(self.rows);
         table
     }

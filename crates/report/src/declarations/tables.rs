@@ -1,155 +1,210 @@
 //! The tables of a measurement.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
-use declaration_cost::{Charge, Cost, CrossReference, Family, Measurement, State};
-use session_model::Bytes;
+use declaration_cost::{Charge, Cost, Family, Measurement, State};
+use session_model::{Bytes, Tokens};
 
-use super::state_name;
+use super::{findings, shown_if, state_name, tokens};
 use crate::chart::{Bars, Chart, Ink, Plot, Series};
-use crate::text::{counted, shorten};
 use crate::{Cell, Column, Document, Priority, Table, Unit};
 
 const CHART_ROWS: usize = 20;
 const TOOLS_WITH_PARTS: usize = 10;
 const PARTS_OF_A_TOOL: usize = 3;
-const CROSS_REFERENCES: usize = 10;
 
 pub(super) fn add_charges(document: &mut Document, measurement: &Measurement) {
-    let tools = by_cost(measurement);
-    let any = |test: fn(&Charge) -> bool| tools.iter().any(|tool| test(tool));
-    let mut table = Table::new([
-        Column::new("tool").essential(),
-        Column::new("server").priority(shown_if(needs_servers(measurement), Priority::High)),
-        Column::new("state")
-            .priority(shown_if(any(|tool| tool.state != State::Declared), Priority::High))
-            .define("A deferred tool is declared only once the model looks it up, and one that is off by default only if the user turns it on."),
-        Column::new("declaration").define("Bytes of its name, description and parameters as compact JSON."),
-        Column::new("snippet")
-            .priority(shown_if(any(|tool| tool.snippet > Bytes::ZERO), Priority::Normal))
-            .define("Bytes of its line in the system prompt's list of tools."),
-        Column::new("guidelines")
-            .priority(shown_if(any(|tool| tool.guidelines > Some(Bytes::ZERO)), Priority::Normal))
-            .define("Bytes of its rules in the system prompt. One that two tools share is charged to the first."),
-        Column::new("bytes").priority(Priority::High).define("Declaration, snippet and guidelines together."),
-        Column::new("tokens").essential().define("An estimate for a Claude model, and otherwise the o200k count."),
-        Column::new("tokens_estimate").priority(Priority::DataOnly),
-        Column::new("o200k")
-            .key("tokens_o200k")
-            .priority(shown_if(measurement.family != Family::O200k, Priority::Normal))
-            .define("Tokens in OpenAI's o200k encoding."),
-        Column::new("loaded")
-            .key("loaded_tokens")
-            .priority(shown_if(any(|tool| tool.loaded.is_some()), Priority::High))
-            .define("A deferred tool's tokens once it is loaded."),
-        Column::new("loaded_tokens_estimate").priority(Priority::DataOnly),
-        Column::new("share").priority(Priority::Low).define("Its tokens as a share of the total."),
-        Column::new("wire").key("wire_bytes").priority(Priority::Low).define("Bytes of its declaration as sent, envelope included."),
-    ]);
-    let share = |cost: Cost| Cell::share(cost.tokens.0, measurement.total.tokens.0);
-    for tool in &tools {
-        table.row([
-            tool.name.as_str().into(),
-            tool.server.as_deref().unwrap_or_default().into(),
-            state_name(tool.state).into(),
-            exact(tool.declaration),
-            exact(tool.snippet),
-            tool.guidelines.map(exact).into(),
-            exact(tool.cost.bytes),
-            tool.cost.tokens.into(),
-            tool.cost.tokens_estimate.into(),
-            tool.cost.tokens_o200k.into(),
-            tool.loaded.map(|loaded| loaded.tokens).into(),
-            tool.loaded.map(|loaded| loaded.tokens_estimate).into(),
-            share(tool.cost),
-            tool.wire_bytes.map(exact).into(),
-        ]);
+    let mut table = Table::new(charge_columns(measurement));
+    for row in charge_rows(measurement) {
+        table.row(row);
     }
-    let summary = |name: &str, cost: Cost| {
-        let labels = [name.into(), "".into(), "".into()];
-        let figures = [
-            exact(cost.bytes),
-            cost.tokens.into(),
-            cost.tokens_estimate.into(),
-            cost.tokens_o200k.into(),
-            Cell::Unknown,
-            Cell::Unknown,
-            share(cost),
-        ];
-        labels.into_iter().chain([Cell::Unknown, Cell::Unknown, Cell::Unknown]).chain(figures)
-    };
-    if measurement.shared.bytes > Bytes::ZERO {
-        table.row(summary("(shared prompt)", measurement.shared));
+    table.total(summary("total", measurement.total, measurement));
+    document.heading("Cost per tool").chart(chart(measurement)).main_table(table);
+    if let Some(own) = measurement.tools.iter().find(|row| row.is_namespace && row.added) {
+        let name = &own.name;
+        document.note(format!("{name} is no tool. It is the server's own name and instructions."));
     }
-    table.total(summary("total", measurement.total));
-    document.heading("Cost per tool").chart(chart(&tools)).main_table(table);
     if measurement.total != measurement.default_total {
         document.paragraph(format!(
-            "Without the tools that are off by default, the total is {} bytes, or {}.",
-            exact(measurement.default_total.bytes),
-            counted(measurement.default_total.tokens.0, "token"),
+            "The total includes the tools that are off by default. Without them it is {}.",
+            tokens(measurement.default_total.tokens),
         ));
     }
 }
 
-fn chart(tools: &[&Charge]) -> Chart {
-    let declared = tools.iter().filter(|tool| tool.state == State::Declared).take(CHART_ROWS);
-    let rows = declared.map(|tool| {
-        let parts = [tool.declaration, tool.snippet, tool.guidelines.unwrap_or_default()];
-        (tool.name.clone(), parts.map(|bytes| bytes.0 as f64).into())
+pub(super) fn charge_columns(measurement: &Measurement) -> [Column; 16] {
+    let any = |test: fn(&Charge) -> bool| measurement.tools.iter().any(test);
+    // Without a host, a tool's name does not say which server it is from.
+    let needs_servers = measurement.source.host.is_none() && measurement.servers.len() > 1;
+    let has_parts = any(|tool| tool.declaration != tool.cost.bytes);
+    [
+        Column::new("tool").essential(),
+        Column::new("server").priority(shown_if(needs_servers, Priority::High)),
+        Column::new("state")
+            .priority(shown_if(any(|tool| tool.state != State::Declared), Priority::High))
+            .define("A declared tool is sent in full with every request. A deferred one is sent after the model asks for it. One that is off by default is sent after the user turns it on."),
+        Column::new("declaration")
+            .priority(shown_if(has_parts, Priority::Low))
+            .define("The bytes of its name, description and parameters, as compact JSON."),
+        Column::new("listing")
+            .key("snippet")
+            .priority(shown_if(any(|tool| tool.snippet > Bytes::ZERO), Priority::Low))
+            .define("The bytes of its line in the system prompt's list of tools."),
+        Column::new("guidelines")
+            .priority(shown_if(any(|tool| tool.guidelines > Some(Bytes::ZERO)), Priority::Low))
+            .define("The bytes of its rules in the system prompt. A rule that two tools share is charged to the first."),
+        Column::new("bytes").define("The bytes of all the text that it adds to a request."),
+        Column::new("tokens").essential().define("The tokens of all the text that it adds to a request."),
+        Column::new("tokens_estimate").priority(Priority::DataOnly),
+        o200k_column(measurement),
+        loaded_column(any(|tool| tool.loaded.is_some())),
+        Column::new("loaded_tokens_estimate").priority(Priority::DataOnly),
+        share_column(),
+        Column::new("wire_bytes").priority(Priority::DataOnly),
+        Column::new("instructions").priority(Priority::DataOnly),
+        price_column(measurement),
+    ]
+}
+
+/// What is declared first, and within each state the costliest. The shared prompt is last.
+pub(super) fn charge_rows(measurement: &Measurement) -> impl Iterator<Item = [Cell; 16]> {
+    let mut tools: Vec<_> = measurement.tools.iter().collect();
+    tools.sort_by_key(|tool| (tool.state, Reverse(tool.full_cost().tokens)));
+    let rows = tools.into_iter().map(|tool| row(&tool.name, tool.cost, Some(tool), measurement));
+    let shared = Some(measurement.shared).filter(|shared| shared.bytes > Bytes::ZERO);
+    rows.chain(shared.map(|shared| summary("(shared prompt)", shared, measurement)))
+}
+
+fn summary(name: &str, cost: Cost, measurement: &Measurement) -> [Cell; 16] {
+    row(name, cost, None, measurement)
+}
+
+fn row(name: &str, cost: Cost, tool: Option<&Charge>, measurement: &Measurement) -> [Cell; 16] {
+    let bytes = |size: fn(&Charge) -> Option<Bytes>| tool.and_then(size).map(exact).into();
+    let loaded = tool.and_then(|tool| tool.loaded);
+    [
+        name.into(),
+        tool.and_then(|tool| tool.server.as_deref()).unwrap_or_default().into(),
+        tool.map_or("", |tool| state_name(tool.state)).into(),
+        bytes(|tool| Some(tool.declaration)),
+        bytes(|tool| Some(tool.snippet)),
+        bytes(|tool| tool.guidelines),
+        exact(cost.bytes),
+        cost.tokens.into(),
+        cost.tokens_estimate.into(),
+        cost.tokens_o200k.into(),
+        loaded.map(|loaded| loaded.tokens).into(),
+        loaded.map(|loaded| loaded.tokens_estimate).into(),
+        Cell::share(cost.tokens.0, measurement.total.tokens.0),
+        bytes(|tool| tool.wire_bytes),
+        bytes(|tool| Some(tool.instructions)),
+        cost.usd_per_1000_requests.into(),
+    ]
+}
+
+fn o200k_column(measurement: &Measurement) -> Column {
+    Column::new("o200k")
+        .key("tokens_o200k")
+        .priority(shown_if(measurement.family != Family::O200k, Priority::Low))
+        .define("The tokens that it adds to a request, as OpenAI's o200k tokenizer counts them.")
+}
+
+fn loaded_column(is_needed: bool) -> Column {
+    Column::new("once loaded")
+        .key("loaded_tokens")
+        .priority(shown_if(is_needed, Priority::High))
+        .define("The tokens that it takes after the model has asked for it.")
+}
+
+fn share_column() -> Column {
+    Column::new("share").define("Its part of the tokens of all tools and the system prompt.")
+}
+
+fn price_column(measurement: &Measurement) -> Column {
+    Column::new("per 1,000 requests")
+        .key("usd_per_1000_requests")
+        .priority(shown_if(measurement.price.is_some(), Priority::High))
+        .define("What it costs in 1,000 requests that read it from the prompt cache.")
+}
+
+fn chart(measurement: &Measurement) -> Chart {
+    let mut tools: Vec<_> =
+        measurement.tools.iter().filter(|tool| sent(tool) > Tokens::ZERO).collect();
+    tools.sort_by_key(|tool| Reverse(tool.cost.tokens));
+    let rows = tools.iter().take(CHART_ROWS).map(|tool| {
+        let tokens = tool.cost.tokens.0 as f64;
+        (tool.name.clone(), if tool.added { vec![tokens, 0.0] } else { vec![0.0, tokens] })
     });
-    let series = ["declaration", "snippet", "guidelines"].into_iter().zip(Ink::ALL);
-    let series = series.map(|(name, ink)| Series::new(name, ink)).collect();
-    let bars = Bars { unit: Unit::Bytes, series, rows: rows.collect(), normalized: false };
-    let caption = "The bytes that each of the costliest declared tools adds to every request.";
+    let others = if measurement.source.host.is_some() { "the host's own" } else { "tools" };
+    let series = vec![Series::new("added by you", Ink::ALL[1]), Series::new(others, Ink::ALL[0])];
+    let bars = Bars { unit: Unit::Tokens, series, rows: rows.collect(), normalized: false };
+    let caption = "Each bar is the tokens that one tool adds to every request.";
     Chart::new("declarations", "The costliest tools", caption, Plot::Bars(bars)).page_only()
 }
 
 pub(super) fn add_servers(document: &mut Document, measurement: &Measurement) {
-    let any_deferred = measurement.servers.iter().any(|server| server.loaded.is_some());
+    let mut servers: Vec<_> = measurement.servers.iter().collect();
+    servers.retain(|server| server.cost != measurement.total);
+    servers.sort_by_key(|server| Reverse(server.cost.tokens));
     let mut table = Table::new([
         Column::new("server").essential(),
         Column::new("tools"),
-        Column::new("bytes"),
-        Column::new("tokens").essential(),
-        Column::new("o200k")
-            .priority(shown_if(measurement.family != Family::O200k, Priority::Normal)),
-        Column::new("loaded").priority(shown_if(any_deferred, Priority::High)),
-        Column::new("share"),
+        Column::new("bytes").priority(Priority::Low),
+        Column::new("tokens")
+            .essential()
+            .define("All that it adds to every request: its tools, its name and its instructions."),
+        Column::new("own text").define("The tokens of its name and its instructions alone."),
+        o200k_column(measurement),
+        loaded_column(servers.iter().any(|server| server.loaded.is_some())),
+        share_column(),
+        price_column(measurement),
     ]);
-    for server in measurement.servers.iter().filter(|server| server.cost != measurement.total) {
+    for server in servers {
         table.row([
             server.name.as_str().into(),
             // A deferred namespace may be all that a request shows of a server.
             Some(server.tools.len()).filter(|&count| count > 0).into(),
             exact(server.cost.bytes),
             server.cost.tokens.into(),
+            findings::own_text(measurement, server).into(),
             server.cost.tokens_o200k.into(),
             server.loaded.map(|loaded| loaded.tokens).into(),
             server.share.map(Cell::Share).into(),
+            server.cost.usd_per_1000_requests.into(),
         ]);
     }
     document.heading("Cost per MCP server").table(table);
 }
 
-/// Added tools come first, here and below: those are the ones that the reader can change.
+/// The user's own tools first, since those can be changed. Then by what each costs now.
+fn worth_cutting(measurement: &Measurement) -> Vec<&Charge> {
+    let mut tools: Vec<_> = measurement.tools.iter().collect();
+    tools.sort_by_key(|tool| Reverse((tool.added, sent(tool), tool.full_cost().tokens)));
+    tools
+}
+
 pub(super) fn add_parts(document: &mut Document, measurement: &Measurement, whole: bool) {
-    let mut tools: Vec<_> =
-        measurement.tools.iter().filter(|tool| !tool.parts.is_empty()).collect();
-    tools.sort_by_key(|tool| (!tool.added, Reverse(tool.full_cost().tokens)));
+    let mut tools = worth_cutting(measurement);
+    tools.retain(|tool| !tool.parts.is_empty());
+    let is_held_back = |tool: &Charge| sent(tool) != tool.full_cost().tokens;
     let mut table = Table::new([
         Column::new("tool").essential(),
-        Column::new("tokens").priority(Priority::High),
-        Column::new("its costliest parts, in tokens").essential(),
+        Column::new("tokens now").priority(Priority::High).define("What it adds to every request."),
+        Column::new("in full")
+            .priority(shown_if(tools.iter().any(|tool| is_held_back(tool)), Priority::High))
+            .define("Its tokens once it is loaded or turned on."),
+        Column::new("its largest parts, in tokens").essential(),
     ]);
     for tool in &tools {
         let parts = tool.parts.iter().take(if whole { usize::MAX } else { PARTS_OF_A_TOOL });
-        let parts: Vec<_> =
-            parts.map(|part| format!("{} ({})", part.place, Cell::from(part.tokens))).collect();
+        let parts: Vec<_> = parts
+            .map(|part| format!("{} ({})", part_name(&part.place), Cell::from(part.tokens)))
+            .collect();
+        let is_known = tool.state != State::Deferred || tool.loaded.is_some();
         table.row([
             tool.name.as_str().into(),
-            tool.full_cost().tokens.into(),
+            sent(tool).into(),
+            is_known.then_some(tool.full_cost().tokens).into(),
             parts.join(", ").into(),
         ]);
     }
@@ -159,74 +214,18 @@ pub(super) fn add_parts(document: &mut Document, measurement: &Measurement, whol
     document.heading("What to cut").table(table);
 }
 
-pub(super) fn add_dangling(document: &mut Document, measurement: &Measurement) {
-    let dangling = measurement.cross_references.iter().filter(|reference| reference.dangling);
-    let table = references(dangling.map(|reference| (reference, &reference.excluded_names)));
-    document.heading("Dangling: texts that name an excluded tool").table(table);
-}
-
-pub(super) fn add_cross_references(
-    document: &mut Document,
-    measurement: &Measurement,
-    whole: bool,
-) {
-    let sound = measurement.cross_references.iter().filter(|reference| !reference.dangling);
-    let added: HashSet<_> =
-        measurement.tools.iter().filter(|tool| tool.added).map(|tool| &tool.name).collect();
-    let (ours, others): (Vec<_>, Vec<_>) =
-        sound.partition(|reference| added.contains(&reference.tool));
-    let mut table =
-        references(ours.into_iter().chain(others).map(|reference| (reference, &reference.names)));
-    if !whole {
-        table.cap(CROSS_REFERENCES);
+/// A part's place in plain words.
+pub(super) fn part_name(place: &str) -> String {
+    match place.strip_prefix("$.properties.") {
+        Some(name) => format!("parameter {name}"),
+        None if place == "snippet" => "listing".into(),
+        None => place.into(),
     }
-    document.heading("Texts that name another tool").table(table);
 }
 
-fn references<'a>(rows: impl Iterator<Item = (&'a CrossReference, &'a Vec<String>)>) -> Table {
-    let mut table = Table::new([
-        Column::new("tool").essential(),
-        Column::new("where").essential(),
-        Column::new("names").essential().define(
-            "The tools named as whole, case-sensitive words. Some are meant as plain words.",
-        ),
-        Column::new("text").priority(Priority::High),
-    ]);
-    for (reference, names) in rows {
-        let texts =
-            [reference.tool.clone(), reference.place.clone(), names.join(", "), excerpt(reference)];
-        table.row(texts.map(Cell::Text));
-    }
-    table
-}
-
-/// The words around the name.
-fn excerpt(reference: &CrossReference) -> String {
-    const LEAD: usize = 40;
-    const WIDTH: usize = 90;
-    let text = &reference.text;
-    let wanted = text.floor_char_boundary(reference.offset.saturating_sub(LEAD));
-    let skips = wanted > 0 && text.len() > WIDTH;
-    let words = text[if skips { wanted } else { 0 }..].split_whitespace();
-    // The first word may be only the end of one.
-    let words: Vec<_> = skips.then_some("…").into_iter().chain(words.skip(skips.into())).collect();
-    shorten(&words.join(" "), WIDTH)
-}
-
-/// What is declared first, and within each state the costliest.
-fn by_cost(measurement: &Measurement) -> Vec<&Charge> {
-    let mut tools: Vec<_> = measurement.tools.iter().collect();
-    tools.sort_by_key(|tool| (tool.state, Reverse(tool.full_cost().tokens)));
-    tools
-}
-
-/// Whether the tools' names alone do not say which server each is from.
-fn needs_servers(measurement: &Measurement) -> bool {
-    measurement.source.host.is_none() && measurement.servers.len() > 1
-}
-
-fn shown_if(is_needed: bool, priority: Priority) -> Priority {
-    if is_needed { priority } else { Priority::DataOnly }
+/// What a tool adds to every request as things stand.
+pub(super) fn sent(tool: &Charge) -> Tokens {
+    if tool.state == State::OffByDefault { Tokens::ZERO } else { tool.cost.tokens }
 }
 
 /// Authors trim a few bytes at a time, so sizes are not rounded.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use foldhash::HashSet;
 
-use crate::{ConversationId, Declaration, Identity, ToolsChange, Toolset};
+use crate::{ConversationId, Declaration, Identity, Instructions, ToolsChange, Toolset};
 
 #[derive(Default)]
 pub(crate) struct ToolsetWatch {
@@ -17,6 +17,7 @@ pub(crate) struct ToolsetWatch {
     tools: Difference<Arc<Declaration>>,
     deferred: Difference<CompactString>,
     prompt: Difference<Arc<str>>,
+    instructions: Difference<Arc<Instructions>>,
 }
 
 impl ToolsetWatch {
@@ -40,16 +41,24 @@ impl ToolsetWatch {
         self.prompt.update(&mut old.system_prompt, &set.system_prompt, Arc::ptr_eq, |part| {
             Identity::of(part)
         });
+        self.instructions.update(&mut old.instructions, &set.instructions, Arc::ptr_eq, |it| {
+            Identity::of(&it.text)
+        });
         slot.take_if(|_| new.is_none());
 
-        let has_changed =
-            !(self.tools.is_empty() && self.deferred.is_empty() && self.prompt.is_empty());
+        let has_changed = !(self.tools.is_empty()
+            && self.deferred.is_empty()
+            && self.prompt.is_empty()
+            && self.instructions.is_empty());
         has_changed.then(|| ToolsChange {
             added: &self.tools.added,
             removed: &self.tools.removed,
             deferred_added: &self.deferred.added,
             deferred_removed: &self.deferred.removed,
             prompt_added: &self.prompt.added,
+            prompt_removed: &self.prompt.removed,
+            instructions_added: &self.instructions.added,
+            instructions_removed: &self.instructions.removed,
             prompt_changed: !self.prompt.is_empty(),
             is_between_known,
         })

@@ -7,13 +7,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use agent_host::process::Cancel;
-use agent_host::{Agent, McpServer, Setup, ToolChoice, Transport, Variables, WaitLimit};
+use agent_host::{Agent, Host, Profile, Setup, ToolChoice, Variables, WaitLimit};
 use anyhow::{Context, bail, ensure};
 use clap::{Args, value_parser};
 use declaration_cost::Inventory;
 use signal_hook::consts::TERM_SIGNALS;
 use toolgauge::{Output, loaded};
 
+use super::servers::ServerFlags;
 use super::{HEADING, Subject};
 
 #[derive(Debug, Args)]
@@ -23,22 +24,9 @@ pub(super) struct LiveFlags {
     #[arg(short, long, value_name = "PATH", help_heading = HEADING)]
     extension: Vec<PathBuf>,
 
-    /// An MCP server, as one quoted command or a URL. Without a host it is measured alone
-    #[arg(long, value_name = "[NAME=]COMMAND|URL", help_heading = HEADING)]
-    mcp: Vec<String>,
-
     /// Pass a variable to the servers and the host, which get no others
     #[arg(long, value_name = "NAME[=VALUE]", help_heading = HEADING)]
     env: Vec<String>,
-
-    /// Send the HTTP servers a header whose value is in a variable
-    #[arg(long, value_name = "[NAME:]HEADER=VAR", help_heading = HEADING, requires = "mcp")]
-    header_env: Vec<String>,
-
-    /// How Pi offers the servers' tools [default: Pi's own]
-    #[arg(long, value_name = "HOW", help_heading = HEADING, requires = "mcp")]
-    #[arg(value_parser = ["codemode", "deferred", "direct"])]
-    mcp_exposure: Option<String>,
 
     /// Give up on a host or a server after this long [default: 60]
     #[arg(long, value_name = "SECONDS", help_heading = HEADING)]
@@ -47,17 +35,18 @@ pub(super) struct LiveFlags {
 }
 
 impl LiveFlags {
-    pub(super) fn inventory(
+    /// One inventory for each host, or that of the servers alone.
+    pub(super) fn inventories(
         &self,
         subject: Subject<'_>,
+        servers: &ServerFlags,
         exclude: Vec<String>,
         host_args: &[String],
         output: &Output,
-    ) -> anyhow::Result<Inventory> {
+    ) -> anyhow::Result<Vec<Inventory>> {
         let env: Variables =
             self.env.iter().map(|given| variable(given)).collect::<Result<_, _>>()?;
-        let mcp_servers = self.servers(&env)?;
-        loaded::spare_servers(output, &mcp_servers)?;
+        let mcp_servers = servers.servers(&env, output)?;
         let words = host_args.iter().chain(env.values()).map(Path::new);
         loaded::spare(output, Path::new(""), words.chain(self.extension.iter().map(Path::new)))?;
         let interruption = Interruption::catch()?;
@@ -67,18 +56,20 @@ impl LiveFlags {
             wait_limit.timeout = Duration::from_secs(seconds.into());
         }
 
-        let implies_host = subject.host.is_some()
-            || self.mcp_exposure.is_some()
+        let implies_host = !subject.hosts.is_empty()
+            || servers.mcp_exposure.is_some()
             || !(self.extension.is_empty() && host_args.is_empty());
         if !implies_host && !mcp_servers.is_empty() {
-            return Ok(subject.apply(Inventory::list(&mcp_servers, &wait_limit)?, &exclude));
+            return Ok(vec![subject.apply(Inventory::list(&mcp_servers, &wait_limit)?, &exclude)]);
         }
 
-        let host = subject.host.unwrap_or(agent_host::Profile::DEFAULT.host);
-        let has_exposures = !agent_host::Profile::of(host)?.tools.exposures.is_empty();
-        ensure!(has_exposures || self.mcp_exposure.is_none(), "{host} takes no --mcp-exposure");
+        let models = models(subject)?;
+        let agents = agents(subject.hosts, servers.mcp_exposure.is_some())?;
+        ensure!(
+            agents.len() == 1 || host_args.is_empty(),
+            "the arguments after -- are for one host only"
+        );
         let setup = Setup {
-            model: subject.model.map(Into::into),
             extensions: self
                 .extension
                 .iter()
@@ -90,29 +81,41 @@ impl LiveFlags {
             env,
             ..Setup::default()
         };
-        let agent = match Agent::find(host) {
-            Err(error) if subject.host.is_none() => bail!("{error}, or choose another with --host"),
-            found => found?,
+        // One at a time, since a server may hold a port or a lock.
+        let capture = |(agent, model): (&Agent, Option<&str>)| {
+            let setup = Setup { model: model.map(Into::into), ..setup.clone() };
+            Ok(Inventory::capture(agent, &setup, &wait_limit)?)
         };
-        Ok(Inventory::capture(&agent, &setup, &wait_limit)?)
+        agents.iter().zip(models).map(capture).collect()
     }
+}
 
-    fn servers(&self, variables: &Variables) -> anyhow::Result<Vec<McpServer>> {
-        let folder = env::current_dir().context("cannot find the current folder")?;
-        let mut servers = Vec::new();
-        for text in &self.mcp {
-            let mut server = McpServer::parse(text, &folder)?;
-            server.exposure.clone_from(&self.mcp_exposure);
-            if let Transport::Stdio { env, .. } = &mut server.transport {
-                env.clone_from(variables);
-            }
-            servers.push(server);
-        }
-        McpServer::number_namesakes(&mut servers);
-        for given in &self.header_env {
-            add_header(&mut servers, given)?;
-        }
-        Ok(servers)
+/// The model of each host. Hosts spell models differently, so several hosts take a list.
+fn models(Subject { hosts, model, .. }: Subject<'_>) -> anyhow::Result<Vec<Option<&str>>> {
+    let Some(list) = model.filter(|_| hosts.len() > 1) else {
+        return Ok(vec![model; hosts.len().max(1)]);
+    };
+    let models = list.split(',').map(|model| Some(model.trim()).filter(|model| !model.is_empty()));
+    let models: Vec<_> = models.collect();
+    ensure!(
+        models.len() == hosts.len(),
+        "give --model one model for each host, in the same order and with commas between; \
+         leave one empty for that host's default"
+    );
+    Ok(models)
+}
+
+fn agents(hosts: &[Host], needs_exposure: bool) -> anyhow::Result<Vec<Agent>> {
+    let chosen = if hosts.is_empty() { &[Profile::DEFAULT.host] } else { hosts };
+    let mut takes_exposure = false;
+    for (place, host) in chosen.iter().enumerate() {
+        ensure!(!chosen[..place].contains(host), "--host names {host} twice");
+        takes_exposure |= !Profile::of(*host)?.tools.exposures.is_empty();
+    }
+    ensure!(takes_exposure || !needs_exposure, "{} takes no --mcp-exposure", chosen[0]);
+    match chosen.iter().map(|&host| Agent::find(host)).collect() {
+        Err(error) if hosts.is_empty() => bail!("{error}, or choose another with --host"),
+        found => Ok(found?),
     }
 }
 
@@ -124,30 +127,6 @@ fn variable(given: &str) -> anyhow::Result<(String, String)> {
             env::var(given).with_context(|| format!("cannot pass on --env {given}"))?,
         ),
     })
-}
-
-fn add_header(servers: &mut [McpServer], given: &str) -> anyhow::Result<()> {
-    // A mistaken value may be the key itself, so no message repeats it.
-    let (target, variable) = given.split_once('=').context("write --header-env as HEADER=VAR")?;
-    let (only, header) =
-        target.split_once(':').map_or((None, target), |(name, header)| (Some(name), header));
-    let value = env::var(variable).ok();
-    let value = value
-        .with_context(|| format!("the variable that --header-env names for {header} is not set"))?;
-
-    let chosen = servers.iter_mut().filter(|server| only.is_none_or(|name| name == server.name));
-    let chosen: Vec<_> = chosen.filter(|server| server.transport.domain().is_some()).collect();
-    ensure!(!chosen.is_empty(), "--header-env {target} is for no HTTP server given with --mcp");
-    ensure!(
-        chosen.iter().all(|server| server.transport.domain() == chosen[0].transport.domain()),
-        "--header-env would send {header} to several sites; say whose it is, as NAME:{header}=VAR"
-    );
-    for server in chosen {
-        if let Transport::Http { headers, .. } = &mut server.transport {
-            headers.insert(header.into(), value.clone());
-        }
-    }
-    Ok(())
 }
 
 /// The host runs in another folder. Pi also takes names such as `builtin:codemode`.

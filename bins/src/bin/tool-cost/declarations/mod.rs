@@ -1,20 +1,23 @@
 //! `tool-cost --declarations`: the flags, and the measurement that they ask for.
 
 mod live;
+mod servers;
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
+use bill::Prices;
 use clap::Args;
-use declaration_cost::{Baseline, Inventory};
+use declaration_cost::{Baseline, GrowthLimit, Inventory, Measurement, Selection};
 use report::declarations::Declarations;
 use session_model::{Host, Tokens};
 use toolgauge::Output;
 
 use self::live::LiveFlags;
+use self::servers::ServerFlags;
 
 const HEADING: &str = "Declarations";
 
@@ -31,6 +34,9 @@ pub(crate) struct DeclarationFlags {
     from: Option<PathBuf>,
 
     #[command(flatten)]
+    servers: ServerFlags,
+
+    #[command(flatten)]
     live: LiveFlags,
 
     /// Take these tools away, and list the texts that still name them
@@ -38,13 +44,22 @@ pub(crate) struct DeclarationFlags {
     #[arg(requires = "declarations")]
     exclude_tools: Vec<String>,
 
+    /// Sum these MCP servers' tools and instructions, and hold only them to the limits
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = HEADING)]
+    #[arg(requires = "declarations")]
+    server: Vec<String>,
+
     /// Say what grew, shrank, came and went since this output of --json
     #[arg(long, value_name = "OLD.json", help_heading = HEADING, requires = "declarations")]
     baseline: Option<PathBuf>,
 
-    /// Exit with 1 if a request carries more tokens than this, for its model
+    /// Exit with 1 if a request carries more tokens than this, or if the chosen --tool or --server takes more once loaded
     #[arg(long, value_name = "N", help_heading = HEADING, requires = "declarations")]
     max_tokens: Option<u64>,
+
+    /// Exit with 1 if the tools grew by more than this since the baseline, as sent or once loaded
+    #[arg(long, value_name = "TOKENS|N%", help_heading = HEADING, requires = "baseline")]
+    max_growth: Option<GrowthLimit>,
 
     /// With --declarations, more arguments for the host; otherwise paths, even those starting with -
     #[arg(last = true, value_name = "HOST ARGS", conflicts_with = "from")]
@@ -54,10 +69,11 @@ pub(crate) struct DeclarationFlags {
 /// What the flags that sessions share mean to a measurement.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Subject<'a> {
-    pub(crate) host: Option<Host>,
+    pub(crate) hosts: &'a [Host],
     pub(crate) model: Option<&'a str>,
     /// Tools to sum.
-    pub(crate) group: &'a [String],
+    pub(crate) tools: &'a [String],
+    pub(crate) prices: &'a Prices,
 }
 
 impl Subject<'_> {
@@ -82,15 +98,19 @@ impl DeclarationFlags {
         self.declarations && self.from.is_none()
     }
 
-    /// The measurement that the flags ask for, if they ask for one.
+    /// The measurements that the flags ask for: none, one, or one for each of several hosts.
     pub(crate) fn measure(
         &self,
         subject: Subject<'_>,
         output: &Output,
-    ) -> anyhow::Result<Option<Declarations>> {
+    ) -> anyhow::Result<Vec<Declarations>> {
         if !self.declarations {
-            return Ok(None);
+            return Ok(Vec::new());
         }
+        ensure!(
+            self.are_live() || subject.hosts.len() < 2,
+            "--from cannot be used with several hosts"
+        );
         output.spare(self.from.iter().chain(&self.baseline))?;
         let baseline =
             self.baseline.as_deref().map(|path| read(path, Baseline::read)).transpose()?;
@@ -98,18 +118,44 @@ impl DeclarationFlags {
         thread::spawn(|| declaration_cost::o200k(""));
 
         let exclude = names(&self.exclude_tools);
-        let inventory = match &self.from {
-            Some(path) => subject.apply(read(path, Inventory::read)?, &exclude),
-            None => self.live.inventory(subject, exclude, &self.after_dashes, output)?,
+        let inventories = match &self.from {
+            Some(path) => vec![subject.apply(read(path, Inventory::read)?, &exclude)],
+            None => self.live.inventories(
+                subject,
+                &self.servers,
+                exclude,
+                &self.after_dashes,
+                output,
+            )?,
         };
-        let measurement = inventory.measure_with_tokenizer();
-        let group = Some(names(subject.group)).filter(|names| !names.is_empty());
-        Ok(Some(Declarations {
-            group: group.map(|names| measurement.group(&names)).transpose()?,
-            baseline: baseline.map(|baseline| baseline.compare(&measurement)),
-            gate: self.max_tokens.map(|limit| measurement.gate(Tokens(limit))),
+        let measure = |mut inventory: Inventory| {
+            inventory.set_prices(subject.prices.clone());
+            inventory.measure_with_tokenizer()
+        };
+        let measurements: Vec<_> = inventories.into_iter().map(measure).collect();
+        let selection = Selection { tools: names(subject.tools), servers: names(&self.server) };
+        selection.check(&measurements)?;
+        if let (Some(baseline), [_, _, ..]) = (&baseline, &measurements[..]) {
+            measurements.iter().try_for_each(|measurement| baseline.check_host(measurement))?;
+        }
+        measurements.into_iter().map(|it| self.judge(it, &selection, baseline.as_ref())).collect()
+    }
+
+    fn judge(
+        &self,
+        measurement: Measurement,
+        selection: &Selection,
+        baseline: Option<&Baseline>,
+    ) -> anyhow::Result<Declarations> {
+        let baseline = baseline.map(|it| it.compare(&measurement, selection)).transpose()?;
+        let growth = baseline.as_ref().zip(self.max_growth);
+        Ok(Declarations {
+            group: measurement.group(selection),
+            gate: self.max_tokens.map(|limit| measurement.gate(Tokens(limit), selection)),
+            growth_gate: growth.map(|(since, limit)| measurement.growth_gate(since, limit)),
+            baseline,
             measurement,
-        }))
+        })
     }
 }
 

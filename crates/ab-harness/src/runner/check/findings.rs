@@ -92,7 +92,8 @@ impl ArmCapture {
     /// The names of its tools in `state`.
     pub fn tools(&self, state: State) -> impl Iterator<Item = &str> {
         let tools = self.declarations.tools.iter().filter(move |tool| tool.state == state);
-        tools.map(|tool| &*tool.name)
+        // A server's instructions have a row, and are no tool.
+        tools.filter(|tool| tool.instructions.0 == 0).map(|tool| &*tool.name)
     }
 }
 

@@ -32,6 +32,7 @@ pub(super) fn read(
     match kind {
         "queued_command" => return user::read_queued(attachment, results, sink),
         "deferred_tools_delta" => shapes::defer(attachment, state),
+        "mcp_instructions_delta" => shapes::instruct(attachment, state),
         // Stop hooks have a summary of their own, which follows.
         _ if kind.starts_with("hook_") && attachment.get("hookEvent").text() != "Stop" => {
             if let duration @ Some(_) = attachment.get("durationMs").millis() {

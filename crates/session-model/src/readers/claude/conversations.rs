@@ -1,5 +1,7 @@
 //! Telling which conversation an entry belongs to.
 
+use std::sync::Arc;
+
 use compact_str::{CompactString, format_compact};
 use foldhash::HashMap;
 
@@ -7,7 +9,7 @@ use super::answer::Answer;
 use super::entry::Entry;
 use super::identities::Answered;
 use crate::readers::Sink;
-use crate::{ConversationId, Identity, Provenance, Timestamp};
+use crate::{ConversationId, Identity, Instructions, Provenance, Timestamp};
 
 /// The reader's state for one conversation.
 #[derive(Default)]
@@ -16,6 +18,7 @@ pub(super) struct ConversationState {
     /// The request shape in force, and the tools that are only named.
     pub(super) shape: Option<Identity>,
     pub(super) deferred: Vec<CompactString>,
+    pub(super) instructions: Vec<Arc<Instructions>>,
     /// When a stream said that the next request left.
     pub(super) sent: Option<Timestamp>,
     pub(super) effort: Option<Identity>,

@@ -1,10 +1,12 @@
 //! The tool sets that Claude Code records: a shape is written once, and requests refer to it.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 
 use super::conversations::ConversationState;
 use crate::readers::Sink;
-use crate::{Identity, Json, Timestamp, Toolset};
+use crate::{Identity, Instructions, Json, Timestamp, Toolset};
 
 #[derive(Default)]
 pub(super) struct Shapes {
@@ -21,7 +23,7 @@ impl Shapes {
         self.toolsets.entry(hash).or_insert_with(|| Toolset {
             tools: tools.items().map(|tool| sink.declare(tool.get("name").text(), tool)).collect(),
             system_prompt: system.items().map(|part| part.get("text").text().into()).collect(),
-            deferred: Vec::new(),
+            ..Toolset::default()
         });
     }
 
@@ -47,6 +49,7 @@ impl Shapes {
             let mut toolset = self.toolsets.get_mut(&shape);
             if let Some(toolset) = &mut toolset {
                 toolset.deferred.clone_from(&state.deferred);
+                toolset.instructions.clone_from(&state.instructions);
             }
             sink.set_toolset(toolset.as_deref());
         }
@@ -59,5 +62,16 @@ pub(super) fn defer(delta: Json<'_>, state: &mut ConversationState) {
     let changed: HashSet<_> = added.items().chain(removed.items()).map(Json::text).collect();
     state.deferred.retain(|name| !changed.contains(name.as_str()));
     state.deferred.extend(added.items().map(|name| name.text().into()));
+    state.shape = None;
+}
+
+/// The same for an `mcp_instructions_delta`.
+pub(super) fn instruct(delta: Json<'_>, state: &mut ConversationState) {
+    let [added, blocks, removed] = delta.pick(["addedNames", "addedBlocks", "removedNames"]);
+    let changed: HashSet<_> = added.items().chain(removed.items()).map(Json::text).collect();
+    state.instructions.retain(|known| !changed.contains(known.server.as_str()));
+    state.instructions.extend(added.items().zip(blocks.items()).map(|(server, text)| {
+        Arc::new(Instructions { server: server.text().into(), text: text.text().into() })
+    }));
     state.shape = None;
 }

@@ -1,9 +1,13 @@
 //! Describing an MCP server, and starting it the same way under every host.
 
+mod config;
+mod entry;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use self::config::McpConfig;
 use crate::folders::{self, Folders};
 use crate::{Error, Variables};
 
@@ -144,6 +148,11 @@ impl McpServer {
         Ok(())
     }
 
+    /// `name` with a `_` for each character that a tool's name cannot have.
+    fn name_in_tools(name: &str) -> String {
+        name.replace(|c| !is_name_character(c), "_")
+    }
+
     /// What Pi and Codex call the group of this server's tools.
     pub fn namespace(&self) -> String {
         format!("mcp__{}", self.name.replace('-', "_"))
@@ -190,7 +199,11 @@ impl Transport {
 }
 
 fn is_name(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+    !text.is_empty() && text.chars().all(is_name_character)
+}
+
+fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }
 
 #[cfg(test)]

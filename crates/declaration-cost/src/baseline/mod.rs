@@ -1,90 +1,38 @@
 //! What changed since an earlier measurement.
 
+mod pairs;
+mod size;
+
 use std::cmp::{Ordering, Reverse};
-use std::collections::BTreeMap;
 use std::io::Read;
 
 use bill::Family;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use session_model::{Bytes, Tokens};
+use session_model::Bytes;
 
-use crate::{Cost, Error, Measurement, Source, State, input};
+pub use self::pairs::Shift;
+use self::pairs::{Pair, Row};
+pub use self::size::{Figure, Size};
+use crate::declaration::is_placeholder;
+use crate::{Error, Measurement, Selection, Source, State, input};
 
 /// The version of the JSON document that a baseline is read from.
 const SCHEMA: u64 = 1;
 
-/// An earlier measurement, as `tool-cost --declarations --json` saved it.
+/// What `tool-cost --declarations --json` saved: one measurement, or one for each of several hosts.
+#[derive(Clone, Debug)]
+pub struct Baseline(Vec<Saved>);
+
 #[derive(Clone, Debug, Deserialize)]
-pub struct Baseline {
+struct Saved {
     #[serde(flatten)]
     source: Source,
     /// The family that its `tokens` are for, if it has any.
     family: Option<Family>,
-    tools: Vec<SavedTool>,
+    tools: Vec<Row>,
     shared: Size,
     default_total: Size,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-struct SavedTool {
-    name: String,
-    server: Option<String>,
-    state: State,
-    #[serde(flatten)]
-    cost: Size,
-    loaded: Option<Size>,
-}
-
-/// A [`Cost`], as a baseline holds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Size {
-    /// UTF-8 bytes.
-    pub bytes: Bytes,
-    /// Tokens for the model that was measured. A baseline from release 0.1 has none.
-    pub tokens: Option<Tokens>,
-    /// Characters divided by four.
-    pub tokens_estimate: Tokens,
-    /// Tokens in OpenAI's o200k encoding, if they were counted.
-    pub tokens_o200k: Option<Tokens>,
-}
-
-impl Size {
-    const ZERO: Self = Self {
-        bytes: Bytes::ZERO,
-        tokens: Some(Tokens::ZERO),
-        tokens_estimate: Tokens::ZERO,
-        tokens_o200k: Some(Tokens::ZERO),
-    };
-
-    /// One of its figures of tokens.
-    pub fn get(self, figure: Figure) -> Option<Tokens> {
-        match figure {
-            Figure::Tokens => self.tokens,
-            Figure::TokensO200k => self.tokens_o200k,
-            Figure::TokensEstimate => Some(self.tokens_estimate),
-        }
-    }
-}
-
-/// One of a [`Size`]'s figures of tokens, named after its field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Figure {
-    /// Tokens for the model.
-    Tokens,
-    /// The o200k count.
-    TokensO200k,
-    /// Characters divided by four.
-    TokensEstimate,
-}
-
-impl From<Cost> for Size {
-    fn from(cost: Cost) -> Self {
-        let Cost { bytes, tokens, tokens_estimate, tokens_o200k, .. } = cost;
-        Self { bytes, tokens: Some(tokens), tokens_estimate, tokens_o200k }
-    }
 }
 
 /// A measurement against a baseline.
@@ -100,8 +48,17 @@ pub struct Comparison {
     pub shared: Size,
     /// The baseline's default set.
     pub default_total: Size,
+    /// The shared prompt now, counted as the baseline counts it.
+    #[serde(skip)]
+    pub shared_now: Size,
     /// The tools that changed, largest change first.
     pub changes: Vec<Change>,
+    /// What every request carries of the selected tools, or with no selection of everything.
+    pub every_request: Shift,
+    /// The same with every tool loaded or turned on.
+    pub all_loaded: Shift,
+    /// Whether servers' instructions are compared as shared text, because the baseline has them so.
+    pub instructions_shared: bool,
 }
 
 /// How one tool differs from the baseline. A deferred tool is compared as it is once loaded.
@@ -148,47 +105,76 @@ impl Baseline {
         let text = input::text(&input::head(input)?)?;
         let unreadable = |error: serde_json::Error| Error::NotABaseline(error.to_string());
         let document: Value = serde_json::from_str(&text).map_err(unreadable)?;
-        let declarations = document.get("declarations").filter(|value| value.is_object());
-        let declarations =
-            declarations.ok_or_else(|| Error::NotABaseline("it has no `declarations`".into()))?;
+        let declarations = match (&document["declarations"], &document["declarations_by_host"]) {
+            (one @ Value::Object(_), _) => std::slice::from_ref(one),
+            (_, Value::Array(several)) => several,
+            _ => return Err(Error::NotABaseline("it has no `declarations`".into())),
+        };
         if document["schema"] != SCHEMA {
             let found = &document["schema"];
             return Err(Error::NotABaseline(format!(
                 "its schema is {found}, and this release reads {SCHEMA}"
             )));
         }
-        Self::deserialize(declarations).map_err(unreadable)
+        let read = |declarations| {
+            let mut saved = Saved::deserialize(declarations).map_err(unreadable)?;
+            saved.tools.retain(|tool| !is_placeholder(&tool.name));
+            Ok(saved)
+        };
+        declarations.iter().map(read).collect::<Result<_, _>>().map(Self)
     }
 
-    /// Says what grew, shrank, came and went.
-    pub fn compare(&self, now: &Measurement) -> Comparison {
-        let mut sides = BTreeMap::<_, [Option<(Size, State)>; 2]>::new();
-        // Servers measured alone may share a tool's name. A lone server's own name is a guess from
-        // its command, and a saved list has none, so then it must not matter.
-        let by_server =
-            now.servers.len() > 1 && self.tools.iter().all(|tool| tool.server.is_some());
-        let key = |name, server: Option<_>| (name, server.filter(|_| by_server));
-        for tool in &self.tools {
-            let size = tool.loaded.unwrap_or(tool.cost);
-            sides.entry(key(&tool.name, tool.server.as_ref())).or_default()[0] =
-                Some((size, tool.state));
-        }
-        for tool in &now.tools {
-            let size = tool.full_cost().into();
-            sides.entry(key(&tool.name, tool.server.as_ref())).or_default()[1] =
-                Some((size, tool.state));
-        }
-        let changes = sides
-            .into_iter()
-            .filter_map(|((name, _), [before, after])| change(name, before, after));
-        let mut changes: Vec<_> = changes.collect();
+    /// Checks that it has a measurement of the same host as `now`.
+    ///
+    /// # Errors
+    /// When it has none.
+    pub fn check_host(&self, now: &Measurement) -> Result<(), Error> {
+        self.of_same_host(now).map(drop)
+    }
+
+    /// Says what grew, shrank, came and went, and how much `selection` grew in all.
+    ///
+    /// # Errors
+    /// When it holds several hosts, and none is that of `now`.
+    pub fn compare(&self, now: &Measurement, selection: &Selection) -> Result<Comparison, Error> {
+        let saved = if let [only] = &self.0[..] { only } else { self.of_same_host(now)? };
+        Ok(saved.compare(now, selection))
+    }
+
+    fn of_same_host(&self, now: &Measurement) -> Result<&Saved, Error> {
+        let host = now.source.host;
+        self.0.iter().find(|saved| saved.source.host == host).ok_or(Error::HostNotInBaseline(host))
+    }
+}
+
+impl Saved {
+    fn compare(&self, now: &Measurement, selection: &Selection) -> Comparison {
+        // Counting more than the baseline could is no growth, so `now` is counted in its way.
+        let is_undivided = self.tools.iter().any(|tool| tool.instructions.is_none());
+        let undivided_prompt = now.undivided_prompt.filter(|_| is_undivided);
+        let rows = now.tools.iter();
+        let rows =
+            rows.filter(|tool| undivided_prompt.is_none() || tool.instructions == Bytes::ZERO);
+        let rows: Vec<_> = rows.map(Row::from).collect();
+        let shared_now = undivided_prompt.unwrap_or(now.shared).into();
+
+        let pairs = pairs::pair([&self.tools, &rows], now.servers.len() > 1);
+        let mut changes: Vec<_> = pairs.iter().filter_map(change).collect();
         changes.sort_by_key(|change| Reverse(change.after.bytes.0.abs_diff(change.before.bytes.0)));
+
+        let figure = self.common_figure(now);
+        let selected = pairs.iter().filter(|pair| selection.is_empty() || pair.is_in(selection));
+        let shared = selection.is_empty().then_some([Some(self.shared), Some(shared_now)]);
         Comparison {
             source: self.source.clone(),
-            figure: self.common_figure(now),
+            figure,
             shared: self.shared,
             default_total: self.default_total,
+            shared_now,
             changes,
+            every_request: Shift::sum(selected.clone().map(Pair::sent).chain(shared), figure),
+            all_loaded: Shift::sum(selected.map(Pair::full).chain(shared), figure),
+            instructions_shared: undivided_prompt.is_some(),
         }
     }
 
@@ -207,12 +193,8 @@ impl Baseline {
     }
 }
 
-fn change(
-    name: &str,
-    before: Option<(Size, State)>,
-    after: Option<(Size, State)>,
-) -> Option<Change> {
-    let ((before, state_before), (after, state_after)) = (before.unzip(), after.unzip());
+fn change(pair: &Pair<'_>) -> Option<Change> {
+    let ([before, after], [state_before, state_after]) = (pair.full(), pair.states());
     let kind = match (before, after) {
         (None, _) => ChangeKind::Came,
         (_, None) => ChangeKind::Went,
@@ -224,5 +206,5 @@ fn change(
         },
     };
     let (before, after) = (before.unwrap_or(Size::ZERO), after.unwrap_or(Size::ZERO));
-    Some(Change { name: name.into(), kind, before, after, state_before, state_after })
+    Some(Change { name: pair.name().into(), kind, before, after, state_before, state_after })
 }
