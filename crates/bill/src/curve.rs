@@ -4,7 +4,7 @@ use session_model::{LocatedRequest, Tokens};
 
 use crate::part::ByPart;
 use crate::tally::tokens;
-use crate::{Billing, MissCause, Part};
+use crate::{Billing, Miss, PaidRequest, Part};
 
 /// One request's context.
 #[derive(Clone, Debug)]
@@ -12,8 +12,10 @@ use crate::{Billing, MissCause, Part};
 pub struct CurvePoint<'a> {
     /// The request.
     pub request: LocatedRequest<'a>,
-    /// Why its cache missed, if it did.
-    pub miss: Option<MissCause>,
+    /// Its cache miss, if it had one.
+    pub miss: Option<Miss<'a>>,
+    /// Whether it is the first to hold a new prompt.
+    pub follows_prompt: bool,
     parts: ByPart<f64>,
 }
 
@@ -27,7 +29,12 @@ impl CurvePoint<'_> {
 impl Billing<'_> {
     /// The context of each answer in the bill that has a count of it, in order of log and line.
     pub fn curve(&self) -> Vec<CurvePoint<'_>> {
-        let found = self.fold(|points: &mut Vec<_>, mut account| {
+        self.curve_in(|_| true)
+    }
+
+    /// The same for only the logs that `is_wanted` picks by their place in the corpus, and their forks.
+    pub fn curve_in(&self, is_wanted: impl Fn(usize) -> bool + Sync) -> Vec<CurvePoint<'_>> {
+        let found = self.fold_some(is_wanted, |points: &mut Vec<_>, mut account| {
             let contexts = account.contexts;
             let mut held: Vec<ByPart<f64>> = Vec::with_capacity(contexts.nodes.len());
             for node in &contexts.nodes {
@@ -46,9 +53,11 @@ impl Billing<'_> {
             for ((node, payment), parts) in
                 contexts.nodes.iter().zip(&account.payments.requests).zip(held)
             {
-                points.extend(payment.map(|payment| CurvePoint {
+                let mut new = contexts.segments_of(node).iter().filter(|it| !it.is_carried);
+                points.extend(payment.as_ref().map(|payment| CurvePoint {
                     request: node.request,
-                    miss: payment.miss.map(|(cause, _)| cause),
+                    miss: PaidRequest { contexts, node, payment }.miss(),
+                    follows_prompt: new.any(|it| it.part == Part::Prompts),
                     parts,
                 }));
             }

@@ -94,6 +94,13 @@ impl Document {
         self.push(Block::List(items.into_iter().map(Into::into).collect()))
     }
 
+    /// Adds the same things in two forms: `rows` for a page, and `lines` for other formats, where a
+    /// table would wrap the paths and a terminal could no longer open them.
+    pub fn listing(&mut self, lines: impl IntoIterator<Item = String>, rows: Table) -> &mut Self {
+        self.push(Block::OffPage(vec![Block::List(lines.into_iter().collect())]))
+            .push(Block::PageOnly(vec![Block::Table(rows)]))
+    }
+
     /// Adds text whose lines are kept as they are, such as a command or a tool's output.
     pub fn verbatim(&mut self, text: impl Into<String>) -> &mut Self {
         self.push(Block::Verbatim(text.into()))

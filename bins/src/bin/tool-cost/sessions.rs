@@ -40,6 +40,10 @@ pub(crate) struct SessionFlags {
     #[arg(long, value_name = "N", requires = "list", help_heading = "Sessions")]
     limit: Option<usize>,
 
+    /// Let the page quote commands, paths and error messages
+    #[arg(long, conflicts_with_all = ["list", "by"], help_heading = "Sessions")]
+    quote: bool,
+
     /// Only these tools; with --declarations, sum them, and hold only them to the limits
     #[arg(long = "tool", value_name = "NAME", value_delimiter = ',', help_heading = "Sessions")]
     pub(crate) tools: Vec<String>,
@@ -153,6 +157,7 @@ impl SessionFlags {
     pub(crate) fn are_given(&self) -> bool {
         let files = [&self.export, &self.export_requests];
         self.sessions.is_some()
+            || self.quote
             || !self.paths.is_empty()
             || files.iter().any(|file| file.is_some())
             || !self.want_plain_report()
@@ -169,6 +174,10 @@ impl SessionFlags {
 
     /// Refuses a bad file now, since a host may be run before any log is read.
     pub(crate) fn files(&self, flags: &LogFlags, output: &Output) -> anyhow::Result<Files> {
+        anyhow::ensure!(
+            !self.quote || output.format() == Format::Html,
+            "--quote is for a page, as in -o report.html; other formats quote with --list"
+        );
         output.spare(self.logs().chain(&flags.rules).chain(&self.prices))?;
         let read = |path: &PathBuf| {
             let read = || anyhow::Ok(std::fs::read_to_string(path)?.parse()?);
@@ -216,7 +225,7 @@ impl SessionFlags {
         let (filter, rules) =
             (Filter { tools: self.tools.clone(), ..flags.filter()? }, flags.rules(output)?);
         let (is_plain, quotes) =
-            (self.want_plain_report(), self.list.and_then(List::calls).is_some());
+            (self.want_plain_report(), self.quote || self.list.and_then(List::calls).is_some());
         let folds = || {
             let extras =
                 (quotes.then(|| Excerpts::new(&rules)), is_plain.then(LedgerFold::default));
@@ -257,7 +266,9 @@ impl SessionFlags {
                 })
             }
             (None, Some(by)) => by.grouping().map_or(View::Plain, View::Grouped),
-            (None, None) if format == Format::Html => View::Weekly(TimeZone::system()),
+            (None, None) if format == Format::Html => {
+                View::Page { zone: TimeZone::system(), excerpts }
+            }
             (None, None) => View::Plain,
         }
     }

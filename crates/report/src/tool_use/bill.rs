@@ -148,7 +148,8 @@ pub(super) fn commands(bill: &Bill) -> Table {
     table
 }
 
-pub(super) fn misses(bill: &Bill) -> Table {
+/// A row for each cause, which opens to what `inside` gives.
+pub(super) fn misses(bill: &Bill, inside: impl Fn(MissCause) -> Document) -> Table {
     let mut table = Table::new([
         Column::new("cache miss").essential(),
         Column::new("cost")
@@ -163,11 +164,13 @@ pub(super) fn misses(bill: &Bill) -> Table {
     ]);
     for miss in &bill.misses {
         let costs = [words(miss.name.id()).into(), miss.usd.into(), share(bill, miss.usd)];
-        table.row(costs.into_iter().chain([
-            miss.requests.into(),
-            miss.tokens.into(),
-            reason(miss.name).into(),
-        ]));
+        table
+            .row(costs.into_iter().chain([
+                miss.requests.into(),
+                miss.tokens.into(),
+                reason(miss.name).into(),
+            ]))
+            .opening_to(inside(miss.name));
     }
     table
 }
@@ -176,7 +179,7 @@ pub(super) fn words(id: &str) -> String {
     id.replace('_', " ")
 }
 
-fn meaning(part: Part) -> &'static str {
+pub(super) fn meaning(part: Part) -> &'static str {
     match part {
         Part::Prefix => "the system prompt and the tools' declarations",
         Part::Prompts => "what people wrote, and subagents' briefs",
@@ -195,7 +198,7 @@ fn meaning(part: Part) -> &'static str {
     }
 }
 
-fn reason(cause: MissCause) -> &'static str {
+pub(super) fn reason(cause: MissCause) -> &'static str {
     match cause {
         MissCause::Compaction => "a compaction rewrote the history",
         MissCause::ModelSwitch => "each model has its own cache",

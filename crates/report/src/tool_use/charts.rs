@@ -1,16 +1,15 @@
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
-use confusion::{Group, Summary, ToolRow};
-use jiff::ToSpan;
-use jiff::civil::Date;
+use confusion::{Summary, ToolRow};
 use quantiles::histogram::{Bound, Histogram as Bins};
+use session_model::Grouping;
 
-use super::{failures, label};
+use super::{calendar, failures, label};
 use crate::chart::{Bars, Chart, Histogram, Histograms, Ink, Plot, Series, Trend};
 use crate::{Cell, Unit};
 
 const TOOLS_DRAWN: usize = 12;
-const WEEKS_DRAWN: usize = 104;
 
 /// Two bins to a decade, from 10 B to 300 kB.
 const SIZE_BOUNDS: [u64; 10] = [10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000];
@@ -55,7 +54,11 @@ pub(super) fn sizes(summary: &Summary) -> Chart {
         let sizes = tool.bytes.percentiles;
         Some(Histogram {
             label: label(summary, tool),
-            detail: format!("p50 {}, p99 {}", Cell::from(sizes.p50), Cell::from(sizes.p99)),
+            detail: format!(
+                "half are at most {}, 99% at most {}",
+                Cell::from(sizes.p50),
+                Cell::from(sizes.p99)
+            ),
             counts: bins.iter().map(|&(_, count): &(Bound<u64>, usize)| count as u64).collect(),
         })
     };
@@ -69,28 +72,25 @@ pub(super) fn sizes(summary: &Summary) -> Chart {
     Chart::new("result-sizes", "How large results are", caption, Plot::Histograms(histograms))
 }
 
-pub(super) fn trend(weeks: &[Group]) -> Chart {
-    let monday = |group: &Group| group.name.as_ref()?.parse().ok();
-    let weeks: Vec<(Date, &Summary)> =
-        weeks.iter().filter_map(|week| Some((monday(week)?, &week.summary))).collect();
-    // Weeks without calls keep their place on the axis.
-    let mondays: Vec<Date> = match weeks[..] {
-        [(first, _), .., (last, _)] => {
-            let back = last.series(-7.days()).take_while(|monday| *monday >= first);
-            back.take(WEEKS_DRAWN).collect::<Vec<_>>().into_iter().rev().collect()
-        }
-        _ => Vec::new(),
-    };
+pub(super) fn trend<'a>(
+    by: &Grouping,
+    periods: impl Iterator<Item = (&'a Option<String>, &'a Summary)>,
+) -> Chart {
+    let periods: HashMap<&str, &Summary> = periods
+        .filter(|(_, summary)| summary.calls > 0)
+        .filter_map(|(name, summary)| Some((name.as_deref()?, summary)))
+        .collect();
+    let axis = calendar::axis(by, periods.keys().copied());
     let line = |name, ink, figure: fn(&ToolRow) -> u64| {
-        let share = |monday: &Date| {
-            let (_, week) = weeks.iter().find(|(day, week)| day == monday && week.calls > 0)?;
-            Some(week.tools.iter().map(figure).sum::<u64>() as f64 / week.calls as f64)
+        let share = |name: &String| {
+            let period = periods.get(name.as_str())?;
+            Some(period.tools.iter().map(figure).sum::<u64>() as f64 / period.calls as f64)
         };
-        (Series::new(name, ink), mondays.iter().map(share).collect())
+        (Series::new(name, ink), axis.iter().map(share).collect())
     };
     let trend = Trend {
         unit: Unit::Share,
-        steps: mondays.iter().map(Date::to_string).collect(),
+        steps: axis.clone(),
         lines: vec![
             line("failed", Ink::Red, failures),
             line("wrong tool", Ink::Blue, |tool| {
@@ -99,7 +99,11 @@ pub(super) fn trend(weeks: &[Group]) -> Chart {
             line("redundant", Ink::Orange, |tool| tool.redundant),
         ],
     };
-    let caption = "Shares of each week's calls. Failures leave out refusals, and wrong-tool picks \
-                   include the inferred. A week without calls breaks the line.";
-    Chart::new("trend", "Confusion over time", caption, Plot::Trend(trend))
+    let caption = format!(
+        "Shares of each {0}'s calls. Failures leave out refusals, and wrong-tool picks include the \
+         inferred. A {0} without calls breaks the line.{1}",
+        by.id(),
+        calendar::caveat(by, &axis),
+    );
+    Chart::new("trend", "Calls that went wrong, over time", caption, Plot::Trend(trend))
 }

@@ -5,13 +5,16 @@ use confusion::Summary;
 use session_model::{Grouping, Intake, Tokens};
 
 use super::groups::{self, Group};
-use super::{Detail, Sessions, bill, charts, findings, sections, tables};
+use super::page::Page;
+use super::{Detail, Sessions, bill, charts, findings, sections, spending, tables};
 use crate::chart::Chart;
 use crate::text::{counted, listed};
 use crate::{Cell, Document, Table};
 
-/// With more groups than this, only CSV and JSON have the tools of each.
+/// With more groups than this, a terminal leaves out the tools of each.
 const GROUPS_DETAILED: usize = 8;
+/// On a page, this many groups open to show their tools.
+const GROUPS_OPENING: usize = 50;
 
 pub(super) struct Layout<'a> {
     intake: &'a Intake,
@@ -25,52 +28,112 @@ impl<'a> Layout<'a> {
         Self { intake: &sessions.intake, summary: &sessions.summary, bill, detail }
     }
 
-    pub(super) fn plain(&self, weeks: &[confusion::Group], curve: Option<&Chart>) -> Document {
+    pub(super) fn plain(&self, page: Option<&Page>, curve: Option<&Chart>) -> Document {
         let Self { summary, bill, detail, .. } = *self;
-        let mut document = self.opening();
-        self.section(&mut document, sections::PARTS).table(bill::parts(bill, detail));
+        let mut document = Document::new("Where the money went");
+        let dates = page.and_then(|page| page.dates.as_ref()).map(|dates| format!(", {dates}"));
+        document.subtitle(self.coverage() + &dates.unwrap_or_default());
+        for finding in bill::findings(bill).into_iter().chain(findings::of(summary, detail)) {
+            document.finding(finding);
+        }
+        self.warn(&mut document);
+
+        self.section(&mut document, sections::PARTS);
+        match page {
+            Some(page) => self.add_pictures(&mut document, page),
+            None => _ = document.table(bill::parts(bill, detail)),
+        }
         self.section(&mut document, sections::TOOLS)
             .main_table(self.capped(tables::tools(summary, bill), [6, 25]));
         self.section(&mut document, sections::COMMANDS)
             .table(self.capped(bill::commands(bill), [4, 25]));
+        let inside =
+            |cause| page.and_then(|page| page.misses.get(&cause).cloned()).unwrap_or_default();
         self.section(&mut document, sections::MISSES)
-            .table(self.capped(bill::misses(bill), [3, usize::MAX]));
+            .table(self.capped(bill::misses(bill, inside), [3, usize::MAX]));
         if let Some(curve) = curve {
             self.section(&mut document, "Context").chart(curve.clone());
         }
         if detail == Detail::Full {
-            document.heading(sections::SESSIONS).heading(sections::ERRORS);
-            document
-                .heading(sections::TOOL_USE)
-                .table(self.capped(tables::signals(summary), [0, 25]));
-            self.note_counts(&mut document);
-            document.chart(charts::outcomes(summary));
-            document.heading(sections::SIZES).chart(charts::sizes(summary));
-            document.heading("Week by week").chart(charts::trend(weeks));
-            document
-                .heading("Calls before the first touch")
-                .table(tables::touches(&summary.first_touch));
-            document.heading("Tokens").table(tables::tokens(summary));
-            self.note_tokens(&mut document);
+            document.heading(sections::ERRORS);
+            self.add_tool_use(&mut document, page);
         }
         self.close(document)
     }
 
+    fn add_pictures(&self, document: &mut Document, page: &Page) {
+        let mut parts = Document::default();
+        parts.table(bill::parts(self.bill, self.detail));
+        document.tree(page.picture.clone()).chart(page.spending.clone());
+        document.fold("Every part", "as a table, with its tokens", parts);
+        document.heading(sections::SESSIONS).append(page.sessions.clone());
+    }
+
+    fn add_tool_use(&self, document: &mut Document, page: Option<&Page>) {
+        let summary = self.summary;
+        document.heading(sections::SIZES).chart(charts::sizes(summary));
+        document.heading(sections::TOOL_USE).table(self.capped(tables::signals(summary), [0, 25]));
+        self.note_counts(document);
+        let [mut outcomes, mut touches, mut tokens] = <[Document; 3]>::default();
+        outcomes.chart(charts::outcomes(summary));
+        page.into_iter().for_each(|page| _ = outcomes.chart(page.confusion.clone()));
+        touches.table(tables::touches(&summary.first_touch));
+        self.note_tokens(tokens.table(tables::tokens(summary)));
+        document
+            .fold("Outcomes", "by tool, and over time", outcomes)
+            .fold(
+                "Calls before the first touch",
+                "how soon the model finds the file to edit",
+                touches,
+            )
+            .fold("Tokens", "input, cache and output", tokens);
+    }
+
     pub(super) fn grouped(&self, kind: &str, by: &Grouping, groups: &[Group]) -> Document {
-        let mut document = self.opening();
+        let mut document = Document::new(format!("Where the money went, by {kind}"));
+        document.subtitle(self.coverage()).data_table(tables::tools_by_group(kind, groups));
+        if let Some(finding) = groups::finding(self.bill, kind, by, groups) {
+            document.finding(finding);
+        }
+        self.warn(&mut document);
+
+        let groups = groups::in_order(groups, by);
+        let tools =
+            |group: &Group| self.capped(tables::tools(&group.summary, &group.bill), [6, 25]);
+        let inside = |at: usize| {
+            let mut part = Document::default();
+            // Of periods, the latest open.
+            let place = if by.is_in_time() { groups.len() - 1 - at } else { at };
+            if place < GROUPS_OPENING && !by.is_of_calls() {
+                part.table(tools(groups[at]));
+            }
+            part
+        };
         document
             .heading(format!("By {kind}"))
-            .table(self.capped(groups::table(kind, by, groups, self.detail), [30, 200]));
-        document.data_table(tables::tools_by_group(kind, groups));
+            .chart(spending::by_part(self.bill, kind, by, &groups));
+        document
+            .table(self.capped(groups::table(kind, by, &groups, self.detail, inside), [30, 200]));
+
+        let mut each = Document::default();
         if by.is_of_calls() {
             document.note(format!("A {kind}'s cost is that of its calls' arguments and results."));
         } else if groups.len() <= GROUPS_DETAILED {
-            for Group { name, summary, bill } in groups {
-                let name = name.clone().unwrap_or_else(|| format!("{kind} not logged"));
-                document.heading(name).table(self.capped(tables::tools(summary, bill), [6, 25]));
+            for &group in &groups {
+                let name = group.name.clone().unwrap_or_else(|| group.label(kind, by));
+                each.heading(name).table(tools(group));
             }
         } else {
-            document.note(format!("CSV and JSON have each {kind}'s tools."));
+            each.note(format!("CSV and JSON have each {kind}'s tools."));
+        }
+        document.off_page(each);
+        if by.is_in_time() {
+            let periods = groups.iter().map(|group| (&group.name, &group.summary));
+            document.page_only({
+                let mut part = Document::default();
+                part.heading(sections::TOOL_USE).chart(charts::trend(by, periods));
+                part
+            });
         }
         if self.detail == Detail::Full {
             self.note_counts(&mut document);
@@ -78,28 +141,32 @@ impl<'a> Layout<'a> {
         self.close(document)
     }
 
-    fn opening(&self) -> Document {
-        let Self { intake, summary, bill, detail } = *self;
+    /// A `list`, which now says what it was drawn from.
+    pub(super) fn covering(&self, mut list: Document) -> Document {
+        let how_many = list.subtitle.take().unwrap_or_default();
+        list.subtitle(format!("{how_many}. Drawn from {}.", self.coverage()));
+        list
+    }
+
+    fn coverage(&self) -> String {
+        let Self { intake, summary, bill, .. } = *self;
         let mut hosts: Vec<_> = summary.tools.iter().map(|tool| tool.host).collect();
         hosts.sort();
         hosts.dedup();
         let from =
             if hosts.is_empty() { String::new() } else { format!(" from {}", listed(hosts)) };
-
-        let mut document = Document::new("Where the money went");
-        document.subtitle(format!(
+        format!(
             "{} and {} in {} ({}){from}",
             counted(bill.requests, "request"),
             counted(summary.calls, "call"),
             counted(intake.files, "log"),
             Cell::Bytes(intake.size),
-        ));
-        for finding in bill::findings(bill).into_iter().chain(findings::of(summary, detail)) {
-            document.finding(finding);
-        }
-        bill::warn(bill, &mut document);
-        crate::intake::warn(intake, &mut document);
-        document
+        )
+    }
+
+    fn warn(&self, document: &mut Document) {
+        bill::warn(self.bill, document);
+        crate::intake::warn(self.intake, document);
     }
 
     /// On one screen, each table's first column is heading enough.

@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 
 use bill::{Bill, Charges, Miss, MissCause, Usd};
+use jiff::tz::TimeZone;
 use serde::Serialize;
 use session_model::{Host, Location, Millis, Timestamp, Tokens};
 
 use super::bill::words;
 use super::list::how_many;
-use crate::text::counted;
+use super::sessions;
+use crate::text::{counted, short_id};
 use crate::{Cell, Column, Document, Table};
 
 #[derive(Debug, Serialize)]
@@ -37,12 +39,47 @@ pub(super) fn of(charges: &Charges<'_>, limit: usize) -> (usize, Vec<ListedMiss>
 pub(super) fn document(bill: &Bill, found: usize, misses: &[ListedMiss]) -> Document {
     let mut document = Document::new("The dearest cache misses");
     document.subtitle(how_many(misses.len(), found, "request"));
-    document.list(misses.iter().map(ListedMiss::item)).data_table(table(misses));
+    let mut rows =
+        Table::new(["cause", "cost", "tokens", "host", "session", "where"].map(Column::new));
+    for miss in misses {
+        let figures = [miss.cause().into(), miss.usd.into(), miss.tokens.into()];
+        let place =
+            [miss.host.id().into(), short_id(&miss.session).into(), Cell::text(&miss.location)];
+        rows.row(figures.into_iter().chain(place));
+    }
+    let lines = misses.iter().map(|miss| format!("{} {}", miss.location, miss.in_words()));
+    document.listing(lines, rows).data_table(table(misses));
     if let Some(small) = bill.misses.iter().find(|miss| miss.name == MissCause::Small) {
         let requests = counted(small.requests, "request");
         document.note(format!("Not listed: {requests} that missed too little to ask why."));
     }
     document
+}
+
+/// A table of the dearest misses of one cause, which names no log.
+pub(super) fn dearest(misses: &[Miss<'_>], zone: &TimeZone) -> Document {
+    let headings = ["dearest misses", "cost", "tokens", "session", "host", "project", "when"];
+    let mut table = Table::new(headings.map(Column::new));
+    for miss in misses {
+        let conversation = miss.request.conversation();
+        table.row([
+            ListedMiss::new(miss).cause().into(),
+            miss.usd.into(),
+            miss.tokens.into(),
+            sessions::name(conversation),
+            conversation.host.id().into(),
+            sessions::project(conversation),
+            sessions::minute(miss.request.origin.at, zone),
+        ]);
+    }
+    let mut part = Document::default();
+    part.table(table);
+    part
+}
+
+/// Such as `pause of 9m 10s, 81,200 tokens, $0.47`.
+pub(super) fn in_words(miss: &Miss<'_>) -> String {
+    ListedMiss::new(miss).in_words()
 }
 
 impl ListedMiss {
@@ -62,16 +99,23 @@ impl ListedMiss {
         }
     }
 
-    fn item(&self) -> String {
-        let detail = match self.cause {
+    fn detail(&self) -> Option<String> {
+        match self.cause {
             MissCause::Pause => self.pause_ms.map(|pause| format!(" of {}", Cell::from(pause))),
             MissCause::ModelSwitch => self.model.as_ref().map(|model| format!(" to {model}")),
             MissCause::ToolsChanged => self.changed_tool.as_ref().map(|tool| format!(" ({tool})")),
             _ => None,
-        };
+        }
+    }
+
+    /// Such as `pause of 9m 10s`.
+    fn cause(&self) -> String {
+        words(self.cause.id()) + &self.detail().unwrap_or_default()
+    }
+
+    fn in_words(&self) -> String {
         let cost = self.usd.map(|usd| format!(", {}", Cell::from(usd))).unwrap_or_default();
-        let (cause, tokens) = (words(self.cause.id()), Cell::from(self.tokens));
-        format!("{} {cause}{}, {tokens} tokens{cost}", self.location, detail.unwrap_or_default())
+        format!("{}, {} tokens{cost}", self.cause(), Cell::from(self.tokens))
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the sessions cost, and how each tool was used: the report of `tool-cost` on logs.
 
 mod bill;
+mod calendar;
 mod charts;
 mod curve;
 mod findings;
@@ -8,7 +9,12 @@ mod groups;
 mod layout;
 mod list;
 mod misses;
+mod page;
+mod palette;
+mod picture;
 mod sections;
+mod sessions;
+mod spending;
 mod tables;
 
 use ::bill::{Bill, Billing};
@@ -17,9 +23,11 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 use session_model::{Grouping, Intake};
 
+use self::curve::Curve;
 use self::groups::Group;
 use self::list::Listed;
 use self::misses::ListedMiss;
+use self::page::Page;
 use crate::Document;
 use crate::chart::Chart;
 
@@ -29,8 +37,13 @@ use crate::chart::Chart;
 pub enum View<'a> {
     /// The totals alone and, for a single session, how its context grew.
     Plain,
-    /// The same, and a chart of each week in this time zone.
-    Weekly(TimeZone),
+    /// The totals, and all that their page opens to: sessions, trends and clusters of errors.
+    Page {
+        /// The zone of its times and weeks.
+        zone: TimeZone,
+        /// What an [`Excerpts`](confusion::Excerpts) fold kept. If this is empty, nothing is quoted.
+        excerpts: &'a [Vec<Excerpt>],
+    },
     /// The figures of each group.
     Grouped(Grouping),
     /// The calls behind a figure.
@@ -90,7 +103,7 @@ struct Sessions {
 enum More {
     Plain {
         #[serde(skip)]
-        weeks: Vec<confusion::Group>,
+        page: Option<Box<Page>>,
         #[serde(skip)]
         curve: Option<Box<Chart>>,
     },
@@ -118,7 +131,9 @@ impl Breakdown {
     pub fn new(calls: &ToolUse<'_>, billing: &Billing<'_>, view: &View<'_>) -> Self {
         let sessions = || Sessions { intake: calls.history().intake(), summary: calls.summary() };
         let (sessions, (bill, more)) = rayon::join(sessions, || {
-            rayon::join(|| billing.bill(), || More::new(calls, billing, view))
+            let bill = billing.bill();
+            let more = More::new(calls, billing, &bill, view);
+            (bill, more)
         });
         Self { sessions, bill, more }
     }
@@ -139,24 +154,28 @@ impl Breakdown {
     pub fn document(&self, detail: Detail) -> Document {
         let layout = layout::Layout::new(&self.sessions, &self.bill, detail);
         match &self.more {
-            More::Plain { weeks, curve } => layout.plain(weeks, curve.as_deref()),
+            More::Plain { page, curve } => layout.plain(page.as_deref(), curve.as_deref()),
             More::Grouped { by, layout: like, groups } => layout.grouped(by, like, groups),
             More::Calls { which, found, list } => {
-                list::document(&self.sessions.summary, *which, *found, list)
+                layout.covering(list::document(&self.sessions.summary, *which, *found, list))
             }
-            More::Misses { found, list } => misses::document(&self.bill, *found, list),
+            More::Misses { found, list } => {
+                layout.covering(misses::document(&self.bill, *found, list))
+            }
         }
     }
 }
 
 impl More {
-    fn new(calls: &ToolUse<'_>, billing: &Billing<'_>, view: &View<'_>) -> Self {
-        let curve =
-            || billing.history().is_one_session().then(|| Box::new(curve::chart(&billing.curve())));
+    fn new(calls: &ToolUse<'_>, billing: &Billing<'_>, bill: &Bill, view: &View<'_>) -> Self {
+        let curve = || Box::new(Curve::new(billing.curve().iter()).chart(Vec::new()));
         match view {
-            View::Plain => Self::Plain { weeks: Vec::new(), curve: curve() },
-            View::Weekly(zone) => {
-                Self::Plain { weeks: calls.grouped(&Grouping::Week(zone.clone())), curve: curve() }
+            View::Plain => {
+                Self::Plain { page: None, curve: billing.history().is_one_session().then(curve) }
+            }
+            View::Page { zone, excerpts } => {
+                let page = Page::new(calls, billing, bill, zone, excerpts);
+                Self::Plain { page: Some(Box::new(page)), curve: None }
             }
             View::Grouped(by) => Self::Grouped {
                 by: by.id(),

@@ -1,0 +1,223 @@
+//! The bill by session, by period and host, and by tool and command, all from one pass.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use session_model::{
+    CallId, Conversation, GroupKey, Grouper, Grouping, Host, LocatedCall, Timestamp, Tokens,
+};
+
+use crate::payment::Amount;
+use crate::{Billing, Invoice, Miss, MissCause, PaidCall, PaidRequest, Spend};
+
+/// How many calls a session keeps, and how many misses a cause.
+const CALLS_KEPT: usize = 5;
+const MISSES_KEPT: usize = 10;
+
+/// A few figures for each of many groups. A whole [`Bill`](crate::Bill) for each would take a pass
+/// for each kind of group.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outline<'a> {
+    /// The sessions that have a request in the bill, the dearest first.
+    pub sessions: Vec<SessionOutline<'a>>,
+    /// What each host's requests cost in each period.
+    pub periods: BTreeMap<(GroupKey<'a>, Host), Spend>,
+    /// By host, tool and command, the calls that ran it or polled it and what they cost. What a
+    /// script runs is under the script's tool.
+    pub commands: BTreeMap<(Host, &'a str, &'a str), (u64, Spend)>,
+    /// The ten dearest cache misses of each cause, the dearest first.
+    pub misses: BTreeMap<MissCause, Vec<Miss<'a>>>,
+}
+
+/// One session of an [`Outline`], with its subagents. A log that names no session is one of its own.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SessionOutline<'a> {
+    /// Its main conversation, or else a subagent's.
+    pub conversation: &'a Conversation,
+    /// Its logs, by their place in the corpus, in order.
+    pub logs: Vec<usize>,
+    /// The times of its first and last requests.
+    pub span: Option<[Timestamp; 2]>,
+    /// Its requests.
+    pub requests: u64,
+    /// Those whose cost is not known.
+    pub unpriced_requests: u64,
+    /// What they cost.
+    pub spend: Spend,
+    /// How much of that was for cache misses.
+    pub misses: Spend,
+    /// Its largest context.
+    pub peak_context: Tokens,
+    /// The five calls whose arguments and results cost it most, the dearest first.
+    pub dearest_calls: Vec<(LocatedCall<'a>, Spend)>,
+}
+
+type SessionKey<'a> = (Host, &'a str, Option<usize>);
+
+/// What one thread has found.
+#[derive(Default)]
+struct Sums<'a> {
+    sessions: HashMap<SessionKey<'a>, SessionOutline<'a>>,
+    periods: HashMap<(GroupKey<'a>, Host), Spend>,
+    commands: HashMap<(Host, &'a str, &'a str), (u64, Spend)>,
+    misses: BTreeMap<MissCause, Vec<Miss<'a>>>,
+}
+
+impl Billing<'_> {
+    /// The outline of the bill, with a period for each group of `periods`.
+    pub fn outline(&self, periods: &Grouping) -> Outline<'_> {
+        let found = self.fold(|sums: &mut Sums<'_>, mut account| {
+            account.pay(|_| true);
+            sums.add(&Invoice(account), Grouper::new(periods));
+        });
+        let (mut outline, mut sessions) = (Outline::default(), BTreeMap::new());
+        for sums in found {
+            for (key, its) in sums.sessions {
+                let ours = sessions.entry(key);
+                ours.or_insert_with(|| SessionOutline::new(its.conversation)).merge(its);
+            }
+            for (key, spend) in sums.periods {
+                *outline.periods.entry(key).or_default() += spend;
+            }
+            for (key, (calls, spend)) in sums.commands {
+                let sum = outline.commands.entry(key).or_default();
+                *sum = (sum.0 + calls, sum.1 + spend);
+            }
+            sums.misses
+                .into_values()
+                .flatten()
+                .for_each(|miss| keep_miss(&mut outline.misses, miss));
+        }
+        outline.sessions = sessions.into_values().filter(|it| it.requests > 0).collect();
+        outline.sessions.sort_by_key(|session| Reverse(session.spend));
+        outline
+    }
+}
+
+impl<'a> Sums<'a> {
+    fn add(&mut self, invoice: &Invoice<'_, 'a>, mut periods: Grouper<'_>) {
+        for paid in invoice.requests() {
+            let (request, spend) = (paid.request(), whole(paid));
+            if let Some(period) = periods.of_request(request) {
+                *self.periods.entry((period, request.conversation().host)).or_default() += spend;
+            }
+            let miss = paid.miss();
+            self.session(request.conversation(), request.file_index).add_request(paid, miss);
+            miss.into_iter().for_each(|miss| keep_miss(&mut self.misses, miss));
+        }
+        let history = invoice.0.history;
+        for paid in invoice.calls().filter(|paid| history.has_tool(paid.call.file, &paid.call)) {
+            self.add_call(paid);
+        }
+    }
+
+    fn add_call(&mut self, paid: PaidCall<'_, 'a>) {
+        let (call, spend) = (paid.call, paid.whole());
+        if let Some(command) = call.command_label() {
+            let row_of = |id: CallId| call.file.calls.get(id.index());
+            let tool = call.file.tool(call.parent.and_then(row_of).unwrap_or(call.row).tool);
+            let sum = self.commands.entry((call.conversation().host, tool, command)).or_default();
+            *sum = (sum.0 + u64::from(paid.counts), sum.1 + spend);
+        }
+        if !call.is_nested() && spend != Spend::default() {
+            self.session(call.conversation(), call.file_index).keep_call((call, spend));
+        }
+    }
+
+    fn session(&mut self, conversation: &'a Conversation, log: usize) -> &mut SessionOutline<'a> {
+        let id = &*conversation.session;
+        let session = self.sessions.entry((conversation.host, id, id.is_empty().then_some(log)));
+        let session = session.or_insert_with(|| SessionOutline::new(conversation));
+        session.add_log(conversation, log);
+        session
+    }
+}
+
+impl<'a> SessionOutline<'a> {
+    fn new(conversation: &'a Conversation) -> Self {
+        Self {
+            conversation,
+            logs: Vec::new(),
+            span: None,
+            requests: 0,
+            unpriced_requests: 0,
+            spend: Spend::default(),
+            misses: Spend::default(),
+            peak_context: Tokens::ZERO,
+            dearest_calls: Vec::new(),
+        }
+    }
+
+    /// Which conversation stands for the session must not depend on the order of the threads.
+    fn add_log(&mut self, conversation: &'a Conversation, log: usize) {
+        let rank =
+            |it: &'a Conversation| (it.subagent.is_some(), it.project.is_none(), &it.project);
+        if !std::ptr::eq(conversation, self.conversation)
+            && rank(conversation) < rank(self.conversation)
+        {
+            self.conversation = conversation;
+        }
+        if let Err(at) = self.logs.binary_search(&log) {
+            self.logs.insert(at, log);
+        }
+    }
+
+    fn add_request(&mut self, paid: PaidRequest<'_, 'a>, miss: Option<Miss<'a>>) {
+        let request = paid.request();
+        self.requests += u64::from(request.is_response());
+        self.unpriced_requests += u64::from(request.is_response() && !paid.node.has_known_cost());
+        self.spend += whole(paid);
+        self.misses += miss.as_ref().map(spend_of).unwrap_or_default();
+        self.peak_context = self.peak_context.max(paid.context());
+        request.origin.at.into_iter().for_each(|at| self.reach(at));
+    }
+
+    fn reach(&mut self, at: Timestamp) {
+        let [first, last] = self.span.unwrap_or([at; 2]);
+        self.span = Some([first.min(at), last.max(at)]);
+    }
+
+    fn keep_call(&mut self, call: (LocatedCall<'a>, Spend)) {
+        keep(&mut self.dearest_calls, call, CALLS_KEPT, |&(call, spend)| {
+            (Reverse(spend), call.file_index, call.id)
+        });
+    }
+
+    fn merge(&mut self, other: Self) {
+        other.logs.into_iter().for_each(|log| self.add_log(other.conversation, log));
+        other.span.into_iter().flatten().for_each(|at| self.reach(at));
+        other.dearest_calls.into_iter().for_each(|call| self.keep_call(call));
+        self.requests += other.requests;
+        self.unpriced_requests += other.unpriced_requests;
+        self.spend += other.spend;
+        self.misses += other.misses;
+        self.peak_context = self.peak_context.max(other.peak_context);
+    }
+}
+
+fn whole(paid: PaidRequest<'_, '_>) -> Spend {
+    let input = paid.request().usage.at_least().total_input();
+    Amount { usd: paid.payment.usd, input_tokens: input.0 as f64 }.into()
+}
+
+fn spend_of(miss: &Miss<'_>) -> Spend {
+    Spend { usd: miss.usd.unwrap_or_default(), tokens: miss.tokens }
+}
+
+fn keep_miss<'a>(misses: &mut BTreeMap<MissCause, Vec<Miss<'a>>>, miss: Miss<'a>) {
+    keep(misses.entry(miss.cause).or_default(), miss, MISSES_KEPT, |miss| {
+        (Reverse(spend_of(miss)), miss.request.file_index, miss.request.id)
+    });
+}
+
+/// Adds `item` to `first` if it is among the `most` that come first by `key`.
+fn keep<T, K: Ord>(first: &mut Vec<T>, item: T, most: usize, key: impl Fn(&T) -> K) {
+    let at = first.partition_point(|it| key(it) < key(&item));
+    if at < most {
+        first.insert(at, item);
+        first.truncate(most);
+    }
+}
