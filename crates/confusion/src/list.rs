@@ -44,7 +44,9 @@ impl Signal {
         matches!(self, Self::Errors | Self::Faults | Self::Kind(_) | Self::Rejected | Self::Denied)
     }
 
-    pub(crate) fn holds_for(self, call: &CallRow, score: CallScore) -> bool {
+    /// Whether a call with this score shows it.
+    #[inline]
+    pub fn holds_for(self, call: &CallRow, score: CallScore) -> bool {
         match self {
             Self::Nested => call.is_nested(),
             Self::Redundant => score.redundant,
@@ -77,6 +79,8 @@ pub struct ListedCall {
     pub host: Host,
     /// The tool.
     pub tool: String,
+    /// The label of the shell command that it runs or polls.
+    pub command: Option<String>,
     /// How it ended.
     pub outcome: Option<Outcome>,
     /// Why it failed.
@@ -133,6 +137,7 @@ impl ToolUse<'_> {
             time: call.origin.at,
             host: call.conversation().host,
             tool: call.tool_name().to_owned(),
+            command: call.command_label().map(str::to_owned),
             outcome: call.outcome(),
             kind: score.error,
             bytes: call.size(),

@@ -1,12 +1,12 @@
 use std::io::Write;
 
 use bill::Charges;
-use confusion::{Pick, ToolUse};
+use confusion::{ErrorKind, Pick, ToolUse};
 use session_model::Outcome;
 
 use super::{Error, Field, Format, Kind, Value, source};
 
-const FIELDS: [Field; 19] = [
+const FIELDS: [Field; 24] = [
     ("time", Kind::Time),
     ("tool", Kind::Text),
     ("role", Kind::Text),
@@ -26,6 +26,11 @@ const FIELDS: [Field; 19] = [
     ("carried_tokens", Kind::Count),
     ("usd", Kind::Dollars),
     ("round_trip_usd", Kind::Dollars),
+    ("error_kind", Kind::Text),
+    ("fault", Kind::Flag),
+    ("reread", Kind::Flag),
+    ("cut_short", Kind::Flag),
+    ("poll", Kind::Flag),
 ];
 
 /// Writes one row for each tool call.
@@ -62,6 +67,11 @@ pub fn calls(
             Value::tokens(charge.carried_tokens),
             Value::or_unknown(Value::Dollars, charge.usd),
             Value::or_unknown(Value::Dollars, charge.round_trip_usd),
+            Value::or_unknown(Value::Text, score.error.map(ErrorKind::id)),
+            Value::Flag(score.error.is_some_and(ErrorKind::is_fault)),
+            Value::Flag(score.reread),
+            Value::Flag(score.cut_short),
+            Value::Flag(call.is_poll),
         ];
         (source(call.identity, call.standing(), call.file, &call.origin), own)
     });

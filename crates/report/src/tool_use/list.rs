@@ -7,12 +7,24 @@ use confusion::{ErrorKind, Excerpt, ListedCall, Signal, Summary, ToolUse};
 use serde::Serialize;
 use session_model::Outcome;
 
-use super::CallList;
+use super::clusters::{self, ListedCluster};
+use super::{CallList, has_several_hosts};
 use crate::text::counted;
 use crate::{Cell, Column, Document, Table};
 
+/// How many clusters a person is shown. JSON has them all.
+const CLUSTERS_SHOWN: usize = 12;
+
 #[derive(Debug, Serialize)]
-pub(super) struct Listed {
+pub(super) struct Listing {
+    /// For a list of errors.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clusters: Option<Vec<ListedCluster>>,
+    list: Vec<Listed>,
+}
+
+#[derive(Debug, Serialize)]
+struct Listed {
     #[serde(flatten)]
     call: ListedCall,
     #[serde(flatten)]
@@ -26,7 +38,7 @@ pub(super) fn of(
     which: CallList,
     limit: usize,
     excerpts: &[Vec<Excerpt>],
-) -> (usize, Vec<Listed>) {
+) -> (usize, Listing) {
     let found = match which {
         CallList::Showing(signal) => calls.showing(signal),
         CallList::Dearest => {
@@ -42,7 +54,13 @@ pub(super) fn of(
         call: calls.describe(call, score, excerpts),
         charge: charges.of_call(call),
     });
-    (found.len(), listed.collect())
+    let clusters = match which {
+        CallList::Showing(signal) if signal.is_about_errors() => {
+            Some(clusters::of(calls, charges, signal, excerpts))
+        }
+        _ => None,
+    };
+    (found.len(), Listing { clusters, list: listed.collect() })
 }
 
 /// Such as `50 of 812 calls; --limit shows more`.
@@ -77,7 +95,7 @@ pub(super) fn document(
     summary: &Summary,
     which: CallList,
     found: usize,
-    calls: &[Listed],
+    Listing { clusters, list: calls }: &Listing,
 ) -> Document {
     let mut document = Document::new(match which {
         CallList::Showing(signal) => title(signal),
@@ -105,24 +123,43 @@ pub(super) fn document(
             counted(calls, "call")
         ));
     }
+    if let Some(clusters) = clusters.as_deref().filter(|_| found > 1) {
+        add_clusters(&mut document, clusters, has_several_hosts(summary));
+    }
     // A table would wrap the paths, and a terminal could no longer open them.
     document.list(calls.iter().map(|call| item(call, which))).data_table(table(calls));
     document
 }
 
+fn add_clusters(document: &mut Document, clusters: &[ListedCluster], names_hosts: bool) {
+    let shown = &clusters[..clusters.len().min(CLUSTERS_SHOWN)];
+    document.heading("Errors that are alike");
+    document.list(shown.iter().map(|cluster| cluster.item(names_hosts)));
+    let mut note = "Faults come first. Dollars are those of the calls' round trips.".to_owned();
+    if shown.len() < clusters.len() {
+        let rest = counted(clusters.len() - shown.len(), "more cluster");
+        note += &format!(" --format json has {rest}.");
+    }
+    document.note(note).heading("Each call");
+}
+
 fn item(Listed { call, charge }: &Listed, which: CallList) -> String {
+    let is_poll = which == CallList::Showing(Signal::Polls);
     let mut facts = vec![call.tool.clone()];
     facts.extend(call.kind.map(|kind| kind.id().to_owned()));
     facts.extend(call.instead_of.as_ref().map(|target| {
         format!("instead of {target}{}", if call.inferred { " (inferred)" } else { "" })
     }));
     facts.extend(call.bytes.map(|bytes| Cell::Bytes(bytes).to_string()));
-    if which == CallList::Dearest {
+    facts.extend(call.command.as_ref().filter(|_| is_poll).map(|label| format!("for {label}")));
+    facts.extend(charge.round_trip_usd.filter(|_| is_poll).map(|usd| Cell::from(usd).to_string()));
+    if matches!(which, CallList::Dearest | CallList::Showing(Signal::Rereads | Signal::CutShort)) {
         let carried = format!("{} tokens carried", Cell::from(charge.carried_tokens));
         facts
             .extend([carried].into_iter().chain(charge.usd.map(|usd| Cell::from(usd).to_string())));
     }
-    let error = call.error.as_ref().map(|error| format!(" → {error}")).unwrap_or_default();
+    let error = call.error.as_ref().filter(|error| !error.is_empty());
+    let error = error.map(|error| format!(" → {error}")).unwrap_or_default();
     format!(
         "{} {}: {}{error}",
         call.location,
@@ -147,6 +184,7 @@ fn table(calls: &[Listed]) -> Table {
         "usd",
         "carried tokens",
         "kind",
+        "command",
     ];
     let mut table = Table::new(headings.map(Column::new));
     for Listed { call, charge } in calls {
@@ -165,6 +203,7 @@ fn table(calls: &[Listed]) -> Table {
             charge.usd.into(),
             charge.carried_tokens.into(),
             call.kind.map(ErrorKind::id).into(),
+            call.command.as_deref().into(),
         ]);
     }
     table

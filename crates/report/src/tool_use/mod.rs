@@ -3,6 +3,7 @@
 mod bill;
 mod calendar;
 mod charts;
+mod clusters;
 mod curve;
 mod findings;
 mod groups;
@@ -25,7 +26,7 @@ use session_model::{Grouping, Intake};
 
 use self::curve::Curve;
 use self::groups::Group;
-use self::list::Listed;
+use self::list::Listing;
 use self::misses::ListedMiss;
 use self::page::Page;
 use crate::Document;
@@ -118,7 +119,8 @@ enum More {
         #[serde(skip)]
         which: CallList,
         found: usize,
-        list: Vec<Listed>,
+        #[serde(flatten)]
+        list: Listing,
     },
     Misses {
         found: usize,

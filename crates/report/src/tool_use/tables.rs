@@ -15,15 +15,15 @@ pub(super) const CALLS: &str =
     "Calls that the model issued, each counted once however many files repeat it.";
 pub(super) const ERRORS: &str =
     "Results that the host marks as failed, the rejected and the denied included.";
+pub(super) const FAULTS: &str = "Errors where the tool or its use was at fault. Red tests, empty searches and refusals are not.";
 pub(super) const REDUNDANT: &str =
-    "Searches that repeat an earlier one exactly, with no edit or write between.";
-pub(super) const WRONG_TOOL: &str =
-    "Shell calls that did a dedicated tool's job while the log shows it active.";
+    "Searches that repeat an earlier one exactly, with no edit between and the same output.";
+pub(super) const WRONG_TOOL: &str = "Shell calls that one call of a dedicated tool could have replaced, while the log shows it active.";
 pub(super) const INFERRED: &str =
     "The same where the log records no tool set, after that tool was seen to run.";
 pub(super) const RESULTS: &str = "All the text that results put into the context, in UTF-8 bytes.";
 
-const TOOL_COLUMNS: usize = 16;
+const TOOL_COLUMNS: usize = 21;
 
 /// The columns of one tool's figures. Those that are zero for every tool are left to CSV.
 fn tool_columns(summary: &Summary) -> [Column; TOOL_COLUMNS] {
@@ -44,7 +44,9 @@ fn tool_columns(summary: &Summary) -> [Column; TOOL_COLUMNS] {
         Column::new("tool").essential(),
         Column::new("calls").define(CALLS).essential(),
         Column::new("errors").define(ERRORS).essential(),
-        Column::new("rate").key("error_rate").define("Errors as a share of calls.").priority(Low),
+        Column::new("error rate").priority(DataOnly),
+        Column::new("faults").define(FAULTS).essential(),
+        Column::new("rate").key("fault_rate").define("Faults as a share of calls.").priority(Low),
         Column::new("rejected")
             .define("Errors from before the tool ran: bad arguments, or an unknown name.")
             .priority(if_any(|tool| tool.rejected.unwrap_or(0), Normal)),
@@ -54,6 +56,16 @@ fn tool_columns(summary: &Summary) -> [Column; TOOL_COLUMNS] {
             )
             .priority(if_any(|tool| tool.denied.unwrap_or(0), Normal)),
         Column::new("redundant").define(REDUNDANT).priority(if_any(|tool| tool.redundant, Normal)),
+        Column::new("re-reads")
+            .key("rereads")
+            .define("Results of 1,000 bytes or more whose text was already in the context.")
+            .priority(if_any(|tool| tool.rereads, Normal)),
+        Column::new("cut short")
+            .define("Results that the host left part of out.")
+            .priority(if_any(|tool| tool.cut_short, Low)),
+        Column::new("polls")
+            .define("Calls that only waited.")
+            .priority(if_any(|tool| tool.polls, Low)),
         Column::new("wrong tool")
             .define(WRONG_TOOL)
             .priority(if_any(|tool| tool.wrong_tool.unwrap_or(0), High)),
@@ -83,9 +95,14 @@ fn tool_cells(tool: &ToolRow) -> [Cell; TOOL_COLUMNS] {
         tool.calls.into(),
         tool.errors.into(),
         tool.errors.map(|errors| Cell::share(errors, tool.calls)).into(),
+        tool.faults.into(),
+        tool.faults.map(|faults| Cell::share(faults, tool.calls)).into(),
         tool.rejected.into(),
         tool.denied.into(),
         tool.redundant.into(),
+        tool.rereads.into(),
+        tool.cut_short.into(),
+        tool.polls.into(),
         tool.wrong_tool.into(),
         tool.wrong_tool_inferred.into(),
         tool.nested_calls.into(),
