@@ -101,7 +101,7 @@ fn only_the_chosen_metrics_are_judged() {
 #[test]
 fn a_proven_gap_within_the_margin_is_too_small_to_matter() {
     let report = words(experiment().path(), "report all --metrics cost --margin-ratio 2");
-    assert_has(&report, "Proven, but too small to matter: cost (+51%).");
+    assert_has(&report, "The gap in cost (+51%) is proven, but too small to matter.");
     assert_has(&report, "$0.0151 too small to matter");
 }
 

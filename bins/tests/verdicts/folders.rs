@@ -49,7 +49,7 @@ fn a_torn_last_line_is_passed_over_with_a_note_and_unpairs_one_run() {
     let report = words(scratch.path(), "report all/results.jsonl");
     assert_has(&report, "all/results.jsonl:16 is half-written and was passed over.");
     assert_has(&report, "results for 15 of 16 planned runs");
-    assert_has(&report, "for want of a partner in the other arm: 1 run.");
+    assert_has(&report, "leaves out 1 run with no matching run in the other arm.");
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn a_win_that_attempts_without_a_result_could_explain_is_withheld() {
     assert_has(&words(home, "report all --write out"), "A win for bare-shell on cost is withheld");
     for file in ["verdict.md", "summary.md", "report.html"] {
         let text = fs::read_to_string(home.join("out").join(file)).unwrap();
-        assert_has(&text, "6.00 on 6 (and ");
+        assert_has(&text, "6.00 on 6 such attempts, and ");
     }
     assert_has(&words(home, "report all --format csv"), ",false,0,6.001");
 

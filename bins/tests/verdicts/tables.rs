@@ -33,10 +33,7 @@ fn a_large_unproven_gap_is_shown_as_just_that() {
     let report = words(saved(table()).path(), "report runs.csv --margin-ratio 1.1");
     let (findings, _) = report.split_once(" new (A) against").unwrap();
     assert_has(findings, "With new rather than old, m costs 16% less (");
-    assert_has(
-        findings,
-        "Nothing else is settled: it may use 49% fewer input tokens, but that is unproven (",
-    );
+    assert_has(findings, "It may use 49% fewer input tokens, but that is not proven (");
     assert!(!findings.contains(" tie"));
 }
 
@@ -74,7 +71,7 @@ fn the_order_of_rows_changes_nothing() {
 #[test]
 fn runs_without_a_partner_are_left_out_with_a_warning() {
     let scratch = saved(table() + "s,t9,m,old,1,0,5,5\ns,t1,m,new,3,0,5,5\n");
-    assert_has(&words(scratch.path(), "report runs.csv"), "! Some runs have no partner");
+    assert_has(&words(scratch.path(), "report runs.csv"), "! Some runs have no matching run");
     let cost = |folder: &Path| {
         json(folder, "report runs.csv")["comparisons"][0]["metrics"]["cost"]["interval"].take()
     };

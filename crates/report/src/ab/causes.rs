@@ -51,7 +51,7 @@ pub(super) fn add(document: &mut Document, verdicts: &Verdicts) {
     ));
     if (1..verdicts.paired_runs).contains(&causes.billed_runs) {
         let runs = counted(verdicts.paired_runs, "run");
-        document.note(format!("The bill covers {} of {runs}.", causes.billed_runs));
+        document.note(format!("These costs cover only {} of the {runs}.", causes.billed_runs));
     }
 }
 
@@ -71,8 +71,8 @@ pub(super) fn add_warnings(document: &mut Document, analysis: &Analysis) {
             };
             let rival = if unused.arm == verdicts.a { &verdicts.b } else { &verdicts.a };
             let why = match analysis.rehearsal {
-                true => "The script cannot drive them.",
-                false => "So no gap comes from that arm's use of them.",
+                true => "The rehearsal's script does not know how to call them.",
+                false => "So no gap between the two comes from using them.",
             };
             document.warning(format!(
                 "Never called{place}: the tools that set {} apart from {rival} ({}). {why}",
@@ -98,7 +98,7 @@ fn sentence(verdicts: &Verdicts) -> Option<String> {
     (!is_nil(a - b)).then(|| {
         let (gap, way) = (Cell::Money((a - b).abs()), if a > b { "more" } else { "less" });
         format!(
-            "In these runs {} cost {gap} {way} a run. The widest gaps: {}.",
+            "In these runs, {} cost {gap} {way} per run. The bills differ most in {}.",
             verdicts.a,
             listed(telling)
         )

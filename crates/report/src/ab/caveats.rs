@@ -20,8 +20,8 @@ pub(super) fn add_warnings(document: &mut Document, analysis: &Analysis) {
         analysis.caveats.iter().any(|caveat| matches!(caveat, Caveat::Unfinished { .. }));
     if !is_unfinished && analysis.comparisons.iter().any(|verdicts| verdicts.dropped_runs > 0) {
         document.warning(
-            "Some runs have no partner with the same task and repeat in the other arm. The \
-             verdicts leave them out, and say how many.",
+            "Some runs have no matching run, of the same task and repeat, in the other arm. The \
+             verdicts leave them out.",
         );
     }
     let names = Names::of(analysis);
@@ -30,10 +30,11 @@ pub(super) fn add_warnings(document: &mut Document, analysis: &Analysis) {
             let spent = arms.iter().map(|it| {
                 let (lost, kept) =
                     (Cell::Money(it.spent_on_lost_attempts), Cell::Money(it.spent_on_results));
-                format!("{} {lost} on {} (and {kept} on results)", it.arm, it.lost_attempts)
+                let attempts = counted(it.lost_attempts, "such attempt");
+                format!(" {} spent {lost} on {attempts}, and {kept} on its other runs.", it.arm)
             });
             let model = names.model(&arms[0].model);
-            document.warning(format!("Spent with {model} on attempts that have no result, which the means leave out: {}.", listed(spent)));
+            document.warning(format!("Some attempts with {model} ended without a result, and the means leave them out.{}", spent.collect::<String>()));
         }
     }
     if !analysis.unscored.is_empty() {
@@ -50,16 +51,17 @@ pub(super) fn add_warnings(document: &mut Document, analysis: &Analysis) {
 
 pub(super) fn add_notes(document: &mut Document, analysis: &Analysis) {
     let method = (!analysis.comparisons.is_empty()).then(|| {
-        "Verdicts come from swapping the arms of whole tasks, with a 5% risk of any false call per \
-         comparison."
+        "A gap is proven when swapping the arms' results at random, task by task, rarely gives one \
+         as clear. That leaves each comparison a 5% risk of showing a difference that is not real. \
+         A likely range is a 95% interval."
             .to_owned()
     });
     let notes = analysis.caveats.iter().filter(|caveat| !is_grave(caveat)).map(sentence);
     let untraced = analysis.details.runs_without_trace;
     let untraced = (untraced > 0).then(|| {
         format!(
-            "No readable trace is left of {}. Recorded figures stand, but errors by tool and \
-             edits by source are short of them.",
+            "No readable trace is left of {}. The recorded figures still count. The tables of \
+             errors by tool and edits by source leave those runs out.",
             counted(untraced, "run")
         )
     });
@@ -80,7 +82,7 @@ fn sentence(caveat: &Caveat) -> String {
             format!("This covers {given} of {count} shards. Report on all their folders together for the whole experiment.")
         }
         Caveat::SecondLook => "This is a second look: repeats were added after the experiment had finished. \
-                               Looking again until something shows about doubles the risk of a false call."
+                               That about doubles the risk of showing a difference that is not real."
             .into(),
         Caveat::ExcludedTasks { tasks, runs } => {
             format!("Excluded from every arm: {} ({}). The total spent still includes them.", listed(tasks), counted(*runs, "run"))
@@ -91,7 +93,7 @@ fn sentence(caveat: &Caveat) -> String {
             format!("Attempts that have no result: {kinds}.")
         }
         Caveat::UnknownCosts { runs } => {
-            format!("The cost of {} is unknown: means leave it out, and the total spent is not exact.", counted(*runs, "run"))
+            format!("The cost of {} is unknown. The means leave it out, and the total spent is not exact.", counted(*runs, "run"))
         }
         Caveat::Rescored { changed } => format!("The traces were scored again, which changed the figures of {}.", counted(*changed, "run")),
         Caveat::IgnoredColumns { path, columns } => format!("Columns of {path} that name no metric were ignored: {}.", listed(columns)),

@@ -66,24 +66,26 @@ impl<'a> Gap<'a> {
         format!("{verb}{ending} {}{object}", self.directed(self.estimate))
     }
 
-    /// `may cost 34% more`.
+    /// `cost 34% more`, to follow `may`.
     pub(super) fn as_guess(self) -> String {
         let Phrase { verb, object, .. } = metrics::phrase(self.metric);
-        format!("may {verb} {}{object}", self.directed(self.estimate))
+        format!("{verb} {}{object}", self.directed(self.estimate))
     }
 
-    /// ` (15% to 55%)`, or ` (76% fewer to 31% more)` where the ends differ in sign.
+    /// ` (likely 15% to 55%)`, or ` (likely 76% fewer to 31% more)` where the ends differ in sign.
     pub(super) fn bounds(self) -> String {
         match self.ruling.interval {
             None => String::new(),
             Some([low, high]) if low == high => " (on every task)".into(),
             Some([low, high]) if low > 0.0 => {
-                format!(" ({} to {})", self.size(low), self.size(high))
+                format!(" (likely {} to {})", self.size(low), self.size(high))
             }
             Some([low, high]) if high < 0.0 => {
-                format!(" ({} to {})", self.size(high), self.size(low))
+                format!(" (likely {} to {})", self.size(high), self.size(low))
             }
-            Some([low, high]) => format!(" ({} to {})", self.directed(low), self.directed(high)),
+            Some([low, high]) => {
+                format!(" (likely {} to {})", self.directed(low), self.directed(high))
+            }
         }
     }
 

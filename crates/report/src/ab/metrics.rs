@@ -23,6 +23,19 @@ pub(super) fn name(metric: Metric) -> &'static str {
     }
 }
 
+/// Its name in a sentence, where no definition is at hand.
+pub(super) fn noun(metric: Metric) -> &'static str {
+    match metric {
+        Metric::Errors => "tool errors",
+        Metric::Rejected => "rejected calls",
+        Metric::Denied => "denied calls",
+        Metric::Redundant => "repeated searches",
+        Metric::WrongTool => "picks of the wrong tool",
+        Metric::CallsBeforeTouch => "calls before reaching the file to edit",
+        _ => name(metric),
+    }
+}
+
 pub(super) fn definition(metric: Metric) -> &'static str {
     match metric {
         Metric::Pass => "Runs that the checker accepted. A timeout is a failure.",
@@ -76,14 +89,14 @@ pub(super) fn phrase(metric: Metric) -> Phrase {
         Metric::Pass => ("pass", "less", " often"),
         Metric::InputTokens => ("use", "fewer", " input tokens"),
         Metric::Cost => ("cost", "less", ""),
-        Metric::Errors => ("hit", "fewer", " tool errors a run"),
-        Metric::Rejected => ("make", "fewer", " rejected calls a run"),
-        Metric::Redundant => ("make", "fewer", " redundant searches a run"),
+        Metric::Errors => ("hit", "fewer", " tool errors per run"),
+        Metric::Rejected => ("make", "fewer", " rejected calls per run"),
+        Metric::Redundant => ("make", "fewer", " repeated searches per run"),
         Metric::CallsBeforeTouch => ("make", "fewer", " calls before reaching the file to edit"),
         Metric::OutputTokens => ("use", "fewer", " output tokens"),
-        Metric::ToolCalls => ("make", "fewer", " tool calls a run"),
-        Metric::Denied => ("make", "fewer", " denied calls a run"),
-        Metric::WrongTool => ("pick", "fewer", " wrong tools a run"),
+        Metric::ToolCalls => ("make", "fewer", " tool calls per run"),
+        Metric::Denied => ("make", "fewer", " denied calls per run"),
+        Metric::WrongTool => ("pick", "fewer", " wrong tools per run"),
         Metric::WallMs => ("take", "less", " wall time"),
         Metric::TotalMs => ("take", "less", " total time"),
         Metric::ActiveMs => ("take", "less", " active time"),

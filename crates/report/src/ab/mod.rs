@@ -2,6 +2,7 @@
 
 mod causes;
 mod caveats;
+mod data;
 mod details;
 mod gap;
 mod metrics;

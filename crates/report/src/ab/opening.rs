@@ -20,7 +20,7 @@ pub(super) fn table(analysis: &Analysis, names: &Names<'_>) -> Table {
     let mut table = Table::new([
         Column::new("tasks").priority(shown_if(has_sets, Priority::Essential)),
         Column::new("model").priority(shown_if(has_models, Priority::Essential)),
-        Column::new("arm").essential(),
+        Column::new("arm").essential().define("One of the set-ups that ran the tasks."),
         Column::new("passes").priority(shown_if(has(Metric::Pass), Priority::Essential)),
         Column::new("cost per run").priority(shown_if(has(Metric::Cost), Priority::Essential)),
         Column::new("cost per pass")
@@ -28,7 +28,7 @@ pub(super) fn table(analysis: &Analysis, names: &Names<'_>) -> Table {
             .define("The cost of all its runs, failed ones included, for each that passed."),
         Column::new("verdict")
             .essential()
-            .define("What is proven of this arm against the control."),
+            .define("What is proven of this arm against the control, which is the arm that most others are compared with. Inconclusive is not a tie."),
         Column::new("what it is").priority(shown_if(has_abouts, Priority::Essential)),
     ]);
     let control = control(analysis);
@@ -40,16 +40,23 @@ pub(super) fn table(analysis: &Analysis, names: &Names<'_>) -> Table {
             Cell::Worded { text: format!("{passes}/{}", cell.checked_runs), value }
         });
         let per_pass = cost.zip(rate.filter(|rate| *rate > 0.0)).map(|(cost, rate)| cost / rate);
-        table.row([
+        let standing = control.and_then(|control| standing(analysis, cell, control));
+        let is_proven = standing.as_deref().is_some_and(names_a_gap);
+        let row = [
             Cell::text(&cell.set),
             names.model(arm.and_then(|arm| arm.model.as_ref()).unwrap_or(&cell.model)).into(),
             Cell::text(&cell.arm),
             passes.into(),
             metrics::mean(Metric::Cost, cost),
             metrics::mean(Metric::Cost, per_pass),
-            control.and_then(|control| standing(analysis, cell, control)).into(),
+            standing.into(),
             arm.and_then(|arm| arm.about.as_deref()).into(),
-        ]);
+        ];
+        if is_proven {
+            table.stressed_row(row)
+        } else {
+            table.row(row)
+        };
     }
     table
 }
@@ -76,7 +83,12 @@ fn standing(analysis: &Analysis, cell: &ArmSummary, control: &str) -> Option<Str
     Some(verdict + &against.unwrap_or_default())
 }
 
-fn verdict(verdicts: &Verdicts, is_a: bool) -> String {
+/// Whether a [`verdict`] says in what an arm is better or worse.
+pub(super) fn names_a_gap(verdict: &str) -> bool {
+    verdict.starts_with("better") || verdict.starts_with("worse")
+}
+
+pub(super) fn verdict(verdicts: &Verdicts, is_a: bool) -> String {
     let gaps = || Gap::all(verdicts);
     let mut proven = Vec::new();
     for (word, is_better) in [("better", true), ("worse", false)] {

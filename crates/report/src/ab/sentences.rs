@@ -15,36 +15,28 @@ pub(super) fn headline(verdicts: &Verdicts, names: &Names<'_>) -> String {
     let (model, on_set) = (names.subject(verdicts), names.on_set(&verdicts.set));
     if verdicts.tasks < MIN_TASKS {
         return format!(
-            "{opening}, there is no verdict for {model}{on_set}: it takes {MIN_TASKS} tasks, and both arms finished {}.",
+            "{opening}, there is no verdict for {model}{on_set}. A verdict takes {MIN_TASKS} tasks \
+             that both arms finished, and they finished {}.",
             verdicts.tasks
         );
     }
-    let gaps: Vec<_> = Gap::all(verdicts).collect();
-    let (wins, rest): (Vec<_>, Vec<_>) =
-        gaps.into_iter().partition(|gap| gap.ruling.verdict.is_win() && !gap.ruling.is_too_small());
-    let open = open_question(verdicts, &rest);
-    let mut sentences = vec![];
-    if wins.is_empty() {
-        sentences.push(match open {
-            Some(open) => format!("{opening}, nothing is settled for {model}{on_set}: {open}."),
-            None if rest.iter().any(|gap| gap.ruling.is_too_small()) => {
-                format!("{opening}, no difference that matters is proven for {model}{on_set}.")
-            }
-            None => format!("{opening}, no difference is proven for {model}{on_set}."),
-        });
-    } else {
-        let facts = listed(wins.iter().map(|gap| gap.as_fact() + &gap.bounds()));
-        sentences.push(format!("{opening}, {model} {facts}{on_set}."));
-        sentences.extend(open.map(|open| format!("Nothing else is settled: {open}.")));
-    }
+    let (wins, rest): (Vec<_>, Vec<_>) = Gap::all(verdicts)
+        .partition(|gap| gap.ruling.verdict.is_win() && !gap.ruling.is_too_small());
+    let mut sentences = vec![match wins.first() {
+        Some(gap) => format!("{opening}, {model} {}{on_set}{}.", gap.as_fact(), gap.bounds()),
+        None if rest.iter().any(|gap| gap.ruling.is_too_small()) => {
+            format!("{opening}, no difference that matters is proven for {model}{on_set}.")
+        }
+        None => format!("{opening}, no difference is proven for {model}{on_set}."),
+    }];
+    let further = wins.iter().skip(1);
+    sentences.extend(further.map(|gap| format!("It also {}{}.", gap.as_fact(), gap.bounds())));
+    sentences.extend(open_question(verdicts, &rest));
     sentences.extend(withheld(verdicts, &rest));
-    let slight = rest.iter().filter(|gap| gap.ruling.is_too_small());
-    let slight = listed(
-        slight.map(|gap| format!("{} ({})", metrics::name(gap.metric), gap.signed(gap.estimate))),
-    );
-    sentences.extend(
-        (!slight.is_empty()).then(|| format!("Proven, but too small to matter: {slight}.")),
-    );
+    sentences.extend(rest.iter().filter(|gap| gap.ruling.is_too_small()).map(|gap| {
+        let (noun, size) = (metrics::noun(gap.metric), gap.signed(gap.estimate));
+        format!("The gap in {noun} ({size}) is proven, but too small to matter.")
+    }));
     sentences.extend(small_gaps(&rest));
     sentences.join(" ")
 }
@@ -67,70 +59,66 @@ fn is_bottom_line(gap: &Gap<'_>) -> bool {
 fn open_question(verdicts: &Verdicts, gaps: &[Gap<'_>]) -> Option<String> {
     let size = |gap: &Gap<'_>| gap.in_margins(gap.estimate).abs();
     let rank = |gap: &Gap<'_>| (size(gap) >= 1.0, is_bottom_line(gap));
-    let open = gaps.iter().filter_map(|gap| match gap.ruling.outlook? {
-        Outlook::NeedsMore { tasks, .. } => Some((gap, tasks)),
-        Outlook::WithinMargin => None,
-    });
+    let open = gaps.iter().filter_map(|gap| Some((gap, tasks_needed(gap.ruling.outlook)?)));
     let (gap, tasks) =
         open.max_by(|(a, _), (b, _)| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))?;
-    let tasks = roughly(tasks);
-    let cost =
-        verdicts.cost_per_task.map(|cost| format!(" ({})", Cell::Money(cost * tasks as f64)));
-    let effort = format!("would take about {}{}", counted(tasks, "task"), cost.unwrap_or_default());
-    Some(if size(gap) >= 1.0 {
-        format!("it {}, but that is unproven{} and {effort}", gap.as_guess(), gap.bounds())
+    let question = if size(gap) >= 1.0 {
+        format!("It may {}, but that is not proven{}.", gap.as_guess(), gap.bounds())
     } else {
-        format!("{} {effort}", metrics::name(gap.metric))
-    })
+        format!("These runs cannot tell whether the two differ in {}.", metrics::noun(gap.metric))
+    };
+    let cost = price(verdicts, tasks).map(|cost| format!(", for about {}", Cell::Money(cost)));
+    let (tasks, cost) = (counted(tasks, "task"), cost.unwrap_or_default());
+    Some(format!("{question} Finding out would take about {tasks} in all{cost}."))
 }
 
 fn withheld(verdicts: &Verdicts, gaps: &[Gap<'_>]) -> impl Iterator<Item = String> {
     [(true, &verdicts.a), (false, &verdicts.b)].into_iter().filter_map(move |(is_a, arm)| {
         let won = gaps.iter().filter(|gap| {
-            gap.ruling.verdict == Verdict::Withheld && gap.metric.better().favours_a(gap.estimate) == is_a
+            gap.ruling.verdict == Verdict::Withheld
+                && gap.metric.better().favours_a(gap.estimate) == is_a
         });
-        let won = listed(won.map(|gap| metrics::name(gap.metric)));
-        (!won.is_empty()).then(|| format!("A win for {arm} on {won} is withheld: its attempts without a result could explain it."))
+        let won = listed(won.map(|gap| metrics::noun(gap.metric)));
+        (!won.is_empty()).then(|| {
+            format!(
+                "A win for {arm} on {won} is withheld. Some of its attempts ended without a result, \
+                 and leaving those out could explain the gap."
+            )
+        })
     })
 }
 
-fn small_gaps(gaps: &[Gap<'_>]) -> Option<String> {
+fn small_gaps(gaps: &[Gap<'_>]) -> Vec<String> {
+    if !gaps.is_empty() && gaps.iter().all(|gap| gap.ruling.verdict == Verdict::NoVariation) {
+        let same = listed(gaps.iter().map(|gap| metrics::noun(gap.metric)));
+        return vec![format!("On every task, the two were the same in {same}.")];
+    }
     let small = gaps.iter().filter(|gap| {
         is_bottom_line(gap)
             && !gap.ruling.is_too_small()
             && gap.ruling.outlook == Some(Outlook::WithinMargin)
     });
-    let small = listed(small.map(|gap| {
-        format!("{} is under {}", metrics::name(gap.metric), gap.size(gap.ruling.margin))
-    }));
-    let is_all_same =
-        !gaps.is_empty() && gaps.iter().all(|gap| gap.ruling.verdict == Verdict::NoVariation);
-    if is_all_same {
-        Some(format!(
-            "These came out the same on every task: {}.",
-            listed(gaps.iter().map(|gap| metrics::name(gap.metric)))
-        ))
-    } else {
-        (!small.is_empty()).then(|| format!("Any gap in {small}."))
-    }
+    let sentence = |gap: &Gap<'_>| {
+        let (noun, margin) = (metrics::noun(gap.metric), gap.size(gap.ruling.margin));
+        format!("Any gap in {noun} is under {margin}.")
+    };
+    small.map(sentence).collect()
 }
 
-/// What the tasks needed would cost, in dollars.
-pub(super) fn price(verdicts: &Verdicts, outlook: Option<Outlook>) -> Option<f64> {
-    match outlook? {
-        Outlook::NeedsMore { tasks, .. } => Some(verdicts.cost_per_task? * tasks as f64),
-        Outlook::WithinMargin => None,
-    }
-}
-
-/// Rounds up a count that is only a guide, so that it does not look exact.
-fn roughly(tasks: u64) -> u64 {
+/// The tasks in all that would settle a gap. This is only a guide, so it is rounded up for people.
+pub(super) fn tasks_needed(outlook: Option<Outlook>) -> Option<u64> {
+    let Outlook::NeedsMore { tasks, .. } = outlook? else { return None };
     let step = match tasks {
         ..20 => 1,
         20..100 => 5,
         _ => 10,
     };
-    tasks.checked_next_multiple_of(step).unwrap_or(tasks)
+    Some(tasks.checked_next_multiple_of(step).unwrap_or(tasks))
+}
+
+/// What that many `tasks` would cost, in dollars.
+pub(super) fn price(verdicts: &Verdicts, tasks: u64) -> Option<f64> {
+    Some(verdicts.cost_per_task? * tasks as f64)
 }
 
 /// What the table of one comparison leaves unsaid.
@@ -138,14 +126,14 @@ pub(super) fn footnotes(verdicts: &Verdicts) -> Option<String> {
     let mut notes = Vec::new();
     if verdicts.dropped_runs > 0 {
         notes.push(format!(
-            "Left out for want of a partner in the other arm: {}.",
+            "This leaves out {} with no matching run in the other arm.",
             counted(verdicts.dropped_runs, "run")
         ));
     }
     for gap in Gap::all(verdicts).filter(|gap| gap.ruling.tasks < verdicts.tasks) {
         let (name, tasks) = (metrics::name(gap.metric), Cell::from(gap.ruling.tasks));
         notes.push(format!(
-            "The row for {name} covers {tasks} of {}.",
+            "Only {tasks} of the {} have a figure for \"{name}\" in both arms.",
             counted(verdicts.tasks, "task")
         ));
     }
@@ -154,9 +142,9 @@ pub(super) fn footnotes(verdicts: &Verdicts) -> Option<String> {
             matches!(gap.ruling.outlook, Some(Outlook::NeedsMore { repeats: None, .. }));
         needs_tasks && gap.ruling.verdict == Verdict::Inconclusive
     });
-    let open = listed(open.map(|gap| metrics::name(gap.metric)));
+    let open = listed(open.map(|gap| metrics::noun(gap.metric)));
     if !open.is_empty() && verdicts.paired_runs > 2 * verdicts.tasks {
-        notes.push(format!("Add tasks: repeats will not settle {open}."));
+        notes.push(format!("It takes new tasks, not more repeats, to get a verdict on {open}."));
     }
     (!notes.is_empty()).then(|| notes.join(" "))
 }

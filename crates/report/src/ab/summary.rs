@@ -46,19 +46,27 @@ pub(super) fn add(document: &mut Document, analysis: &Analysis, names: &Names<'_
         .any(|level| level.spread.is_some())
     {
         document
-            .note("In brackets, the spread: the largest mean of one repeat minus the smallest.");
+            .note("A figure in brackets is how far the repeats were apart: the highest repeat's mean minus the lowest.");
     }
     let groups = analysis.cells.chunk_by(|a, b| (&a.set, &a.model) == (&b.set, &b.model));
     let tasks = analysis.tasks.chunk_by(|a, b| (&a.set, &a.model) == (&b.set, &b.model));
     for (number, (cells, tasks)) in (1..).zip(groups.zip(tasks)) {
         let group = names.group(&cells[0].set, &cells[0].model);
-        document.subheading(&group);
-        document.table(means(cells, &OUTLAY, true)).table(means(cells, &TOOL_USE, false));
+        let mut part = Document::default();
+        part.table(means(cells, &OUTLAY, true)).table(means(cells, &TOOL_USE, false));
         if cells.iter().any(|cell| cell.runs != cells[0].runs) {
-            document.note("These arms finished different runs, so compare them by the verdicts, which pair runs.");
+            part.note(
+                "These arms did not finish the same runs, so their means do not compare. The \
+                 verdicts use only the runs that both arms finished.",
+            );
         }
         if let Some(chart) = grid(cells, tasks, &group, number) {
-            document.chart(chart);
+            part.chart(chart);
+        }
+        if cells.len() == analysis.cells.len() {
+            document.subheading(group).append(part);
+        } else {
+            document.fold(group, "each arm, and each task", part);
         }
     }
     document.heading("Failed runs").table(noted(&analysis.failures, names));
@@ -141,7 +149,7 @@ fn grid(cells: &[ArmSummary], tasks: &[TaskSummary], group: &str, number: usize)
     };
     let rows = by_task.iter().take(GRID_ROWS).map(row).collect();
     let mut caption = format!(
-        "The stronger the tint, the further above that task's lowest arm, up to {DARKEST_RATIO} times. An outline marks failed runs."
+        "A darker cell is further above the lowest in its row. The darkest are {DARKEST_RATIO} times as high or more. An outline marks failed runs."
     );
     if by_task.len() > GRID_ROWS {
         caption += &format!(" {} not shown.", counted(by_task.len() - GRID_ROWS, "more task"));

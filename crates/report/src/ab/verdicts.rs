@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use ab_harness::analysis::{Analysis, Verdicts, too_few_tasks};
-use ab_harness::stats::{MIN_TASKS, Outlook, Scale, SpreadVerdict, Verdict};
+use ab_harness::stats::{MIN_TASKS, Outlook, SpreadVerdict, Verdict};
 
 use super::gap::Gap;
 use super::names::Names;
-use super::{causes, metrics, opening, sentences};
+use super::{causes, data, metrics, opening, sentences};
 use crate::chart::{Chart, Effect, Forest, Plot};
 use crate::text::counted;
 use crate::{Cell, Column, Document, Priority, Table};
@@ -27,25 +27,41 @@ pub(super) fn add(
         document.heading(format!("{} (A) against {} (B)", pair[0].a, pair[0].b));
         for verdicts in pair {
             number += 1;
-            document.subheading(names.group(&verdicts.set, &verdicts.model));
+            let (title, mut part) =
+                (names.group(&verdicts.set, &verdicts.model), Document::default());
             // A lone comparison's sentence has just been said, as the finding.
-            if analysis.comparisons.len() > 1 && !analysis.rehearsal {
-                document.paragraph(sentences::headline(verdicts, names));
+            let is_alone = analysis.comparisons.len() == 1;
+            if !is_alone && !analysis.rehearsal {
+                part.paragraph(sentences::headline(verdicts, names));
             }
             if verdicts.tasks >= MIN_TASKS && !analysis.rehearsal {
-                document.chart(forest(verdicts, names, number));
+                part.chart(forest(verdicts, names, number));
             }
-            document.table(table(verdicts, spread_rule));
+            part.table(table(verdicts, spread_rule));
             if let Some(notes) = sentences::footnotes(verdicts) {
-                document.note(notes);
+                part.note(notes);
             }
-            causes::add(document, verdicts);
+            causes::add(&mut part, verdicts);
+            if is_alone {
+                document.subheading(title).append(part);
+            } else {
+                document.fold(title, gist(verdicts, analysis.rehearsal), part);
+            }
         }
     }
 }
 
+/// Such as `stock is better: cost`, or `inconclusive`.
+fn gist(verdicts: &Verdicts, is_rehearsal: bool) -> String {
+    match opening::verdict(verdicts, true) {
+        _ if is_rehearsal => "rehearsal".into(),
+        proven if opening::names_a_gap(&proven) => format!("{} is {proven}", verdicts.a),
+        other => other,
+    }
+}
+
 pub(super) fn add_findings(document: &mut Document, analysis: &Analysis, names: &Names<'_>) {
-    document.data_table(data(analysis)).table(opening::table(analysis, names));
+    document.data_table(data::table(analysis)).overview(opening::table(analysis, names));
     let tasks: BTreeSet<_> =
         analysis.tasks.iter().map(|cell| (cell.set.as_str(), &cell.task)).collect();
     let thin = too_few_tasks(tasks.iter().map(|(set, _)| *set));
@@ -60,12 +76,14 @@ pub(super) fn add_findings(document: &mut Document, analysis: &Analysis, names: 
         document.finding(sentences::headline(verdicts, names));
     }
     if !rest.is_empty() {
-        document
-            .finding(format!("Nothing is settled in {}.", counted(rest.len(), "other comparison")));
+        document.finding(format!(
+            "No difference is proven in {}.",
+            counted(rest.len(), "other comparison")
+        ));
     }
     if proven > 0 && ranked.len() > FINDINGS {
         document.finding(format!(
-            "Each of these {} comparisons has its own 5% risk of a false call, so trust most the ones you planned.",
+            "This report makes {} comparisons. Each has a 5% risk of showing a difference that is not real. Trust most the ones that you planned beforehand.",
             ranked.len()
         ));
     }
@@ -73,7 +91,7 @@ pub(super) fn add_findings(document: &mut Document, analysis: &Analysis, names: 
         document.finding(set.to_string());
     }
     if analysis.runs == 0 {
-        document.finding("No run has a result, so there is nothing to rule on.");
+        document.finding("No run has a result, so there is nothing to compare.");
     } else if analysis.arms.len() < 2 {
         document.finding("There is only one arm, so there is nothing to compare it with.");
     }
@@ -81,7 +99,7 @@ pub(super) fn add_findings(document: &mut Document, analysis: &Analysis, names: 
 
 fn table(verdicts: &Verdicts, spread_rule: Priority) -> Table {
     let mean_of = |arm: &str| {
-        format!("The plain mean per run of arm {arm}, over the runs that have a partner.")
+        format!("The plain mean per run of arm {arm}, over the runs that both arms finished.")
     };
     let mut table = Table::new([
         Column::new("metric").essential(),
@@ -100,25 +118,26 @@ fn table(verdicts: &Verdicts, spread_rule: Priority) -> Table {
              swapping the arms of whole tasks."),
 Column::new("A mean").define(mean_of("A")), Column::new("B mean").define(mean_of("B")).tied_to_previous(),
         Column::new("tasks needed").priority(Priority::High).define(
-            "Roughly how many tasks in all would settle it; none where the whole interval is too small to matter.",
+            "Roughly how many tasks in all would give a verdict. None are needed where any gap is too small to matter.",
         ),
         Column::new("their cost")
             .priority(Priority::High)
             .define("What that many tasks would cost in these two arms, at the present repeats."),
         Column::new("repeats needed")
             .priority(Priority::Low)
-            .define("The repeats of the present tasks that would do instead. A dash: repeats will not settle it."),
+            .define("How many repeats of the present tasks would do instead. A dash means that no number of repeats would."),
         Column::new("spread rule").priority(spread_rule).define(
             "For comparison only: a win where the gap in means is beyond both arms' spreads. With two \
-             repeats it makes a false call in more than half of experiments between identical arms.",
+             repeats it names a winner in more than half of experiments between identical arms.",
         ),
     ]);
     for gap in Gap::all(verdicts) {
         let Gap { metric, ruling, estimate } = gap;
         let worded = |text: String, value: f64| Cell::Worded { text, value };
-        let (tasks, repeats) = match ruling.outlook {
-            Some(Outlook::WithinMargin) => (worded("none".into(), 0.0), Cell::Unknown),
-            outlook => needs(outlook),
+        let needed = sentences::tasks_needed(ruling.outlook);
+        let tasks = match ruling.outlook {
+            Some(Outlook::WithinMargin) => worded("none".into(), 0.0),
+            _ => needed.into(),
         };
         let row = [
             metrics::name(metric).into(),
@@ -138,8 +157,8 @@ Column::new("A mean").define(mean_of("A")), Column::new("B mean").define(mean_of
             metrics::mean(metric, ruling.a_mean),
             metrics::mean(metric, ruling.b_mean),
             tasks,
-            sentences::price(verdicts, ruling.outlook).map(Cell::Money).into(),
-            repeats,
+            needed.and_then(|tasks| sentences::price(verdicts, tasks)).map(Cell::Money).into(),
+            needs(ruling.outlook).1.into(),
             verdicts.metrics[&metric].spread_verdict.map(spread_text).into(),
         ];
         if ruling.verdict.is_win() && !ruling.is_too_small() {
@@ -151,12 +170,11 @@ Column::new("A mean").define(mean_of("A")), Column::new("B mean").define(mean_of
     table
 }
 
-fn needs(outlook: Option<Outlook>) -> (Cell, Cell) {
+/// The tasks, or else the repeats, that would settle a gap.
+pub(super) fn needs(outlook: Option<Outlook>) -> (Option<u64>, Option<u64>) {
     match outlook {
-        Some(Outlook::NeedsMore { tasks, repeats }) => {
-            (tasks.into(), repeats.map(u64::from).into())
-        }
-        _ => (Cell::Unknown, Cell::Unknown),
+        Some(Outlook::NeedsMore { tasks, repeats }) => (Some(tasks), repeats.map(u64::from)),
+        _ => (None, None),
     }
 }
 
@@ -210,51 +228,8 @@ fn forest(verdicts: &Verdicts, names: &Names<'_>, number: usize) -> Chart {
     Chart::new(
         format!("gaps-{number}"),
         format!("Gaps and 95% intervals: {}", names.group(&verdicts.set, &verdicts.model)),
-        "A filled point is proven: its interval clears the line. The shaded band holds the gaps too small \
-         to matter, and each row is scaled to it.",
+        "Each point is a gap, and its bar is where the true gap likely lies. A filled point is proven, \
+         since its bar clears the centre line. Gaps in the shaded band are too small to matter.",
         Plot::Forest(Forest { sides, rows: Gap::all(verdicts).map(effect).collect() }),
     )
-}
-
-/// One row per comparison and metric, with the JSON's names and scales.
-fn data(analysis: &Analysis) -> Table {
-    let columns = "set model a b metric verdict scale estimate interval_low interval_high p tasks a_mean b_mean \
-                   tasks_needed repeats_needed spread_verdict dropped_runs rehearsal a_spent_without_result b_spent_without_result \
-                   too_small cost_of_tasks_needed never_called";
-    let mut table = Table::new(columns.split(' ').map(Column::new));
-    for verdicts in &analysis.comparisons {
-        let lost = |arm: &String| {
-            let row =
-                analysis.spending.iter().find(|it| it.arm == *arm && it.model == verdicts.model);
-            Cell::from(row.map(|row| Cell::Number(row.spent_on_lost_attempts)))
-        };
-        for Gap { metric, ruling, estimate } in Gap::all(verdicts) {
-            let number = |value: Option<f64>| Cell::from(value.map(Cell::Number));
-            let (tasks_needed, repeats_needed) = needs(ruling.outlook);
-            let names = [&verdicts.set, &verdicts.model, &verdicts.a, &verdicts.b].map(Cell::text);
-            table.row(names.into_iter().chain([
-                Cell::text(metric),
-                Cell::text(ruling.verdict),
-                if ruling.scale == Scale::Log { "log" } else { "linear" }.into(),
-                Cell::Number(estimate),
-                number(ruling.interval.map(|[low, _]| low)),
-                number(ruling.interval.map(|[_, high]| high)),
-                number(ruling.p),
-                ruling.tasks.into(),
-                number(ruling.a_mean),
-                number(ruling.b_mean),
-                tasks_needed,
-                repeats_needed,
-                verdicts.metrics[&metric].spread_verdict.map(Cell::text).into(),
-                verdicts.dropped_runs.into(),
-                Cell::text(analysis.rehearsal),
-                lost(&verdicts.a),
-                lost(&verdicts.b),
-                Cell::text(ruling.is_too_small()),
-                number(sentences::price(verdicts, ruling.outlook)),
-                causes::never_called(verdicts).into(),
-            ]));
-        }
-    }
-    table
 }
