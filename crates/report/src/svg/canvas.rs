@@ -208,8 +208,13 @@ impl Canvas {
             Ink::Grey => "m-2-6h4v4h4v4h-4v4h-4v-4h-4v-4h4z",
         };
         let class = if filled { "mark" } else { "hollow" };
-        let transform = format!("translate({} {}) scale({})", Px(x), Px(y), Px(scale));
-        self.add(&html! { path.(class).(class_of(ink)) transform=(transform) d=(outline) {} });
+        let (x, y) = (Px(x), Px(y));
+        self.add(&match scale < 1.0 {
+            true => html! {
+                path.(class).(class_of(ink)) transform={ "translate(" (x) " " (y) ") scale(" (Px(scale)) ")" } d=(outline) {}
+            },
+            false => html! { path.(class).(class_of(ink)) d={ "M" (x) " " (y) (outline) } {} },
+        });
     }
 
     /// A legend, which the canvas advances past.

@@ -1,7 +1,5 @@
 //! Stacked areas, under a row of marks for each kind of event.
 
-use std::collections::BTreeMap;
-
 use super::canvas::{Canvas, Key, LINE};
 use super::scale::Scale;
 use crate::Unit;
@@ -11,7 +9,6 @@ use crate::chart::{Growth, Mark, Series, drawable, kinds_of};
 const STEP: f64 = 5.0;
 /// Marks of one kind that are closer than this are drawn as one.
 const MARK_ROOM: f64 = 20.0;
-const TIPS_JOINED: usize = 2;
 
 pub(super) fn draw(canvas: &mut Canvas, growth: &Growth) {
     let kinds = kinds_of(growth.marks.iter().map(|(_, mark)| mark));
@@ -63,17 +60,19 @@ fn draw_rail<'a>(
     marks: impl Iterator<Item = (f64, &'a Mark)>,
     y: f64,
 ) {
-    let mut crowds: BTreeMap<u64, Vec<_>> = BTreeMap::new();
+    let mut crowds: Vec<(f64, Vec<&str>)> = Vec::new();
     for (x, mark) in marks.filter(|(_, mark)| mark.kind == *kind) {
-        crowds.entry((x / MARK_ROOM) as u64).or_default().push((x, &mark.tip));
-    }
-    for crowd in crowds.values() {
-        let mut tips: Vec<_> = crowd.iter().take(TIPS_JOINED).map(|it| it.1.clone()).collect();
-        if crowd.len() > TIPS_JOINED {
-            tips.push(format!("And {} more here.", crowd.len() - TIPS_JOINED));
+        match crowds.iter_mut().find(|crowd| (crowd.0 - x).abs() < MARK_ROOM) {
+            Some((_, tips)) => tips.push(&mark.tip),
+            None => crowds.push((x, vec![&mark.tip])),
         }
-        canvas.with_tip(&tips.join(" "), |canvas| {
-            canvas.scaled_marker([crowd[0].0, y], kind.ink, true, 0.9);
-        });
+    }
+    crowds.sort_by(|a, b| a.0.total_cmp(&b.0));
+    for (x, tips) in crowds {
+        let tip = match tips.len() {
+            ..=2 => tips.join(" "),
+            count => format!("{} {} more are near it.", tips[0], count - 1),
+        };
+        canvas.with_tip(&tip, |canvas| canvas.marker([x.round(), y.round()], kind.ink, true));
     }
 }

@@ -79,7 +79,7 @@ fn findings(findings: &[Finding], sections: &Sections<'_>) -> Markup {
     html! {
         @if !findings.is_empty() {
             ul.findings aria-label="Findings" {
-                @for it in findings { li.warning[it.is_warning] { (sections.statement(&it.statement)) } }
+                @for it in findings { li.warning[it.is_warning] { (sections.finding(&it.statement)) } }
             }
         }
     }

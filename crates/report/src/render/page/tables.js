@@ -1,7 +1,7 @@
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const count = (number) => number.toLocaleString("en");
 const { compare } = new Intl.Collator("en", { numeric: true });
-const FILTERED_FROM = 12;
+const LONGEST_UNFILTERED = 19;
 
 // Sorts, filters, folds and opens the rows of one table.
 class Table {
@@ -22,7 +22,7 @@ class Table {
         this.show();
       };
     }
-    if (this.rows.length > Math.min(FILTERED_FROM, this.first)) this.addControls();
+    if (this.rows.length > Math.min(LONGEST_UNFILTERED, this.first)) this.addControls();
     // A box that scrolls sideways would keep its headings from sticking to the window.
     new ResizeObserver(() => {
       const isWide = table.offsetWidth > this.scroll.offsetWidth;

@@ -23,8 +23,17 @@ impl<'a> Sections<'a> {
     }
 
     pub(super) fn statement(&self, Statement { text, evidence }: &Statement) -> Markup {
+        html! { (prose(text)) (self.see(evidence.as_ref())) }
+    }
+
+    /// A statement whose first sentence stands out, so that a list of them can be skimmed.
+    pub(super) fn finding(&self, Statement { text, evidence }: &Statement) -> Markup {
+        let (first, rest) = text.split_at(text.find(". ").map_or(text.len(), |at| at + 1));
+        html! { span.lead { (prose(first)) } (prose(rest)) (self.see(evidence.as_ref())) }
+    }
+
+    fn see(&self, evidence: Option<&Evidence>) -> Markup {
         html! {
-            (prose(text))
             @if let Some(Evidence { command, section, cells }) = evidence {
                 " "
                 @if self.0.contains(&section.as_str()) {
