@@ -94,6 +94,67 @@ impl Browser {
         self.evaluate("document.readyState === 'complete' || new Promise(done => addEventListener('load', done))");
     }
 
+    pub(crate) fn resize(&mut self, width: u32) {
+        let screen =
+            json!({ "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false });
+        self.call("Emulation.setDeviceMetricsOverride", screen);
+        self.settle();
+    }
+
+    /// Waits until the page has been drawn again.
+    pub(crate) fn settle(&mut self) {
+        self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))");
+    }
+
+    /// Scrolls to the first element that `selector` picks, and returns its middle.
+    pub(crate) fn find(&mut self, selector: &str) -> [f64; 2] {
+        let middle = self.evaluate(&format!(
+            "{{ const it = document.querySelector({selector:?});
+                it.scrollIntoView({{ block: 'center' }});
+                const box = it.getBoundingClientRect();
+                [box.x + box.width / 2, box.y + box.height / 2] }}"
+        ));
+        serde_json::from_value(middle).unwrap()
+    }
+
+    pub(crate) fn click_at(&mut self, [x, y]: [f64; 2]) {
+        for kind in ["mousePressed", "mouseReleased"] {
+            let event = json!({ "type": kind, "x": x, "y": y, "button": "left", "clickCount": 1 });
+            self.call("Input.dispatchMouseEvent", event);
+        }
+        self.settle();
+    }
+
+    pub(crate) fn click(&mut self, selector: &str) {
+        let middle = self.find(selector);
+        self.click_at(middle);
+    }
+
+    pub(crate) fn tap(&mut self, [x, y]: [f64; 2]) {
+        for (kind, points) in [("touchStart", json!([{ "x": x, "y": y }])), ("touchEnd", json!([]))]
+        {
+            self.call("Input.dispatchTouchEvent", json!({ "type": kind, "touchPoints": points }));
+        }
+        self.settle();
+    }
+
+    /// Presses a key that has a name, such as `Enter`.
+    pub(crate) fn press(&mut self, key: &str) {
+        let text = if key == "Enter" { "\r" } else { "" };
+        for kind in ["keyDown", "keyUp"] {
+            self.call("Input.dispatchKeyEvent", json!({ "type": kind, "key": key, "text": text }));
+        }
+    }
+
+    /// The text of each visible element that `selector` picks.
+    pub(crate) fn texts(&mut self, selector: &str) -> Vec<String> {
+        let all = format!("[...document.querySelectorAll({selector:?})]");
+        let texts = self.evaluate(&format!(
+            "{all}.filter(it => it.checkVisibility()).map(it => it.textContent)"
+        ));
+        serde_json::from_value(texts).unwrap()
+    }
+
     /// Every console message and exception since the page was opened, and every request but
     /// the one for the page.
     pub(crate) fn complaints(&self) -> Vec<&Value> {

@@ -2,7 +2,9 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod bill;
 mod browser;
+mod tables;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,6 +16,11 @@ use self::browser::Browser;
 
 /// A name that would complain on the console, were it ever taken for markup.
 const HOSTILE: &str = "</svg><script>console.error(1)</script>";
+
+/// How large the text of each visible chart is drawn, in pixels.
+const SIZES_OF_CHART_TEXT: &str = "[...document.querySelectorAll('.chart')]
+    .filter(chart => chart.checkVisibility())
+    .map(chart => 12 * chart.clientWidth / chart.viewBox.baseVal.width)";
 
 /// A Pi session that calls `read` and a hostile tool, a week apart, at a pace of `seconds`.
 fn session(seconds: u64) -> String {
@@ -66,34 +73,34 @@ fn write_page(home: &Path, program: &str, arguments: &str) -> PathBuf {
     home.join("page.html")
 }
 
-/// Opens the page on a desktop, on a phone, in the dark and on paper.
-fn check_page(program: &str, arguments: &str, least_charts: u64) {
+/// Opens all of the page on a desktop, a tablet and a phone, in the dark and on paper.
+fn check_page(program: &str, arguments: &str, least_charts: usize) {
     let home = tempfile::tempdir().unwrap();
     let mut browser = Browser::start();
     browser.open(&write_page(home.path(), program, arguments));
 
     assert_eq!(browser.evaluate("document.scripts.length"), 1);
     assert_eq!(browser.evaluate("/<script>console|<b>one/.test(document.body.innerText)"), true);
-    assert_eq!(
-        browser.evaluate("document.querySelector('main').firstElementChild.className"),
-        "findings"
-    );
-    for width in [1280, 360] {
-        let screen =
-            json!({ "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false });
-        browser.call("Emulation.setDeviceMetricsOverride", screen);
+    browser.evaluate("document.querySelectorAll('.fold').forEach(fold => fold.open = true)");
+    browser.evaluate("document.querySelectorAll('.open').forEach(row => row.click())");
+    for width in [1280, 768, 390] {
+        browser.resize(width);
         assert_eq!(
             browser.evaluate("document.documentElement.scrollWidth <= innerWidth"),
             true,
             "at {width}"
         );
-        let drawn = browser.evaluate("[...document.querySelectorAll('figure svg')].filter(svg => svg.clientHeight > 20).length");
+        let sizes = browser.evaluate(SIZES_OF_CHART_TEXT);
+        let sizes: Vec<f64> = serde_json::from_value(sizes).unwrap();
         assert_eq!(
-            drawn,
-            browser.evaluate("document.querySelectorAll('figure').length"),
+            sizes.len(),
+            browser.evaluate("document.querySelectorAll('figure:not(.tree)').length"),
             "at {width}"
         );
-        assert!(drawn.as_u64() >= Some(least_charts), "{drawn} charts");
+        assert!(
+            sizes.len() >= least_charts && sizes.iter().all(|&size| size >= 10.5),
+            "{sizes:?} at {width}"
+        );
     }
 
     let [light, dark] = ["light", "dark"].map(|scheme| {
@@ -113,6 +120,19 @@ fn check_page(program: &str, arguments: &str, least_charts: u64) {
 #[ignore = "needs chromium"]
 fn tool_cost_on_sessions() {
     check_page(env!("CARGO_BIN_EXE_tool-cost"), "a b", 4);
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn tool_cost_when_it_quotes() {
+    check_page(env!("CARGO_BIN_EXE_tool-cost"), "a b --quote", 4);
+    check_page(env!("CARGO_BIN_EXE_tool-cost"), "a b --list errors", 0);
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn tool_cost_by_week() {
+    check_page(env!("CARGO_BIN_EXE_tool-cost"), "a b --by week", 2);
 }
 
 #[test]
@@ -137,31 +157,6 @@ fn active_time_on_pairs() {
 #[ignore = "needs chromium"]
 fn tool_ab_on_runs() {
     check_page(env!("CARGO_BIN_EXE_tool-ab"), "report runs.csv", 2);
-}
-
-#[test]
-#[ignore = "needs chromium"]
-fn a_table_sorts_all_its_rows_by_value_with_unknowns_last() {
-    use report::{Cell, Column, Document, Table};
-    use session_model::Bytes;
-
-    let mut table = Table::new(["name", "size"].map(Column::new));
-    for (name, size) in [("b10", Some(900)), ("c", None), ("b9", Some(2000)), ("a", Some(0))] {
-        table.row([Cell::from(name), size.map(Bytes).into()]);
-    }
-    table.cap(2);
-    let page = tempfile::Builder::new().suffix(".html").tempfile().unwrap();
-    fs::write(&page, report::render::html(Document::new("Sizes").table(table))).unwrap();
-    let mut browser = Browser::start();
-    browser.open(page.path());
-    let (name, size) = ("th:first-child", "th:last-child");
-    for (clicked, expected) in
-        [(size, "b9,b10"), (".more", "b9,b10,a,c"), (size, "a,b10,b9,c"), (name, "a,b9,b10,c")]
-    {
-        browser.evaluate(&format!("document.querySelector('{clicked}').click()"));
-        let names = "[...document.querySelectorAll('tr:not([hidden]) td:first-child')].map(cell => cell.textContent).join()";
-        assert_eq!(browser.evaluate(names), expected);
-    }
 }
 
 #[test]

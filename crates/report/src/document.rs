@@ -94,13 +94,6 @@ impl Document {
         self.push(Block::List(items.into_iter().map(Into::into).collect()))
     }
 
-    /// Adds the same things in two forms: `rows` for a page, and `lines` for other formats, where a
-    /// table would wrap the paths and a terminal could no longer open them.
-    pub fn listing(&mut self, lines: impl IntoIterator<Item = String>, rows: Table) -> &mut Self {
-        self.push(Block::OffPage(vec![Block::List(lines.into_iter().collect())]))
-            .push(Block::PageOnly(vec![Block::Table(rows)]))
-    }
-
     /// Adds text whose lines are kept as they are, such as a command or a tool's output.
     pub fn verbatim(&mut self, text: impl Into<String>) -> &mut Self {
         self.push(Block::Verbatim(text.into()))
@@ -159,6 +152,18 @@ impl Document {
     /// Adds a `part` for every format but a page, such as a list that a page has as a table.
     pub fn off_page(&mut self, part: Self) -> &mut Self {
         self.push(Block::OffPage(part.blocks))
+    }
+
+    /// The same document, but a page has `part` in place of its blocks. So a list, whose paths a
+    /// terminal can open, may be a table there.
+    #[must_use]
+    pub fn with_page(self, part: Self) -> Self {
+        let data = self.data().cloned().map(Data::Apart);
+        Self {
+            blocks: vec![Block::OffPage(self.blocks), Block::PageOnly(part.blocks)],
+            data,
+            ..self
+        }
     }
 
     /// Adds all that `other` holds, and its main table if this document has none.

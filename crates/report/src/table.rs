@@ -23,6 +23,7 @@ pub enum Priority {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     pub(crate) heading: String,
+    page_heading: Option<String>,
     pub(crate) key: String,
     pub(crate) definition: Option<String>,
     pub(crate) priority: Priority,
@@ -36,7 +37,14 @@ impl Column {
         let words: Vec<_> =
             heading.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let key = words.join("_").to_lowercase();
-        Self { heading, key, definition: None, priority: Priority::Normal, is_tied: false }
+        Self {
+            heading,
+            page_heading: None,
+            key,
+            definition: None,
+            priority: Priority::Normal,
+            is_tied: false,
+        }
     }
 
     /// Sets the CSV header, which should name the raw unit: `total_ms`.
@@ -68,6 +76,10 @@ impl Column {
     pub fn essential(self) -> Self {
         self.priority(Priority::Essential)
     }
+
+    pub(crate) fn page_heading(&self) -> &str {
+        self.page_heading.as_ref().unwrap_or(&self.heading)
+    }
 }
 
 /// Rows of [`Cell`]s under [`Column`]s.
@@ -77,6 +89,8 @@ pub struct Table {
     pub(crate) rows: Vec<Row>,
     pub(crate) total: Option<Vec<Cell>>,
     pub(crate) cap: usize,
+    /// The keys of the columns that a page puts first.
+    pub(crate) leading: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -95,6 +109,7 @@ impl Table {
             rows: Vec::new(),
             total: None,
             cap: usize::MAX,
+            leading: Vec::new(),
         }
     }
 
@@ -140,6 +155,20 @@ impl Table {
     /// others away, and CSV and TSV stay whole.
     pub fn cap(&mut self, rows: usize) -> &mut Self {
         self.cap = rows;
+        self
+    }
+
+    /// Puts the columns of these `keys` first on a page, where a phone shows only the first few.
+    pub fn lead_with(&mut self, keys: impl IntoIterator<Item = impl Into<String>>) -> &mut Self {
+        self.leading = keys.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Gives a page a fuller heading for the column that a terminal knows as `heading`.
+    pub fn spell_out(&mut self, heading: &str, fuller: &str) -> &mut Self {
+        for column in self.columns.iter_mut().filter(|column| column.heading == heading) {
+            column.page_heading = Some(fuller.into());
+        }
         self
     }
 

@@ -1,4 +1,4 @@
-use bill::{Bill, Billing, Grouping, Part, Usd};
+use bill::{Bill, Billing, Grouping, Part, SessionOutline, Usd};
 use log_builder::{Answer, Call, HOSTS, Session};
 use proptest::prelude::*;
 use session_model::{Filter, Timestamp};
@@ -138,6 +138,24 @@ proptest! {
             }
             let requests = billing.history().requests().map(|request| charges.of_request(request)?.usd);
             assert_close(dollars(requests), dollars([bill.usd]));
+        });
+    }
+
+    #[test]
+    fn the_outline_agrees_with_the_bill(sessions in sessions(), filter in filters()) {
+        with_sessions(&sessions, &filter, |billing| {
+            let (bill, outline) = (billing.bill(), billing.outline(&Grouping::Model));
+            let sum = |of: fn(&SessionOutline<'_>) -> Usd| dollars(outline.sessions.iter().map(|it| Some(of(it))));
+            assert_close(sum(|it| it.spend.usd), dollars([bill.usd]));
+            assert_close(sum(|it| it.misses.usd), dollars([bill.part(Part::CacheMisses)]));
+            assert_close(dollars(outline.periods.values().map(|it| Some(it.usd))), dollars([bill.usd]));
+            assert_close(
+                dollars(outline.commands.values().map(|(_, spend)| Some(spend.usd))),
+                dollars(bill.commands.iter().map(|it| it.figures.usd)),
+            );
+            assert_eq!(outline.sessions.iter().map(|it| it.requests).sum::<u64>(), bill.requests);
+            assert!(outline.sessions.is_sorted_by(|a, b| a.spend >= b.spend));
+            assert!(outline.sessions.iter().all(|it| it.dearest_calls.is_sorted_by(|a, b| a.1 >= b.1)));
         });
     }
 

@@ -1,6 +1,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use confusion::ErrorGroup::{Expected, Fault, Refused};
 use confusion::{Summary, ToolRow};
 use quantiles::histogram::{Bound, Histogram as Bins};
 use session_model::Grouping;
@@ -16,15 +17,18 @@ const SIZE_BOUNDS: [u64; 10] = [10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 
 
 pub(super) fn outcomes(summary: &Summary) -> Chart {
     let row = |tool: &ToolRow| {
-        let (errors, rejected, denied) = (tool.errors?, tool.rejected?, tool.denied?);
-        let worked = tool.calls - errors - tool.unanswered;
-        let parts = [errors - rejected - denied, rejected, denied, tool.unanswered, worked];
+        let of = |group| {
+            let kinds = tool.errors_by_kind.iter().filter(|(kind, _)| kind.group() == group);
+            kinds.map(|(_, count)| count).sum()
+        };
+        let worked = tool.calls - tool.errors? - tool.unanswered;
+        let parts = [of(Fault), of(Refused), of(Expected), tool.unanswered, worked];
         Some((label(summary, tool), parts.map(|calls| calls as f64).to_vec()))
     };
     let series = [
-        ("failed", Ink::Red),
-        ("rejected", Ink::Orange),
-        ("denied", Ink::Purple),
+        ("fault", Ink::Red),
+        ("refused", Ink::Purple),
+        ("expected error", Ink::Orange),
         ("no result", Ink::Blue),
         ("worked", Ink::Grey),
     ];
@@ -40,8 +44,8 @@ pub(super) fn outcomes(summary: &Summary) -> Chart {
             .collect(),
         normalized: true,
     };
-    let caption = "The most called tools, as shares of their calls. Rejected calls never ran; denied \
-                   ones were refused or cancelled by a person or a rule.";
+    let caption = "The most called tools, as shares of their calls. A red test or an empty search \
+                   is an expected error.";
     Chart::new("outcomes", "How calls ended", caption, Plot::Bars(bars)).page_only()
 }
 
@@ -92,7 +96,7 @@ pub(super) fn trend<'a>(
         unit: Unit::Share,
         steps: axis.clone(),
         lines: vec![
-            line("failed", Ink::Red, failures),
+            line("faults", Ink::Red, failures),
             line("wrong tool", Ink::Blue, |tool| {
                 tool.wrong_tool.unwrap_or(0) + tool.wrong_tool_inferred
             }),
@@ -100,7 +104,7 @@ pub(super) fn trend<'a>(
         ],
     };
     let caption = format!(
-        "Shares of each {0}'s calls. Failures leave out refusals, and wrong-tool picks include the \
+        "Shares of each {0}'s calls. Faults leave out refusals and red tests. Wrong-tool picks include the \
          inferred. A {0} without calls breaks the line.{1}",
         by.id(),
         calendar::caveat(by, &axis),

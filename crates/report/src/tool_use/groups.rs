@@ -97,8 +97,8 @@ pub(super) fn table(
         Column::new("carried tokens").define(CARRIED).priority(of_calls(Normal)),
         Column::new("calls").define(CALLS).essential(),
         Column::new("errors").define(ERRORS).priority(High),
-        Column::new("failure rate")
-            .define("Errors other than refusals, as a share of calls.")
+        Column::new("fault rate")
+            .define("Errors where the tool or its use was at fault, as a share of calls.")
             .priority(signal),
         Column::new("results").define(RESULTS),
         Column::new("redundant").define(REDUNDANT).priority(signal),

@@ -15,6 +15,17 @@ use crate::{Cell, Document, Table};
 const GROUPS_DETAILED: usize = 8;
 /// On a page, this many groups open to show their tools.
 const GROUPS_OPENING: usize = 50;
+const PERCENTILES: [&str; 3] = ["p50", "p90", "p99"];
+
+/// A table of tools, as a page should have it.
+fn of_tools(mut table: Table) -> Table {
+    table.lead_with(["tool", "usd", "usd_share"]).spell_out("results", "all results");
+    table.spell_out("rate", "fault rate");
+    for percentile in PERCENTILES {
+        table.spell_out(percentile, &format!("result size, {percentile}"));
+    }
+    table
+}
 
 pub(super) struct Layout<'a> {
     intake: &'a Intake,
@@ -43,8 +54,7 @@ impl<'a> Layout<'a> {
             Some(page) => self.add_pictures(&mut document, page),
             None => _ = document.table(bill::parts(bill, detail)),
         }
-        self.section(&mut document, sections::TOOLS)
-            .main_table(self.capped(tables::tools(summary, bill), [6, 25]));
+        self.section(&mut document, sections::TOOLS).main_table(self.tools(summary, bill));
         self.section(&mut document, sections::COMMANDS)
             .table(self.capped(bill::commands(bill), [4, 25]));
         let inside =
@@ -55,7 +65,12 @@ impl<'a> Layout<'a> {
             self.section(&mut document, "Context").chart(curve.clone());
         }
         if detail == Detail::Full {
-            document.heading(sections::ERRORS);
+            if let Some(page) = page {
+                document.heading(sections::ERRORS).append(page.errors.clone());
+                page.files
+                    .iter()
+                    .for_each(|files| _ = document.heading("Files").table(files.clone()));
+            }
             self.add_tool_use(&mut document, page);
         }
         self.close(document)
@@ -72,12 +87,18 @@ impl<'a> Layout<'a> {
     fn add_tool_use(&self, document: &mut Document, page: Option<&Page>) {
         let summary = self.summary;
         document.heading(sections::SIZES).chart(charts::sizes(summary));
-        document.heading(sections::TOOL_USE).table(self.capped(tables::signals(summary), [0, 25]));
+        document
+            .heading(sections::TOOL_USE)
+            .table(self.capped(of_tools(tables::signals(summary)), [0, 25]));
         self.note_counts(document);
         let [mut outcomes, mut touches, mut tokens] = <[Document; 3]>::default();
         outcomes.chart(charts::outcomes(summary));
         page.into_iter().for_each(|page| _ = outcomes.chart(page.confusion.clone()));
-        touches.table(tables::touches(&summary.first_touch));
+        let mut counts = tables::touches(&summary.first_touch);
+        for percentile in PERCENTILES {
+            counts.spell_out(percentile, &format!("calls before, {percentile}"));
+        }
+        touches.table(counts);
         self.note_tokens(tokens.table(tables::tokens(summary)));
         document
             .fold("Outcomes", "by tool, and over time", outcomes)
@@ -98,8 +119,7 @@ impl<'a> Layout<'a> {
         self.warn(&mut document);
 
         let groups = groups::in_order(groups, by);
-        let tools =
-            |group: &Group| self.capped(tables::tools(&group.summary, &group.bill), [6, 25]);
+        let tools = |group: &Group| self.tools(&group.summary, &group.bill);
         let inside = |at: usize| {
             let mut part = Document::default();
             // Of periods, the latest open.
@@ -172,6 +192,10 @@ impl<'a> Layout<'a> {
     /// On one screen, each table's first column is heading enough.
     fn section<'d>(&self, document: &'d mut Document, heading: &str) -> &'d mut Document {
         if self.detail == Detail::Full { document.heading(heading) } else { document }
+    }
+
+    fn tools(&self, summary: &Summary, bill: &Bill) -> Table {
+        self.capped(of_tools(tables::tools(summary, bill)), [6, 25])
     }
 
     fn capped(&self, mut table: Table, [brief, full]: [usize; 2]) -> Table {

@@ -19,16 +19,16 @@ const CLUSTERS_SHOWN: usize = 12;
 pub(super) struct Listing {
     /// For a list of errors.
     #[serde(skip_serializing_if = "Option::is_none")]
-    clusters: Option<Vec<ListedCluster>>,
-    list: Vec<Listed>,
+    pub(super) clusters: Option<Vec<ListedCluster>>,
+    pub(super) list: Vec<Listed>,
 }
 
 #[derive(Debug, Serialize)]
-struct Listed {
+pub(super) struct Listed {
     #[serde(flatten)]
-    call: ListedCall,
+    pub(super) call: ListedCall,
     #[serde(flatten)]
-    charge: CallCharge,
+    pub(super) charge: CallCharge,
 }
 
 /// How many calls there are, and the first `limit`.

@@ -48,7 +48,10 @@ pub(super) fn document(bill: &Bill, found: usize, misses: &[ListedMiss]) -> Docu
         rows.row(figures.into_iter().chain(place));
     }
     let lines = misses.iter().map(|miss| format!("{} {}", miss.location, miss.in_words()));
-    document.listing(lines, rows).data_table(table(misses));
+    document.list(lines).data_table(table(misses));
+    let mut page = Document::default();
+    page.table(rows);
+    let mut document = document.with_page(page);
     if let Some(small) = bill.misses.iter().find(|miss| miss.name == MissCause::Small) {
         let requests = counted(small.requests, "request");
         document.note(format!("Not listed: {requests} that missed too little to ask why."));

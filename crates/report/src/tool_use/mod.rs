@@ -11,6 +11,7 @@ mod layout;
 mod list;
 mod misses;
 mod page;
+mod page_tables;
 mod palette;
 mod picture;
 mod sections;
@@ -159,7 +160,8 @@ impl Breakdown {
             More::Plain { page, curve } => layout.plain(page.as_deref(), curve.as_deref()),
             More::Grouped { by, layout: like, groups } => layout.grouped(by, like, groups),
             More::Calls { which, found, list } => {
-                layout.covering(list::document(&self.sessions.summary, *which, *found, list))
+                let lines = list::document(&self.sessions.summary, *which, *found, list);
+                layout.covering(lines.with_page(page_tables::list(list)))
             }
             More::Misses { found, list } => {
                 layout.covering(misses::document(&self.bill, *found, list))

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use ::bill::{Bill, Billing, MissCause};
-use confusion::{Excerpt, ToolUse};
+use confusion::{Excerpt, Signal, ToolUse};
 use jiff::tz::TimeZone;
 use session_model::{Grouping, Millis, Timestamp};
 
 use super::sessions::Sessions;
-use super::{charts, misses, picture, spending};
-use crate::Document;
+use super::{charts, clusters, misses, page_tables, picture, spending};
 use crate::chart::{Chart, Tree};
+use crate::{Document, Table};
 
 /// Over less time than this, trends go by day.
 const FEW_WEEKS: Millis = Millis::from_secs(21 * 24 * 60 * 60);
@@ -24,7 +24,10 @@ pub(super) struct Page {
     pub(super) sessions: Document,
     /// What the row of each cause opens to.
     pub(super) misses: BTreeMap<MissCause, Document>,
+    pub(super) errors: Document,
     pub(super) confusion: Chart,
+    /// The dearest files, if the page may quote.
+    pub(super) files: Option<Table>,
 }
 
 impl Page {
@@ -45,12 +48,20 @@ impl Page {
             let groups = calls.grouped(&periods);
             charts::trend(&periods, groups.iter().map(|group| (&group.name, &group.summary)))
         };
-        let (confusion, (outline, sessions)) = rayon::join(confusion, || {
-            let outline = billing.outline(&periods);
-            let sessions =
-                Sessions { calls, billing, bill, zone, excerpts }.part(&outline.sessions);
-            (outline, sessions)
-        });
+        let quotes = !excerpts.is_empty();
+        let errors = || {
+            let clusters = clusters::of(calls, &billing.charges(), Signal::Errors, excerpts);
+            page_tables::errors(&clusters, quotes)
+        };
+        let ((confusion, errors), (outline, sessions)) = rayon::join(
+            || rayon::join(confusion, errors),
+            || {
+                let outline = billing.outline(&periods);
+                let sessions =
+                    Sessions { calls, billing, bill, zone, excerpts }.part(&outline.sessions);
+                (outline, sessions)
+            },
+        );
         let misses = outline.misses.iter().filter(|(cause, _)| **cause != MissCause::Small);
         Self {
             dates: span.map(|span| dates(span, zone)),
@@ -58,7 +69,9 @@ impl Page {
             spending: spending::by_host(bill, &outline, &periods),
             sessions,
             misses: misses.map(|(&cause, its)| (cause, misses::dearest(its, zone))).collect(),
+            errors,
             confusion,
+            files: quotes.then(|| page_tables::files(bill, billing.grouped(&Grouping::File))),
         }
     }
 }

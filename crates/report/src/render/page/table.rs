@@ -47,7 +47,9 @@ pub(super) fn table(table: &Table, sections: &Sections<'_>) -> Markup {
         true => table.cap,
         false => table.cap.min(FIRST_ROWS),
     };
-    let definitions: Vec<_> = table.definitions().collect();
+    let columns = layout.columns.iter().map(|it| it.shown.column);
+    let definitions: Vec<_> =
+        columns.filter_map(|it| Some((it.page_heading(), it.definition.as_deref()?))).collect();
     html! {
         div.table {
             div.scroll {
@@ -86,7 +88,10 @@ pub(super) fn table(table: &Table, sections: &Sections<'_>) -> Markup {
 
 impl<'a> Layout<'a> {
     fn of(table: &'a Table, rows: &[Row]) -> Self {
-        let shown = table.columns_shown_with(rows);
+        let mut shown = table.columns_shown_with(rows);
+        shown.sort_by_key(|it| {
+            table.leading.iter().take_while(|key| **key != it.column.key).count()
+        });
         let distinct = |column: &ShownColumn<'_>| {
             rows.iter().map(|row| row.cells[column.index].to_string()).collect::<HashSet<_>>().len()
         };
@@ -101,7 +106,7 @@ impl<'a> Layout<'a> {
             let is_name = name == Some(shown.index);
             let widest = cells.max().unwrap_or(0) + if is_name && opens { 2 } else { 0 };
             // A heading may wrap between its words.
-            let heading = plain(&shown.column.heading).split(' ').map(str::width).max();
+            let heading = plain(shown.column.page_heading()).split(' ').map(str::width).max();
             Setting { width: widest.max(heading.unwrap_or(0)), is_name, shown }
         });
         let columns: Vec<_> = columns.collect();
@@ -124,7 +129,7 @@ impl<'a> Layout<'a> {
             thead { tr {
                 @for Setting { shown: ShownColumn { column, textual, .. }, is_name, .. } in &self.columns {
                     th.text[*textual].name[*is_name] scope="col" title=[column.definition.as_deref().map(plain)] {
-                        button type="button" { (plain(&column.heading)) }
+                        button type="button" { (plain(column.page_heading())) }
                     }
                 }
             } }
@@ -136,7 +141,7 @@ impl<'a> Layout<'a> {
             @for it in &self.columns {
                 @let cell = &cells[it.shown.index];
                 @let text = cell.to_string();
-                @let label = (self.has_cards && !it.is_name).then(|| plain(&it.shown.column.heading));
+                @let label = (self.has_cards && !it.is_name).then(|| plain(it.shown.column.page_heading()));
                 td class=[it.class(cell)] data-value=[sort_value(cell, &text)] data-label=[label] {
                     @if opens && it.is_name {
                         button.open type="button" aria-expanded="false" { (plain(&text)) }
