@@ -3,6 +3,7 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod errors;
 mod hosts;
 mod script;
 

@@ -44,6 +44,7 @@ mod score;
 mod scorer;
 mod stand_in;
 mod summary;
+mod tool_row;
 mod tool_use;
 mod touch;
 pub mod trace;
@@ -63,7 +64,8 @@ pub use session_model::{
     Bytes, Error, ErrorGroup, ErrorKind, Grouping, Host, Location, Metered, Outcome, Percentiles,
     Role, Timestamp, Tokens,
 };
-pub use summary::{Sizes, Summary, ToolRow, TouchFigures, Touches};
+pub use summary::{Summary, TouchFigures, Touches};
+pub use tool_row::{Sizes, ToolRow};
 pub use tool_use::ToolUse;
 
 /// Scores every log under `paths` by the default rules.

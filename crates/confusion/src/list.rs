@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use serde::Serialize;
-use session_model::{Bytes, CallRow, ErrorKind, Host, LocatedCall, Location, Outcome, Timestamp};
+use session_model::{Bytes, ErrorKind, Host, LocatedCall, Location, Outcome, Timestamp};
 
 use crate::{CallScore, Excerpt, Pick, ToolUse};
 
@@ -12,9 +12,9 @@ use crate::{CallScore, Excerpt, Pick, ToolUse};
 pub enum Signal {
     /// Those marked as failed.
     Errors,
-    /// Those where the tool or its use was at fault.
+    /// Those where the tool or its use was at fault, also inside a script that did not fail.
     Faults,
-    /// Those that failed for this reason.
+    /// Those that failed for this reason, likewise.
     Kind(ErrorKind),
     /// Those refused before the tool ran.
     Rejected,
@@ -46,14 +46,14 @@ impl Signal {
 
     /// Whether a call with this score shows it.
     #[inline]
-    pub fn holds_for(self, call: &CallRow, score: CallScore) -> bool {
+    pub fn holds_for(self, call: &LocatedCall<'_>, score: CallScore) -> bool {
         match self {
             Self::Nested => call.is_nested(),
             Self::Redundant => score.redundant,
+            Self::Faults => own_error(call, score).is_some_and(ErrorKind::is_fault),
+            Self::Kind(kind) => own_error(call, score) == Some(kind),
             _ if call.is_nested() => false,
             Self::Errors => score.error.is_some(),
-            Self::Faults => score.error.is_some_and(ErrorKind::is_fault),
-            Self::Kind(kind) => score.error == Some(kind),
             Self::Rereads => score.reread,
             Self::CutShort => score.cut_short,
             Self::Polls => call.is_poll,
@@ -64,6 +64,11 @@ impl Signal {
             Self::Largest => call.result.is_some(),
         }
     }
+}
+
+/// A call's error, unless its script failed with it.
+pub(crate) fn own_error(call: &LocatedCall<'_>, score: CallScore) -> Option<ErrorKind> {
+    score.error.filter(|_| !call.is_nested() || call.failed_inside_script())
 }
 
 /// One call of a list.

@@ -1,7 +1,7 @@
 //! The fold that scores each call of a file.
 
 use session_model::{
-    Call, ConversationId, ErrorKind, Event, EventKind, Fold, Identity, Outcome, OutputKind,
+    Call, CallId, ConversationId, ErrorKind, Event, EventKind, Fold, Identity, Outcome, OutputKind,
     PromptKind, Role, ToolResult,
 };
 
@@ -25,6 +25,8 @@ pub struct Scorer<'r> {
     conversations: Vec<ConversationState>,
     searches: Repeats,
     texts: Repeats,
+    /// The searches that wait for their script's result, each with that script.
+    nested_searches: Vec<(CallId, Search)>,
     diagnoser: Diagnoser,
     errors: Vec<ErrorNote>,
     tasks: Tasks,
@@ -45,10 +47,16 @@ pub struct FileScores {
 struct CallState {
     /// The wrong-tool targets that its tool meets, if the model made the call.
     targets: Targets,
-    /// If it is a search, what it asks and its place among the searches.
-    search: Option<(Identity, u32)>,
-    is_direct: bool,
+    search: Option<Search>,
+    parent: Option<CallId>,
     changes_files: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Search {
+    query: Identity,
+    /// Its place among the searches.
+    place: u32,
 }
 
 #[derive(Debug, Default)]
@@ -73,6 +81,7 @@ impl<'r> Scorer<'r> {
             conversations: Vec::new(),
             searches: Repeats::default(),
             texts: Repeats::default(),
+            nested_searches: Vec::new(),
             diagnoser: rules.diagnoser(),
             errors: Vec::new(),
             tasks: Tasks::default(),
@@ -105,7 +114,10 @@ impl<'r> Scorer<'r> {
         }
         let search = (is_search && !changes_files).then(|| {
             let query = Identity::of(call.name).join(call.arguments.fingerprint());
-            (query, self.searches.add(&mut state.latest_search, line, call.id, None))
+            Search {
+                query,
+                place: self.searches.add(&mut state.latest_search, line, call.id, None),
+            }
         });
 
         if self.tool_targets.len() == call.tool.index() {
@@ -114,7 +126,7 @@ impl<'r> Scorer<'r> {
         let is_direct = call.parent.is_none();
         let targets = self.tool_targets.get(call.tool.index()).filter(|_| is_direct);
         let targets = targets.copied().unwrap_or_default();
-        self.calls.push(CallState { targets, search, is_direct, changes_files });
+        self.calls.push(CallState { targets, search, parent: call.parent, changes_files });
         let pick =
             call.script.filter(|_| is_direct).and_then(|script| state.tools.pick(script, rules));
         self.scores.push(CallScore { pick, ..CallScore::default() });
@@ -130,21 +142,25 @@ impl<'r> Scorer<'r> {
         if !matches!(result.outcome, Outcome::Rejected | Outcome::Denied) {
             state.tools.saw_run(call.targets);
         }
+        let search = call.search.filter(|_| matches!(score.error, None | Some(ErrorKind::NoMatch)));
+        // The model sees what a script prints, and never a nested call's own result.
+        if let Some(script) = call.parent {
+            return self.nested_searches.extend(search.map(|search| (script, search)));
+        }
         let host = event.conversation.host;
         let output = host.output(result.text);
-        score.cut_short = call.is_direct && host.is_cut_short(output);
+        score.cut_short = host.is_cut_short(output);
 
-        let search = call.search.filter(|_| matches!(score.error, None | Some(ErrorKind::NoMatch)));
-        let may_be_reread = call.is_direct
-            && !call.changes_files
+        let may_be_reread = !call.changes_files
             && score.error.is_none()
             && result.media == 0
             && result.size.is_some_and(|size| size.0 >= LEAST_REREAD);
-        if search.is_none() && !may_be_reread {
+        if search.is_none() && !may_be_reread && self.nested_searches.is_empty() {
             return;
         }
         let text = output.fingerprint();
-        if let Some((query, place)) = search {
+        let nested = self.nested_searches.drain(..).filter(|(script, _)| *script == result.call);
+        for Search { query, place } in nested.map(|(_, search)| search).chain(search) {
             self.searches.set_key(place, query.join(text));
         }
         if may_be_reread {
@@ -179,7 +195,7 @@ impl Fold for Scorer<'_> {
                 state.latest_search.rewind(line, *from_line);
                 state.latest_text.rewind(line, *from_line);
             }
-            EventKind::Compaction => {
+            EventKind::Compaction | EventKind::Pruning => {
                 state.latest_search.set(line, None);
                 state.latest_text.set(line, None);
             }
@@ -207,6 +223,7 @@ impl Fold for Scorer<'_> {
         }
         self.conversations.clear();
         self.calls.clear();
+        self.nested_searches.clear();
         self.diagnoser.clear();
         self.errors.sort_by_key(|error| error.call);
         self.tool_targets.clear();

@@ -114,6 +114,8 @@ pub enum EventKind<'a> {
     Compaction,
     /// What the compaction just before this kept beside its summary.
     Kept(Kept),
+    /// The host took some earlier messages or results out of the context, and wrote no summary.
+    Pruning,
     /// The host added text to the context that no other event holds.
     Injection {
         /// How much.

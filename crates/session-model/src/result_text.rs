@@ -67,6 +67,11 @@ impl<'a> ResultText<'a> {
         Self { head, escaped_body: &body[start..] }.to_str()
     }
 
+    /// Its first part that has any text, perhaps with escapes.
+    pub(crate) fn start_as_logged(&self) -> &'a str {
+        if self.head.is_empty() { self.escaped_body } else { self.head }
+    }
+
     /// At least its length, without the cost of counting escapes.
     pub fn logged_len(&self) -> usize {
         self.head.len() + self.escaped_body.len()

@@ -7,7 +7,8 @@ use foldhash::{HashMap, HashSet};
 use session_model::{CallId, ErrorKind, Host, Identity, LocatedCall};
 
 use super::{Diagnosis, recovery};
-use crate::{Excerpt, Signal, ToolUse};
+use crate::list::own_error;
+use crate::{CallScore, Excerpt, Signal, ToolUse};
 
 /// What sets an error apart from others of its kind. It holds none of its text.
 #[derive(Clone, Debug)]
@@ -52,16 +53,24 @@ impl Cluster<'_> {
 }
 
 impl ToolUse<'_> {
-    /// The errors of the calls that the model issued, in clusters, the largest first.
+    /// All errors in clusters, the largest first. Where a script failed with its call, the error is
+    /// the script's alone.
     pub fn clusters(&self) -> Vec<Cluster<'_>> {
-        self.clusters_showing(Signal::Errors)
+        self.clusters_of(self.calls())
     }
 
     /// The same for the errors that show `signal`.
     pub fn clusters_showing(&self, signal: Signal) -> Vec<Cluster<'_>> {
+        self.clusters_of(self.showing(signal).into_iter())
+    }
+
+    fn clusters_of<'s>(
+        &'s self,
+        calls: impl Iterator<Item = (LocatedCall<'s>, CallScore)>,
+    ) -> Vec<Cluster<'s>> {
         let (mut clusters, mut places) = (Vec::new(), HashMap::default());
-        for (call, score) in self.calls().filter(|(call, score)| signal.holds_for(call, *score)) {
-            let Some(kind) = score.error else { continue };
+        for (call, score) in calls {
+            let Some(kind) = own_error(&call, score) else { continue };
             let (host, tool) = (call.conversation().host, call.tool_name());
             let note = self.error_note(call);
             let parameter = note.and_then(|note| note.parameter.as_deref());

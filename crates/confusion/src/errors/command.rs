@@ -1,9 +1,19 @@
-//! What a command was for.
+//! Why a command failed, by what it was for and what it printed.
 
 use std::ops::Range;
 
-use session_model::shell::{Command, Programs, Script};
+use session_model::shell::{Programs, Script};
 use session_model::{CallId, ErrorKind};
+
+use super::programs::{is_check, is_question};
+use super::symptoms::Symptoms;
+
+/// What a shell reports for a program that `timeout` stopped, that it may not run, that it cannot
+/// find, and that was interrupted.
+const TIMED_OUT: i32 = 124;
+const NOT_RUNNABLE: i32 = 126;
+const NOT_FOUND: i32 = 127;
+const INTERRUPTED: i32 = 130;
 
 /// A command fails within this many calls of being made, or is diagnosed by its output alone.
 const KEPT: usize = 256;
@@ -24,18 +34,52 @@ pub(super) struct Purpose<'a> {
     /// Its first program that does work.
     first: &'a str,
     /// Its last test, lint or build.
-    pub(super) check: Option<&'a str>,
-    /// Its last program that answers no by exiting with 1.
+    check: Option<&'a str>,
+    /// Whether that is piped away and more follows, so that the exit code is not its own.
+    is_check_hidden: bool,
+    /// Its last program that answers no by failing.
     question: Option<&'a str>,
     /// Whether nothing runs after that one.
     ends_in_question: bool,
 }
 
 impl<'a> Purpose<'a> {
+    /// The kind of its failure, and where in its `output` the line begins that tells.
+    pub(super) fn explain(
+        self,
+        exit_code: Option<i32>,
+        output: &str,
+    ) -> (ErrorKind, Option<usize>) {
+        let Symptoms { verdict, cause, complaint } = Symptoms::of_output(output);
+        let last_line = (!output.is_empty()).then(|| output.rfind('\n').map_or(0, |feed| feed + 1));
+        let telling = cause.map(|(_, line)| line).or(complaint).or(last_line);
+        let is_no = self.answers_no(exit_code, output.is_empty());
+        match (exit_code, cause) {
+            (Some(TIMED_OUT), _) => (ErrorKind::Timeout, None),
+            (Some(NOT_RUNNABLE), _) => (ErrorKind::Other, telling),
+            (Some(NOT_FOUND), _) => (ErrorKind::MissingProgram, telling),
+            (Some(INTERRUPTED), _) => (ErrorKind::Cancelled, None),
+            // A red test may print any error at all.
+            _ if verdict.is_some() && (self.check.is_some() || !is_no) => {
+                (ErrorKind::CheckFailed, verdict)
+            }
+            (_, Some((kind, _))) => (kind, telling),
+            _ if is_no && complaint.is_none() => (ErrorKind::NoMatch, None),
+            _ if self.check.is_some() && !self.is_check_hidden => {
+                (ErrorKind::CheckFailed, complaint)
+            }
+            _ => {
+                let line = telling.and_then(|start| output[start..].lines().next());
+                (line.and_then(Symptoms::of_message).unwrap_or(ErrorKind::Other), telling)
+            }
+        }
+    }
+
     /// Whether it may have failed only because the answer to a question was no.
-    pub(super) fn answers_no(self, exit_code: Option<i32>, is_silent: bool) -> bool {
+    fn answers_no(self, exit_code: Option<i32>, is_silent: bool) -> bool {
         let could_be = self.ends_in_question || (is_silent && self.question.is_some());
-        could_be && exit_code.map_or(is_silent, |code| code == 1)
+        let is_no = |code| code == 1 || (code == 2 && self.question == Some("ls"));
+        could_be && exit_code.map_or(is_silent, is_no)
     }
 
     /// The program that an error of this kind is put down to.
@@ -65,6 +109,7 @@ impl Commands {
     pub(super) fn purpose(&mut self, call: CallId) -> Option<Purpose<'_>> {
         let (_, source) = self.kept.get(call.index() % KEPT).filter(|kept| kept.0 == Some(call))?;
         let (mut first, mut check, mut question, mut ends_in_question) = (None, None, None, false);
+        let (mut is_check_piped, mut is_check_hidden, mut follows_check) = (false, false, false);
         self.labels.clear();
         for command in self.script.parse(source).commands() {
             command.label(&self.programs, &mut self.label);
@@ -73,69 +118,23 @@ impl Commands {
             if command.does_work() {
                 first.get_or_insert(place.clone());
             }
+            is_check_piped |= std::mem::take(&mut follows_check) && !command.is_head();
+            is_check_hidden |= is_check_piped && command.is_head();
             ends_in_question = is_question(&self.label, &command);
             if ends_in_question {
                 question = Some(place);
             } else if is_check(&self.label, &command) {
-                check = Some(place);
+                (check, follows_check) = (Some(place), true);
+                (is_check_piped, is_check_hidden) = (false, false);
             }
         }
         let label = |place: Option<Range<usize>>| place.map(|place| &self.labels[place]);
         Some(Purpose {
             first: label(first).unwrap_or(&self.label),
             check: label(check),
+            is_check_hidden,
             question: label(question),
             ends_in_question,
         })
     }
-}
-
-/// Whether exiting with 1 is how it says no.
-#[rustfmt::skip]
-fn is_question(label: &str, command: &Command<'_>) -> bool {
-    let has = |flags: &[&str]| command.arguments().any(|word| flags.contains(&word));
-    match label {
-        "grep" | "egrep" | "fgrep" | "zgrep" | "rg" | "ag" | "ack" | "git grep" | "pgrep" | "pkill"
-        | "pidof" | "ps" | "lsof" | "which" | "type" | "test" | "[" | "[[" | "diff" | "cmp"
-        | "printenv" | "git check-ignore" | "git show-ref" | "git merge-base" => true,
-        "command" => has(&["-v", "-V"]),
-        "git config" => command.operands().count() == 2 || has(&["--get", "--get-regexp"]),
-        "git diff" => has(&["--quiet", "--exit-code", "--no-index"]),
-        "git rev-parse" => has(&["--quiet", "-q"]),
-        _ => false,
-    }
-}
-
-/// Whether it tests, lints or builds.
-#[rustfmt::skip]
-fn is_check(label: &str, command: &Command<'_>) -> bool {
-    let (program, subcommand) = label.split_once(' ').unwrap_or((label, ""));
-    match program {
-        "pytest" | "unittest" | "tox" | "nox" | "mypy" | "pyright" | "ty" | "ruff" | "flake8"
-        | "pylint" | "black" | "py_compile" | "compileall" | "jest" | "vitest" | "mocha"
-        | "playwright" | "tsc" | "tsgo" | "vue-tsc" | "eslint" | "oxlint" | "biome" | "prettier"
-        | "golangci-lint" | "staticcheck" | "gofmt" | "rustc" | "rustfmt" | "rspec" | "rubocop"
-        | "phpunit" | "phpstan" | "shellcheck" | "actionlint" | "pre-commit" | "bats" | "make"
-        | "cmake" | "ctest" | "ninja" | "gcc" | "g++" | "cc" | "clang" | "clang++" | "javac" | "mvn"
-        | "mvnw" | "gradle" | "gradlew" | "xcodebuild" | "swiftlint" | "act" => true,
-        "git" => subcommand == "diff" && command.arguments().any(|word| word == "--check"),
-        "gh" => matches!(subcommand, "pr checks" | "run watch"),
-        "node" => command.arguments().any(|word| matches!(word, "--test" | "--check")),
-        // These take a task or a script, whose name tells.
-        "just" | "task" | "rake" | "turbo" | "nx" | "vite" | "next" | "astro" | "bash" | "sh"
-        | "npm" | "pnpm" | "yarn" | "bun" | "deno" => {
-            names_check(subcommand) || command.operands().take(2).any(names_check)
-        }
-        _ => names_check(label),
-    }
-}
-
-/// Whether a task's or a script's name has a word such as `test`.
-#[rustfmt::skip]
-fn names_check(name: &str) -> bool {
-    let name = name.rsplit('/').next().unwrap_or(name);
-    name.split(|character: char| !character.is_ascii_alphanumeric()).any(|word| matches!(word,
-        "test" | "tests" | "nextest" | "e2e" | "check" | "typecheck" | "lint" | "clippy" | "vet"
-        | "fmt" | "format" | "build" | "compile" | "verify" | "validate"
-    ))
 }

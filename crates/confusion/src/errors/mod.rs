@@ -9,6 +9,7 @@
 mod cluster;
 mod command;
 mod mask;
+mod programs;
 mod recovery;
 mod symptoms;
 
@@ -20,18 +21,12 @@ use session_model::{
 
 pub use self::cluster::Cluster;
 pub(crate) use self::cluster::ErrorNote;
-use self::command::{Commands, Purpose};
+use self::command::Commands;
 use self::symptoms::Symptoms;
 
 /// A program says what went wrong as it starts or as it ends, so no more of an output is read.
 const START_READ: usize = 400;
 const END_READ: usize = 600;
-
-/// What a shell reports for a program that it cannot find, that `timeout` stopped, and that was
-/// interrupted.
-const NOT_FOUND: i32 = 127;
-const TIMED_OUT: i32 = 124;
-const INTERRUPTED: i32 = 130;
 
 /// Why one call failed.
 #[derive(Debug)]
@@ -136,7 +131,7 @@ impl Diagnoser {
         let (kind, from) = match logged_kind.or_else(worded).or(kind_of(outcome)) {
             Some(kind) => (kind, Some(0)),
             None if purpose.is_some() || exit_code.is_some() => {
-                of_command(purpose.unwrap_or_default(), exit_code, text)
+                purpose.unwrap_or_default().explain(exit_code, text)
             }
             None => (Symptoms::of_message(text).unwrap_or(ErrorKind::Other), Some(0)),
         };
@@ -184,31 +179,6 @@ fn read_ends(output: ResultText<'_>, text: &mut String) {
     let end = output.end(END_READ);
     let whole_lines = end.trim_end().split_once('\n').map_or(&*end, |(_, rest)| rest);
     text.extend([&*output.start(START_READ), "\n", whole_lines]);
-}
-
-/// The kind of a command's failure, and where in its `output` the line begins that tells.
-fn of_command(
-    purpose: Purpose<'_>,
-    exit_code: Option<i32>,
-    output: &str,
-) -> (ErrorKind, Option<usize>) {
-    let Symptoms { verdict, cause, complaint } = Symptoms::of_output(output);
-    let telling = cause.map(|(_, line)| line).or(complaint);
-    let last_line = || (!output.is_empty()).then(|| output.rfind('\n').map_or(0, |feed| feed + 1));
-    let is_no = purpose.answers_no(exit_code, output.is_empty());
-    match (exit_code, cause) {
-        (Some(NOT_FOUND), _) => (ErrorKind::MissingProgram, telling.or_else(last_line)),
-        (Some(TIMED_OUT), _) => (ErrorKind::Timeout, None),
-        (Some(INTERRUPTED), _) => (ErrorKind::Cancelled, None),
-        // A red test may print any error at all.
-        _ if verdict.is_some() && (purpose.check.is_some() || !is_no) => {
-            (ErrorKind::CheckFailed, verdict)
-        }
-        (_, Some((kind, line))) => (kind, Some(line)),
-        _ if is_no && complaint.is_none() => (ErrorKind::NoMatch, None),
-        _ if purpose.check.is_some() => (ErrorKind::CheckFailed, complaint),
-        _ => (ErrorKind::Other, complaint.or_else(last_line)),
-    }
 }
 
 /// The first line of an error. A rejection may give its reason on the next.

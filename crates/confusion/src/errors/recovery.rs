@@ -12,7 +12,7 @@ use session_model::{Counted, LocatedCall, Outcome, Role};
 /// The success must be among this many calls after the fault.
 const MOST_CALLS: usize = 10;
 
-/// Those lie among this many rows, with the calls of scripts and of other conversations between.
+/// Those lie among this many rows, with the calls of other conversations and of scripts between.
 const MOST_ROWS: usize = 500;
 
 /// The calls between `fault` and the next success at the same thing; none if there is no such success.
@@ -21,7 +21,7 @@ pub(super) fn after(fault: LocatedCall<'_>) -> impl Iterator<Item = LocatedCall<
     let later = fault.later().take(MOST_ROWS).filter(move |call| {
         call.origin.conversation == fault.origin.conversation
             && call.counted == Counted::Here
-            && !call.is_nested()
+            && call.is_nested() == fault.is_nested()
             && call.request != fault.request
     });
     let success = later.clone().take(MOST_CALLS).find(|call| makes_good(call, &fault));

@@ -14,7 +14,7 @@ enum Sign {
     Count,
     /// Why a call failed.
     Cause(ErrorKind),
-    /// The same, but only in a tool's error. A command's output may have it for any reason.
+    /// The same, but only in a message. Elsewhere in an output it may stand for any reason.
     Hint(ErrorKind),
     /// That something failed, if it opens a line or follows a program's name.
     Complaint,
@@ -26,17 +26,19 @@ const PHRASES: &[(Sign, &[&str])] = &[
     (Sign::Verdict, &[
         "--- fail", "\nfail\t", "(fail) ", "test result: failed", "error ts", "error[e",
         "could not compile", "build failed", "assertionerror", "\nnot ok ", "failed (failures=",
-        "failed (errors=", "failing tests:", "errors were emitted while running checks",
+        "failed (errors=", "failing tests:", "during collection", "lifecycle script `build` failed",
+        "script failed (code", "errors were emitted while running checks",
     ]),
     (Sign::Count, &[" failed", " fail\n", " failing", " issues:", " problems (", " problem ("]),
     (Sign::Cause(Sandbox), &[
         "<sandbox_violations>", "sandbox-exec:", "bwrap:", "read-only file system",
         "operation not permitted",
     ]),
+    (Sign::Cause(MissingPath), &["cannot find module '.", "cannot find module '/"]),
     (Sign::Cause(MissingProgram), &[
         "command not found", "is not recognized as", "executable file not found", "posix_spawn",
         "no module named", "cannot find package", "could not determine executable",
-        "failed to spawn",
+        "cannot find module '", "failed to spawn", "missing script:",
     ]),
     (Sign::Cause(BadArguments), &[
         "syntax error near", "syntax error:", "syntax error,", "parse error near", "unexpected eof while",
@@ -46,12 +48,13 @@ const PHRASES: &[(Sign, &[&str])] = &[
         "unrecognized flag", "unrecognized argument", "unrecognized subcommand", "invalid option",
         "illegal option", "unexpected argument", "invalid choice", "flag provided but not defined",
         "arguments are required", "required arguments were not", "requires an argument", "\nusage:",
-        "eisdir", "is a directory",
+        "arg(s), received", "flags in the group", "ambiguous argument", "bad revision",
+        "needed a single revision", "failed to parse jq", "eisdir", ": is a directory",
     ]),
     (Sign::Cause(MissingPath), &[
         "no such file or directory", "enoent", "enotdir", ": not a directory",
         "file or directory not found", "did not match any file", "no matches found:",
-        "cannot find the path", "cannot find path", "cannot find the file",
+        "cannot find the path", "cannot find path", "cannot find the file", "' does not exist in",
     ]),
     (Sign::Cause(Precondition), &[
         "would be overwritten by", "you have unstaged changes", "not a git repository",
@@ -60,7 +63,7 @@ const PHRASES: &[(Sign, &[&str])] = &[
         "nothing to commit", "no changes added to commit", "address already in use",
     ]),
     (Sign::Cause(TooLarge), &["argument list too long", "file too large"]),
-    (Sign::Hint(Timeout), &["timed out", "etimedout", "deadline exceeded"]),
+    (Sign::Hint(Timeout), &["timed out", "timeout waiting", "etimedout", "deadline exceeded"]),
     (Sign::Hint(BadArguments), &[
         "error -32602", "validation error", "invalid argument", "invalid param", "invalid input",
         "missing required", "is required",
@@ -98,7 +101,7 @@ fn signs(text: &str) -> impl Iterator<Item = (Sign, usize, usize)> {
 }
 
 impl Symptoms {
-    /// The kind that a tool's error message shows.
+    /// The kind that an error message shows.
     pub(super) fn of_message(message: &str) -> Option<ErrorKind> {
         let causes = signs(message).filter_map(|(sign, rank, _)| match sign {
             Sign::Cause(kind) | Sign::Hint(kind) => Some((rank, kind)),

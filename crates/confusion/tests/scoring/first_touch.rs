@@ -22,6 +22,9 @@ fn the_first_call_to_name_the_edited_file_is_the_touch() {
         (Call::shell("make").giving("error in ./src/a.ts:3"), 1),
         (Call::shell("wc /work/app/src/a.ts"), 1),
         (Call::read("src/a.ts"), 1),
+        (Call::shell("cd lib && cd ../src && cat a.ts"), 1),
+        (Call::shell("cd /work/app/src; ls").giving("a.ts"), 1),
+        (Call::shell("cd lib && cat a.ts"), 3),
         (Call::shell("ls").giving("src/a.ts.bak lib/src/a.ts a.ts"), 3),
     ];
     for host in HOSTS {

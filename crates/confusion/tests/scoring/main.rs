@@ -1,9 +1,11 @@
 //! Each definition, on small histories spelled out for every host that can have them.
 #![allow(clippy::unwrap_used)]
 
+mod errors;
 mod first_touch;
 mod merging;
 mod redundant;
+mod results;
 mod wrong_tool;
 
 use confusion::{Rules, Scorer, Summary, ToolRow, ToolUse};

@@ -30,6 +30,28 @@ fn a_search_repeats_until_an_edit_or_a_write() {
 }
 
 #[test]
+fn both_searches_must_have_run_and_given_the_same_output() {
+    let search = || Call::shell("rg x");
+    let fault = || search().failing("rg: command not found");
+    for host in HOSTS {
+        assert_eq!(redundant(host, [search().giving("a"), search().giving("b")]), 0, "{host}");
+        assert_eq!(redundant(host, [fault(), fault(), search()]), 0, "{host}");
+        assert_eq!(redundant(host, [search().failing(""), search().failing("")]), 1, "{host}");
+        let compacted = summary(&[task(host, [search()]).compact("So far.").call(search()).text()]);
+        assert_eq!(compacted.tools[0].redundant, 0, "{host}");
+    }
+}
+
+#[test]
+fn a_scripts_search_goes_by_what_the_script_printed() {
+    let nested =
+        r#""nestedCalls":{"calls":[{"name":"ls","arguments":{},"status":"ok"}]},"isError""#;
+    let scripts = ["a", "b", "b"].map(|text| Call::named("codemode", json!({})).giving(text));
+    let log = task(Host::Pi, scripts).text().replace(r#""isError""#, nested);
+    assert_eq!(sum(&summary(&[&log]), |tool| tool.redundant), 1);
+}
+
+#[test]
 fn only_a_pipelines_head_makes_a_shell_call_a_search() {
     let cases = [
         ("cd a && ls", 1),

@@ -23,7 +23,7 @@ pub(super) const INFERRED: &str =
     "The same where the log records no tool set, after that tool was seen to run.";
 pub(super) const RESULTS: &str = "All the text that results put into the context, in UTF-8 bytes.";
 
-const TOOL_COLUMNS: usize = 21;
+const TOOL_COLUMNS: usize = 22;
 
 /// The columns of one tool's figures. Those that are zero for every tool are left to CSV.
 fn tool_columns(summary: &Summary) -> [Column; TOOL_COLUMNS] {
@@ -80,6 +80,9 @@ fn tool_columns(summary: &Summary) -> [Column; TOOL_COLUMNS] {
         Column::new("nested errors")
             .define("Nested calls that failed.")
             .priority(if_any(|tool| tool.nested_errors.unwrap_or(0), Low)),
+        Column::new("nested faults")
+            .define("Those that were faults, in a script that did not fail.")
+            .priority(if_any(|tool| tool.nested_faults.unwrap_or(0), Normal)),
         size("p50", "Half", Low),
         size("p90", "90%", Low),
         size("p99", "99%", High),
@@ -107,6 +110,7 @@ fn tool_cells(tool: &ToolRow) -> [Cell; TOOL_COLUMNS] {
         tool.wrong_tool_inferred.into(),
         tool.nested_calls.into(),
         tool.nested_errors.into(),
+        tool.nested_faults.into(),
         sizes.p50.into(),
         sizes.p90.into(),
         sizes.p99.into(),

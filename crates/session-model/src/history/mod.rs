@@ -23,7 +23,8 @@ pub use self::rows::{CallRow, Counted, OutputCount, RequestKind, RequestRow, Res
 pub(crate) use self::toolsets::ToolsetWatch;
 pub use self::totals::Disagreement;
 use crate::{
-    CallId, Conversation, Corpus, Filter, Identity, Intake, LogFile, RequestId, SkippedFile,
+    CallId, Conversation, Corpus, Filter, Identity, Intake, LogFile, Outcome, RequestId,
+    SkippedFile,
 };
 
 /// What a log holds only until it is merged with the others.
@@ -239,6 +240,13 @@ impl<'a> LocatedCall<'a> {
     pub fn later(&self) -> impl Iterator<Item = Self> + Clone + use<'a> {
         let (this, rows) = (*self, self.file.calls.iter().enumerate().skip(self.id.index() + 1));
         rows.map(move |(index, row)| Self { id: CallId::at(index), row, ..this })
+    }
+
+    /// Whether it failed inside a script that did not, so that no other call has its error.
+    pub fn failed_inside_script(&self) -> bool {
+        let has_failed = |call: &CallRow| call.outcome().is_some_and(Outcome::is_error);
+        let script = self.parent.and_then(|script| self.file.calls.get(script.index()));
+        has_failed(self.row) && script.is_some_and(|script| !has_failed(script))
     }
 
     /// Its tool's name.

@@ -34,6 +34,7 @@ pub(super) fn read(
             let Some(line) = tree.line_of(first_kept) else { return };
             EventKind::Kept(Kept::FromLine(line))
         }
+        "microcompact_boundary" => return sink.emit(EventKind::Pruning),
         "local_command" => {
             state.close_if_final(sink);
             let (kind, text) = user::classify(entry.get("content"), results);

@@ -2,6 +2,7 @@
 
 use crate::ErrorKind::*;
 use crate::ResultText;
+use crate::input::Marker;
 use crate::readers::content::starts_with_any;
 use crate::readers::wordings::{Messages, Wordings, failed, refused, rejected};
 
@@ -91,6 +92,8 @@ const MESSAGES: &[Messages] = &[
         BadArguments,
         &[
             "No changes to make",
+            "Unknown skill: ",
+            "Agent type '*' not found",
             "File is a Jupyter Notebook",
             "Invalid pages parameter",
             "Path is not a directory",
@@ -103,6 +106,9 @@ const MESSAGES: &[Messages] = &[
 
 /// The middle of a failed command's output is cut out above this size.
 const LONGEST_ERROR: usize = 10_000;
+
+/// The note of a cut stands this near to that middle, or to the end of any other output.
+const NOTE_REACH: usize = 300;
 
 /// The exit code that opens a failed command's result, and the command's output.
 pub(super) fn exit(text: &str) -> Option<(i32, &str)> {
@@ -124,15 +130,14 @@ fn output(text: ResultText<'_>) -> ResultText<'_> {
 }
 
 fn is_cut_short(ResultText { head: text, .. }: ResultText<'_>) -> bool {
-    let last_line = || text.rsplit('\n').next().unwrap_or_default();
-    let has_cut_middle = || {
-        let middle = text.get(text.ceil_char_boundary(LONGEST_ERROR / 2 - 50)..);
-        middle.is_some_and(|rest| {
-            rest[..rest.ceil_char_boundary(200)].contains(" characters truncated] ...")
-        })
+    static LINES: Marker = Marker::new(" lines truncated] ...");
+    static CHARACTERS: Marker = Marker::new(" characters truncated] ...");
+    let stands_near = |note: &Marker, at: usize| {
+        let near = &text.as_bytes()[at - NOTE_REACH..text.len().min(at + NOTE_REACH)];
+        note.end(near, 0).is_some()
     };
     starts_with_any(text, &["<persisted-output>", "<truncated-output>", "Error: result ("])
-        || text.ends_with(" lines truncated] ...")
-        || (text.ends_with(')') && last_line().starts_with("(Results are truncated."))
-        || (text.len() > LONGEST_ERROR && has_cut_middle())
+        || text.ends_with("Consider using a more specific path or pattern.)")
+        || (text.len() > LONGEST_ERROR
+            && (stands_near(&LINES, text.len()) || stands_near(&CHARACTERS, LONGEST_ERROR / 2)))
 }

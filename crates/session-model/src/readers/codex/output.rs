@@ -2,7 +2,7 @@
 //!
 //! Only the header that Codex writes is believed, never the command's own text below it.
 
-use super::wordings::{self, HEADERS, WORDINGS};
+use super::wordings::{self, HEADERS, PRINTED, WORDINGS};
 use crate::readers::content::starts_with_any;
 use crate::readers::sink::CallEnd;
 use crate::{ErrorKind, Millis, Outcome, Role};
@@ -136,7 +136,7 @@ pub(super) fn missing_tool(error: &str) -> Option<&str> {
 
 /// A command's result as a script gets it, and often prints it.
 pub(super) fn printed(text: &str) -> Option<Report<'static>> {
-    let fields = text.strip_prefix(r#"{"chunk_id":"#)?;
+    let fields = text.strip_prefix(PRINTED)?;
     let fields = fields.split_once(r#""output":"#).map_or(fields, |(fields, _)| fields);
     let mut report = Report::from(Outcome::Success);
     report.end.duration = number(fields, r#""wall_time_seconds":"#).and_then(seconds);

@@ -120,6 +120,9 @@ const MESSAGES: &[Messages] = &[
 pub(super) const HEADERS: &[&str] =
     &["Chunk ID:", "Exit code:", "Wall time", "Script ", "Process "];
 
+/// How a command's result begins as a script gets it.
+pub(super) const PRINTED: &str = r#"{"chunk_id":"#;
+
 /// The error that a failed script threw, which follows all that it printed.
 pub(super) fn script_error(text: &str) -> Option<&str> {
     text.rsplit_once("Script error:").map(|(_, error)| error.trim_start())
@@ -131,10 +134,22 @@ pub(super) fn first_block(output: &str) -> &str {
 }
 
 fn output(text: ResultText<'_>) -> ResultText<'_> {
-    let ResultText { head, escaped_body } = text;
+    let head = text.head;
     if let Some(error) = head.starts_with("Script failed").then(|| script_error(head)).flatten() {
-        return output(error.into());
+        return below_header(error.into());
     }
+    let output = below_header(text);
+    if !head.starts_with("Script ") {
+        return output;
+    }
+    // A script often prints a command's whole result, whose first fields are a header too.
+    let printed = output.head.trim_start_matches('\n');
+    let own = printed.strip_prefix(PRINTED).and_then(|fields| fields.split_once(r#""output":""#));
+    own.map_or(printed, |(_, output)| output).into()
+}
+
+fn below_header(text: ResultText<'_>) -> ResultText<'_> {
+    let ResultText { head, escaped_body } = text;
     if starts_with_any(head, HEADERS) || head.starts_with("Command:") {
         return match head.split_once("\nOutput:") {
             Some((_, "")) => ResultText {
@@ -157,6 +172,8 @@ fn output(text: ResultText<'_>) -> ResultText<'_> {
 }
 
 fn is_cut_short(text: ResultText<'_>) -> bool {
-    let start = if text.head.is_empty() { text.escaped_body } else { text.head };
+    let start = text.start_as_logged();
     starts_with_any(start, &["Total output lines: ", "Warning: truncated output"])
+        // As early versions end an output that has few lines, but too many bytes.
+        || start.ends_with(r" lines ...]\n\n")
 }

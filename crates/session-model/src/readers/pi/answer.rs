@@ -131,7 +131,7 @@ impl Answers {
     }
 }
 
-fn blocks(content: Json<'_>, response: &Response, results: &Results, sink: &mut Sink<'_>) {
+fn blocks(content: Json<'_>, response: &Response, results: &mut Results, sink: &mut Sink<'_>) {
     for (position, block) in (0..).zip(content.items()) {
         match block.get("type").text() {
             "thinking" => sink.output(OutputKind::Thinking, None, block.get("thinking").text()),
@@ -150,6 +150,7 @@ fn blocks(content: Json<'_>, response: &Response, results: &Results, sink: &mut 
                     ..NewCall::default()
                 };
                 sink.output(OutputKind::Call, None, "");
+                results.called(name, arguments);
                 tools::call(call, sink);
             }
             _ => {}

@@ -31,6 +31,19 @@ pub(super) fn of_error(text: &str, details: Json<'_>, never_ran: bool) -> CallEn
     }
 }
 
+/// Whether an error of Pi's own `bash`, `edit` or `write` is in words that none of them uses. In a
+/// log that does not time its calls, nothing else shows that an extension refused the call.
+pub(super) fn is_foreign(text: &str, details: Json<'_>) -> bool {
+    let is_system_error = |(code, _): (&str, _)| {
+        code.starts_with('E') && code.bytes().all(|byte| byte.is_ascii_uppercase())
+    };
+    let last = text.trim_end().rsplit('\n').next().unwrap_or_default();
+    !text.is_empty()
+        && details.members().next().is_none()
+        && WORDINGS.outcome(text).or(WORDINGS.outcome(last)).is_none()
+        && !text.split_once(": ").is_some_and(is_system_error)
+}
+
 /// OpenClaw's tools, and many extensions', return a failure instead of throwing it. This is
 /// OpenClaw's own reading of such a result, but any exit code other than 0 is a failure, as in Pi.
 #[inline]

@@ -21,6 +21,8 @@ const STOPPED: &[&str] = &["Killed session", "Termination requested", "Removed s
 pub(super) struct Results {
     /// Whether this version logs how long each call ran, as those do that time their answers.
     pub(super) are_timed: bool,
+    /// Whether the last edit shows that a fork or an extension has put its tools in the place of Pi's.
+    has_other_tools: bool,
     background: HashMap<Identity, Command>,
 }
 
@@ -30,6 +32,16 @@ struct Command {
 }
 
 impl Results {
+    /// Notes whether an edit has the arguments of Pi's own tool.
+    #[inline]
+    pub(super) fn called(&mut self, name: &str, arguments: Json<'_>) {
+        if name == "edit" {
+            let [path, text, edits] = arguments.pick(["path", "oldText", "edits"]);
+            let has_text = text.exists() || edits.items().any(|edit| edit.get("oldText").exists());
+            self.has_other_tools = !(path.exists() && has_text);
+        }
+    }
+
     /// The call whose command a new call polls or feeds.
     pub(super) fn polled(&self, name: &str, arguments: Json<'_>) -> Option<CallId> {
         let id = (name == POLL).then(|| arguments.get("sessionId").str())??;
@@ -70,7 +82,12 @@ impl Results {
 
         let text = text_of(content);
         let mut end = match is_error.is_true() {
-            true => outcome::of_error(&text, details, self.are_timed && !duration.exists()),
+            true if self.are_timed => outcome::of_error(&text, details, !duration.exists()),
+            true => {
+                let is_own =
+                    !self.has_other_tools && matches!(name.text(), "bash" | "edit" | "write");
+                outcome::of_error(&text, details, is_own && outcome::is_foreign(&text, details))
+            }
             false => outcome::of_details(details),
         };
         if name.text() == POLL {

@@ -68,6 +68,21 @@ const MESSAGES: &[Messages] = &[
         &["Path not found: ", "File not found: ", "Working directory does not exist"],
     ),
     failed(MissingProgram, &["* is not available and could not be downloaded"]),
+    // The rest of what `bash`, `edit` and `write` say, and the last what a later handler may fail.
+    failed(
+        Other,
+        &[
+            "Could not edit file",
+            "Could not check ",
+            "Cannot ",
+            "Command ",
+            "Error",
+            "Failed to ",
+            "No bash shell found",
+            "spawn ",
+            "Successfully ",
+        ],
+    ),
 ];
 
 /// How the last line of a failed command's result begins.
@@ -91,7 +106,11 @@ fn output(text: ResultText<'_>) -> ResultText<'_> {
         return text;
     }
     let (before, last) = text.head.rsplit_once('\n').unwrap_or(("", text.head));
-    if last.starts_with(EXITED) { before.trim_end().into() } else { text }
+    match before.trim_end() {
+        _ if !last.starts_with(EXITED) => text,
+        "(no output)" => ResultText::default(),
+        output => output.into(),
+    }
 }
 
 fn is_cut_short(text: ResultText<'_>) -> bool {
@@ -101,5 +120,5 @@ fn is_cut_short(text: ResultText<'_>) -> bool {
         let note = end.rsplit('\n').next().unwrap_or_default();
         note.starts_with('[') && CUTS.iter().any(|cut| note.contains(cut))
     };
-    ends_in_note && has_cut()
+    (ends_in_note && has_cut()) || text.start_as_logged().starts_with("Warning: truncated output")
 }
