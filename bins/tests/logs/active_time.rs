@@ -1,6 +1,6 @@
 use std::fs;
 
-use log_builder::{Answer, Session};
+use log_builder::{Answer, Call, Session};
 use predicates::str::contains;
 use session_model::Host;
 
@@ -35,10 +35,54 @@ fn an_empty_window_is_an_error_that_gives_the_real_span() {
 #[test]
 fn a_pi_session_gets_a_sentence_on_what_is_unsplit_and_a_timeline() {
     let report = text(&mut user_with_log(Host::Pi).active_time(&["logs"]));
-    assert!(
-        report.contains("stamp only the end of each answer") && report.contains("prompt 1"),
-        "{report}"
-    );
+    assert!(report.contains("Pi logs only the end") && report.contains("prompt 1"), "{report}");
+}
+
+/// A user with two sessions, each of which has a private prompt and runs a private command.
+fn user_with_two_logs() -> User {
+    let user = User::new();
+    for (host, id) in [(Host::Claude, "first"), (Host::Codex, "second")] {
+        let mut session = Session::new(host, id);
+        session.prompt("My secret plan").call(Call::shell("make secret").taking(9000));
+        session.answer(Answer::saying("Done").after(60_000)).save(user.path("logs")).unwrap();
+    }
+    user
+}
+
+#[test]
+fn no_report_quotes_a_prompt_unless_asked() {
+    let user = user_with_two_logs();
+    for format in ["table", "markdown", "json", "html"] {
+        let report = |more: &[&str]| {
+            text(user.active_time(&["logs", "--gaps", "3", "--format", format]).args(more))
+        };
+        assert!(!report(&[]).contains("secret"), "{format}");
+        assert!(report(&["--quote"]).contains("secret"), "{format}");
+    }
+}
+
+#[test]
+fn a_group_is_named_under_its_own_key_and_commands_can_be_the_main_table() {
+    let user = user_with_two_logs();
+    for (by, name) in
+        [("host", "claude"), ("day", "2026-06-01"), ("week", "2026-06-01"), ("month", "2026-06")]
+    {
+        let report = json(user.active_time(&["logs", "--by", by]).env("TZ", "UTC"));
+        assert_eq!([&report["by"], &report["rows"][0][by]], [by, name]);
+    }
+    let sheet = text(&mut user.active_time(&["logs", "--by", "command", "--format", "csv"]));
+    assert!(sheet.lines().nth(1).unwrap().starts_with("make,18000,2,2,9000,"), "{sheet}");
+}
+
+#[test]
+fn one_session_has_a_timeline_and_on_a_page_each_session_opens_to_one() {
+    let user = user_with_two_logs();
+    let report = text(&mut user.active_time(&["logs", "--session", "sec"]));
+    assert!(report.contains("in session second") && report.contains("Turn by turn"), "{report}");
+
+    let page = text(user.active_time(&["logs", "--format", "html"]).env("TZ", "UTC"));
+    assert_eq!(page.matches("<h4>Turn by turn").count(), 2);
+    assert!(page.contains("1m 00s from 2026-06-01 10:00:10, in prompt 1."));
 }
 
 #[test]

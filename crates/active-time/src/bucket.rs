@@ -1,8 +1,10 @@
-//! The five buckets, and the finer causes behind them.
+//! The five buckets, and the time in each.
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use session_model::Millis;
+
+use crate::cause::Cause;
 
 /// Where a millisecond went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -14,7 +16,7 @@ pub enum Bucket {
     Tool,
     /// The host was provably waiting for a first token.
     Idle,
-    /// Waiting or generating: the log cannot tell.
+    /// The log cannot tell waiting from working.
     Unsplit,
     /// The host was waiting for a person.
     Human,
@@ -37,85 +39,10 @@ impl Bucket {
     }
 }
 
-/// Why a stretch of time is in its bucket. Where several causes claim a moment, the last wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Cause {
-    BetweenTurns,
-    Unknown,
-    /// Between a turn and a command that was logged only once it had run.
-    BeforeCommand,
-    Stall,
-    Waiting,
-    /// Waiting for a subagent; stands in for that subagent's own causes.
-    Delegated,
-    DelegatedRecorded,
-    /// From a call to its result.
-    CallOpen,
-    /// The part of a call that its recorded duration leaves over, where no person was asked.
-    Unexplained,
-    Away,
-    TurnExcess,
-    BeyondRecorded,
-    OverdueShell,
-    HeldEdit,
-    Asked,
-    RecordedRequest,
-    BackOff,
-    RecordedTool,
-    Streaming,
-}
-
-impl Cause {
-    pub(crate) const ALL: [Self; 19] = [
-        Self::BetweenTurns,
-        Self::Unknown,
-        Self::BeforeCommand,
-        Self::Stall,
-        Self::Waiting,
-        Self::Delegated,
-        Self::DelegatedRecorded,
-        Self::CallOpen,
-        Self::Unexplained,
-        Self::Away,
-        Self::TurnExcess,
-        Self::BeyondRecorded,
-        Self::OverdueShell,
-        Self::HeldEdit,
-        Self::Asked,
-        Self::RecordedRequest,
-        Self::BackOff,
-        Self::RecordedTool,
-        Self::Streaming,
-    ];
-
-    pub(crate) fn bucket(self) -> Bucket {
-        match self {
-            Self::Streaming => Bucket::Generation,
-            Self::CallOpen | Self::RecordedTool => Bucket::Tool,
-            Self::Waiting | Self::BackOff => Bucket::Idle,
-            Self::Unknown
-            | Self::Stall
-            | Self::Delegated
-            | Self::DelegatedRecorded
-            | Self::Unexplained
-            | Self::RecordedRequest => Bucket::Unsplit,
-            Self::BetweenTurns
-            | Self::BeforeCommand
-            | Self::Away
-            | Self::TurnExcess
-            | Self::BeyondRecorded
-            | Self::OverdueShell
-            | Self::HeldEdit
-            | Self::Asked => Bucket::Human,
-        }
-    }
-
-    pub(crate) fn is_delegated(self) -> bool {
-        matches!(self, Self::Delegated | Self::DelegatedRecorded)
-    }
-}
-
 /// The time in each [`Bucket`].
+///
+/// The [total](Self::total) also divides by who was waited for, which every log can tell: the
+/// [model](Self::model), a `tool`, [subagents](Self::subagents) and the [rest](Self::other).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each field is described by its bucket")]
 pub struct Times {
@@ -124,6 +51,9 @@ pub struct Times {
     pub idle: Millis,
     pub unsplit: Millis,
     pub human: Millis,
+    /// Two parts of `unsplit`.
+    models_unsplit: Millis,
+    subagents: Millis,
 }
 
 impl Times {
@@ -137,12 +67,43 @@ impl Times {
         self.active() + self.idle + self.unsplit
     }
 
+    /// From each prompt or result to the end of the answer: generation, idle and some of unsplit.
+    pub fn model(&self) -> Millis {
+        self.generation + self.idle + self.models_unsplit
+    }
+
+    /// The part of unsplit spent waiting for subagents of which no log tells.
+    pub fn subagents(&self) -> Millis {
+        self.subagents
+    }
+
+    /// The rest of unsplit: compactions, the host's background work, and calls with no time.
+    pub fn other(&self) -> Millis {
+        self.unsplit - self.models_unsplit - self.subagents
+    }
+
     /// The time in `bucket`.
     pub fn of(mut self, bucket: Bucket) -> Millis {
         *self.of_mut(bucket)
     }
 
-    pub(crate) fn of_mut(&mut self, bucket: Bucket) -> &mut Millis {
+    #[inline]
+    pub(crate) fn add(&mut self, length: Millis, cause: Cause) {
+        *self.of_mut(cause.bucket()) += length;
+        if cause.is_models_unsplit() {
+            self.models_unsplit += length;
+        } else if cause == Cause::Unlogged {
+            self.subagents += length;
+        }
+    }
+
+    pub(crate) fn add_all(&mut self, other: &Self) {
+        Bucket::ALL.into_iter().for_each(|bucket| *self.of_mut(bucket) += other.of(bucket));
+        self.models_unsplit += other.models_unsplit;
+        self.subagents += other.subagents;
+    }
+
+    fn of_mut(&mut self, bucket: Bucket) -> &mut Millis {
         match bucket {
             Bucket::Generation => &mut self.generation,
             Bucket::Tool => &mut self.tool,
@@ -155,7 +116,7 @@ impl Times {
 
 impl Serialize for Times {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Times", 7)?;
+        let mut fields = serializer.serialize_struct("Times", 10)?;
         fields.serialize_field("total_ms", &self.total())?;
         fields.serialize_field("active_ms", &self.active())?;
         fields.serialize_field("generation_ms", &self.generation)?;
@@ -163,6 +124,9 @@ impl Serialize for Times {
         fields.serialize_field("idle_ms", &self.idle)?;
         fields.serialize_field("unsplit_ms", &self.unsplit)?;
         fields.serialize_field("human_ms", &self.human)?;
+        fields.serialize_field("model_ms", &self.model())?;
+        fields.serialize_field("subagents_ms", &self.subagents)?;
+        fields.serialize_field("other_ms", &self.other())?;
         fields.end()
     }
 }
@@ -191,6 +155,11 @@ pub struct Guesses {
 }
 
 impl Guesses {
+    /// All that went to the human bucket.
+    pub fn human(&self) -> Millis {
+        self.held_edits + self.overdue_shells + self.beyond_recorded + self.turn_excess + self.away
+    }
+
     pub(crate) fn of_mut(&mut self, cause: Cause) -> Option<&mut Millis> {
         Some(match cause {
             Cause::HeldEdit => &mut self.held_edits,

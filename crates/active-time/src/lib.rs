@@ -13,25 +13,30 @@
 //! ```
 //!
 //! The long way runs the [`Clock`] fold, perhaps beside others. An [`Analysis`] of its records
-//! then gives [rows](Analysis::rows), the longest [gaps](Analysis::gaps), each tool's
-//! [durations](Analysis::tools) and an [estimate](Analysis::estimates) of what the model's time
-//! went to. [`pairs`] compares two runs of each of several scenarios.
+//! then gives [rows](Analysis::rows), the longest [gaps](Analysis::gaps), the
+//! [durations](Analysis::durations) of tools and commands, and an [estimate](Analysis::estimates)
+//! of what the model's time went to.
+//!
+//! [`pairs`] compares two runs of each of several scenarios.
 
 mod analysis;
 mod bucket;
+mod cause;
 mod clock;
 mod error;
 mod fit;
 pub mod pairs;
 mod record;
 mod settings;
+mod step;
 mod timeline;
 
 use std::path::Path;
 
 pub use analysis::{
-    Analysis, Before, Figures, Gap, Grouping, Lane, ModelEstimate, Request, Row, RowKey, Scope,
-    ToolTimes,
+    Analysis, Before, CallsByTool, CommandTimes, Durations, Figures, Gap, GapKind, GapPrompt,
+    Grouping, Lane, ModelEstimate, ModelTime, Period, RecurringWait, Request, Row, RowKey, Scope,
+    SessionTimeline, ToolTimes,
 };
 pub use bucket::{Bucket, Guesses, Times};
 pub use clock::Clock;

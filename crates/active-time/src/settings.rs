@@ -2,6 +2,7 @@ use std::str::FromStr;
 
 use regex::Regex;
 use session_model::Millis;
+use session_model::shell::Programs;
 
 /// How time is split.
 #[derive(Clone, Debug)]
@@ -10,13 +11,20 @@ pub struct Settings {
     pub away_after: Millis,
     /// The phases to tell apart. A prompt opens the first that matches it.
     pub phases: Vec<Phase>,
-    /// Whether rows by prompt quote the start of each.
+    /// Whether rows, gaps and timelines quote the start of each prompt.
     pub quote_prompts: bool,
+    /// More programs whose next word belongs in a command's name.
+    pub programs: Programs,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { away_after: Millis::from_secs(30 * 60), phases: Vec::new(), quote_prompts: false }
+        Self {
+            away_after: Millis::from_secs(30 * 60),
+            phases: Vec::new(),
+            quote_prompts: false,
+            programs: Programs::default(),
+        }
     }
 }
 

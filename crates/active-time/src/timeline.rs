@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use session_model::Timestamp;
 
-use crate::bucket::Cause;
+use crate::cause::Cause;
 
 pub(crate) type Span = Range<Timestamp>;
 

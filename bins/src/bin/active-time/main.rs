@@ -5,14 +5,14 @@ mod pairs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use active_time::{Analysis, Clock, Grouping, Phase, Scope, Settings};
+use active_time::{Analysis, Clock, Grouping, Period, Phase, Scope, Settings};
 use anyhow::{Context, ensure};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::tz::TimeZone;
 use report::time::Breakdown;
 use session_model::Millis;
 use toolgauge::logs::{self, LogFlags};
-use toolgauge::{Arms, CommonFlags, Exit, Export, Output};
+use toolgauge::{Arms, CommonFlags, Exit, Export, Format, Output};
 
 use self::pairs::PairFlags;
 
@@ -21,6 +21,7 @@ Examples:
   active-time                                 every session on this machine
   active-time session.jsonl --gaps 5          one session's timeline, and its longest waits
   active-time --since 7d --by hour            at what hours the waits are long
+  active-time --by command                    which commands the agent waits for
   active-time run.jsonl --phase green='^/green' --phase rest='^/compact'
   active-time pairs runs/a runs/b             two runs of each scenario, compared";
 
@@ -39,12 +40,12 @@ struct Cli {
     #[arg(long, ignore_case = true)]
     by: Option<By>,
 
-    /// List the N longest waits for the model, with file and line
+    /// List the N longest waits for the model, each with its prompt, time, file and line
     #[arg(long, value_name = "N")]
     gaps: Option<usize>,
 
-    /// With --by prompt, quote the start of each prompt
-    #[arg(long, requires = "by")]
+    /// Quote the start of each prompt in rows, waits and timelines
+    #[arg(long)]
     quote: bool,
 
     /// Also write one row for each request to FILE: .parquet, .csv or .jsonl
@@ -69,7 +70,14 @@ enum By {
     Session,
     Prompt,
     Model,
+    Host,
+    Version,
+    Project,
     Hour,
+    Day,
+    Week,
+    Month,
+    Command,
     Phase,
     Arm,
 }
@@ -104,7 +112,7 @@ impl TimeFlags {
         let settings = Settings {
             away_after: self.away_after,
             phases: self.phases.clone(),
-            quote_prompts: false,
+            ..Settings::default()
         };
         Ok((settings, Scope { filter: self.logs.filter()?, phase: self.only.clone() }))
     }
@@ -129,11 +137,12 @@ fn main() -> ExitCode {
 
 impl Cli {
     fn has_own_flags(&self) -> bool {
-        let Self { paths, by, gaps, export, time, .. } = self;
+        let Self { paths, by, gaps, quote, export, time, .. } = self;
         let (phases, away_after) = (&time.phases, time.away_after);
         !(paths.is_empty()
             && by.is_none()
             && gaps.is_none()
+            && !quote
             && export.is_none()
             && phases.is_empty())
             || away_after != Settings::default().away_after
@@ -142,9 +151,17 @@ impl Cli {
 
     fn grouping(&self) -> anyhow::Result<Grouping> {
         let has_phases = !self.time.phases.is_empty();
+        let period = |period| Grouping::Period(period, TimeZone::system());
         Ok(match self.by {
             None if has_phases && self.time.only.is_none() => Grouping::Phase,
-            None | Some(By::Session | By::Arm) => Grouping::Session,
+            None | Some(By::Session) => Grouping::Session,
+            // Commands and arms have rows of their own, and need only the total.
+            Some(By::Host | By::Command | By::Arm) => Grouping::Host,
+            Some(By::Version) => Grouping::Version,
+            Some(By::Project) => Grouping::Project,
+            Some(By::Day) => period(Period::Day),
+            Some(By::Week) => period(Period::Week),
+            Some(By::Month) => period(Period::Month),
             Some(By::Prompt) => Grouping::Prompt,
             Some(By::Model) => Grouping::Model,
             Some(By::Hour) => Grouping::Hour(TimeZone::system()),
@@ -157,12 +174,14 @@ impl Cli {
     fn run(&self, output: &Output) -> anyhow::Result<()> {
         let export =
             self.export.as_deref().map(|path| Export::to("--export", path, output)).transpose()?;
-        let breakdown = if matches!(self.by, Some(By::Arm)) {
-            let arms = Arms::of(&self.paths, &self.time.logs, output)?;
-            let whole = self.measure(&arms.traces(), export.as_ref(), output)?;
-            whole.by_arm(arms.each(|traces| self.measure(traces, None, output))?)
-        } else {
-            self.measure(&self.paths, export.as_ref(), output)?
+        let breakdown = match self.by {
+            Some(By::Arm) => {
+                let arms = Arms::of(&self.paths, &self.time.logs, output)?;
+                let whole = self.measure(&arms.traces(), export.as_ref(), output)?;
+                whole.by_arm(arms.each(|traces| self.measure(traces, None, output))?)
+            }
+            Some(By::Command) => self.measure(&self.paths, export.as_ref(), output)?.by_command(),
+            _ => self.measure(&self.paths, export.as_ref(), output)?,
         };
         output.emit(&breakdown, || breakdown.document(&TimeZone::system()))
     }
@@ -187,6 +206,12 @@ impl Cli {
             || export.map_or(Ok(()), write),
             || Breakdown::new(&analysis, &grouping, self.gaps.unwrap_or(0)),
         );
-        exported.map(|()| breakdown)
+        exported?;
+        let is_page = output.format() == Format::Html;
+        let breakdown = if is_page { breakdown.for_page(&analysis) } else { breakdown };
+        // The process is about to end, and freeing many logs' records one by one takes a while.
+        std::mem::forget(analysis);
+        std::mem::forget(corpus);
+        Ok(breakdown)
     }
 }

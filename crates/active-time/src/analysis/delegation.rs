@@ -4,22 +4,25 @@
 //! of them streams. That needs no link from a call to its subagent, which old logs do not have.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 use session_model::{Conversation, Copied, Corpus, Filter, Host, Millis, Timestamp};
 
 use super::Place;
+use crate::Bucket;
 use crate::FileTimes;
-use crate::bucket::{Bucket, Cause};
+use crate::cause::Cause;
+use crate::clock::OVERHEAD;
 use crate::timeline::{Claims, Span, Timeline, overlap};
 
 /// Subagents of subagents, and forks of forks, are followed up this far.
 const MAX_DEPTH: usize = 64;
 
 /// A conversation: its file's index, and its own there.
-type Address = (usize, usize);
+pub(super) type Address = (usize, usize);
 
 #[derive(Debug, Default)]
 pub(super) struct Delegation {
-    /// For each conversation of each file.
+    /// For each conversation of each file; empty if there is no subagent.
     members: Vec<Vec<Member>>,
     /// For each family, what its subagents did.
     subagents: Vec<Timeline>,
@@ -47,25 +50,33 @@ impl Delegation {
         copies: &[Copied],
         filter: &Filter,
     ) -> Self {
+        if corpus
+            .files
+            .iter()
+            .flat_map(|file| &file.conversations)
+            .all(|one| one.subagent.is_none())
+        {
+            return Self::default();
+        }
         let (mut members, count) = members(corpus, copies);
         let mut families = vec![Family::default(); count];
-        let mut first_steps = HashMap::default();
-        for (index, (file, times)) in
-            corpus.files.iter().zip(records).enumerate().filter(|_| count > 0)
-        {
-            for step in &times.steps {
-                let own = step.origin.conversation.index();
-                let Some(family) = members[index][own].family.map(|id| &mut families[id]) else {
-                    continue;
-                };
-                let conversation = &file.conversations[own];
-                if conversation.subagent.is_none() {
-                    let in_scope = filter.admits_at_any_time(file, &step.origin);
-                    family.steps.push((step.span.start, in_scope.then_some((index, own))));
+        let mut first_steps = Vec::new();
+        for (index, (file, times)) in corpus.files.iter().zip(records).enumerate() {
+            for (own, (track, member)) in times.tracks.iter().zip(&members[index]).enumerate() {
+                let Some(family) = member.family.map(|id| &mut families[id]) else { continue };
+                if file.conversations[own].subagent.is_none() {
+                    family.steps.extend(track.steps.iter().map(|step| {
+                        let in_scope = filter.admits_at_any_time(file, &step.origin());
+                        (step.span().start, in_scope.then_some((index, own)))
+                    }));
                     continue;
                 }
-                first_steps.entry((index, own)).or_insert(step.span.start);
-                for (span, cause) in times.tracks[own].timeline.within(&step.span) {
+                first_steps.extend(
+                    track.steps.iter().next().map(|step| ((index, own), step.span().start)),
+                );
+                for (span, cause) in
+                    track.steps.iter().flat_map(|step| track.timeline.within(&step.span()))
+                {
                     family.claims.add(span, as_seen_by_parent(cause));
                 }
             }
@@ -78,17 +89,18 @@ impl Delegation {
             member.parent = steps.get(begun.saturating_sub(1)).and_then(|&(_, parent)| parent);
         }
         let settle = |mut family: Family| family.claims.settle(&(Timestamp::MIN..Timestamp::MAX));
-        Self { members, subagents: families.into_iter().map(settle).collect() }
+        Self { members, subagents: families.into_par_iter().map(settle).collect() }
     }
 
     /// The conversation whose time holds this one's, if this is a subagent and that is in scope.
     #[inline]
     pub(super) fn parent(&self, (file, conversation): Address) -> Option<Address> {
-        self.members[file][conversation].parent
+        self.members.get(file)?[conversation].parent
     }
 
     /// Visits what subagents did during `part` of a `wait` for them. A stretch that none covers is
-    /// unsplit or, if it is longer than `away_after`, a person's.
+    /// unlogged or, if it is longer than `away_after`, a person's. A short one is the host's own
+    /// time to start or end a subagent.
     pub(super) fn resolve(
         &self,
         place: &Place<'_>,
@@ -98,20 +110,21 @@ impl Delegation {
         visit: &mut impl FnMut(Span, Cause),
     ) {
         let mut settle = |span: Span, cause| {
+            let length = span.end - span.start;
             let cause = match cause {
-                Cause::BetweenTurns
-                    if away_after.is_some_and(|limit| span.end - span.start > limit) =>
-                {
+                Cause::BetweenTurns if away_after.is_some_and(|limit| length > limit) => {
                     Cause::Away
                 }
-                Cause::BetweenTurns => Cause::Unknown,
+                Cause::BetweenTurns | Cause::Unlogged if length <= OVERHEAD => Cause::Unknown,
+                Cause::BetweenTurns => Cause::Unlogged,
                 cause => cause,
             };
             if let Some(span) = overlap(&span, part) {
                 visit(span, cause);
             }
         };
-        match self.members[place.file_index][place.step.origin.conversation.index()].family {
+        let (file, own) = place.address();
+        match self.members.get(file).and_then(|members| members[own].family) {
             Some(family) if place.conversation.subagent.is_none() => {
                 self.subagents[family].within(wait).for_each(|(span, cause)| settle(span, cause));
             }
@@ -163,7 +176,7 @@ fn as_seen_by_parent(cause: Cause) -> Cause {
     match cause.bucket() {
         Bucket::Tool => Cause::RecordedTool,
         Bucket::Idle => Cause::BackOff,
-        _ if cause.is_delegated() => Cause::Unknown,
+        _ if cause.is_delegated() => Cause::Unlogged,
         _ => cause,
     }
 }

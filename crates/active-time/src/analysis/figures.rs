@@ -1,9 +1,8 @@
-use std::collections::BTreeMap;
-
-use serde::Serialize;
+use compact_str::CompactString;
+use serde::{Serialize, Serializer};
 use session_model::{Metered, Millis, Timestamp};
 
-use crate::bucket::Cause;
+use crate::cause::Cause;
 use crate::timeline::Span;
 use crate::{Guesses, Times};
 
@@ -23,7 +22,7 @@ pub struct Figures {
     /// Those whose first token has a known time.
     pub requests_split: u64,
     /// The calls that the model issued, by tool.
-    pub calls_by_tool: BTreeMap<String, u64>,
+    pub calls_by_tool: CallsByTool,
     /// The tokens of those requests.
     pub tokens: Metered,
     /// The longest stretch inside a turn with nothing logged.
@@ -36,13 +35,13 @@ pub struct Figures {
 impl Figures {
     /// The calls of all tools.
     pub fn calls(&self) -> u64 {
-        self.calls_by_tool.values().sum()
+        self.calls_by_tool.iter().map(|(_, calls)| calls).sum()
     }
 
     #[inline]
     pub(super) fn add_time(&mut self, span: &Span, cause: Cause) {
         let length = span.end - span.start;
-        *self.times.of_mut(cause.bucket()) += length;
+        self.times.add(length, cause);
         if let Some(guessed) = self.guesses.of_mut(cause) {
             *guessed += length;
         }
@@ -51,16 +50,8 @@ impl Figures {
 
     #[inline]
     fn cover(&mut self, start: Option<Timestamp>, end: Option<Timestamp>) {
-        self.start = self.start.zip(start).map(|(a, b)| a.min(b)).or(self.start).or(start);
+        self.start = self.start.into_iter().chain(start).min();
         self.end = self.end.max(end);
-    }
-
-    #[inline]
-    pub(super) fn add_calls(&mut self, tool: &str, calls: u64) {
-        match self.calls_by_tool.get_mut(tool) {
-            Some(count) => *count += calls,
-            None => drop(self.calls_by_tool.insert(tool.to_owned(), calls)),
-        }
     }
 
     /// Adds the requests, calls and tokens of `other`, but not its time.
@@ -69,22 +60,45 @@ impl Figures {
         self.requests_split += other.requests_split;
         self.tokens += other.tokens;
         self.longest_silence = self.longest_silence.max(other.longest_silence);
-        for (tool, calls) in &other.calls_by_tool {
-            self.add_calls(tool, *calls);
+        for (tool, calls) in other.calls_by_tool.iter() {
+            self.calls_by_tool.add(tool, calls);
         }
     }
 
     pub(crate) fn add(&mut self, other: &Self) {
         self.add_work(other);
         self.cover(other.start, other.end);
-        for bucket in crate::Bucket::ALL {
-            *self.times.of_mut(bucket) += other.times.of(bucket);
-        }
+        self.times.add_all(&other.times);
         let mut theirs = other.guesses;
         for cause in Cause::ALL {
             if let Some((ours, theirs)) = self.guesses.of_mut(cause).zip(theirs.of_mut(cause)) {
                 *ours += *theirs;
             }
         }
+    }
+}
+
+/// A count for each tool, in order of name. It is a list, as a map would be most of a row's size.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CallsByTool(Vec<(CompactString, u64)>);
+
+impl CallsByTool {
+    /// Each tool with its calls.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.0.iter().map(|(tool, calls)| (tool.as_str(), *calls))
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, tool: &str, calls: u64) {
+        match self.0.binary_search_by(|(known, _)| known.as_str().cmp(tool)) {
+            Ok(index) => self.0[index].1 += calls,
+            Err(index) => self.0.insert(index, (tool.into(), calls)),
+        }
+    }
+}
+
+impl Serialize for CallsByTool {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
     }
 }

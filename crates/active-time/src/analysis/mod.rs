@@ -1,31 +1,36 @@
 //! The time of a whole corpus, counted once.
 
+mod calendar;
 mod delegation;
+mod durations;
 mod estimates;
 mod figures;
 mod gaps;
+mod grouping;
 mod lanes;
 mod merge;
+mod recurring;
 mod requests;
 mod rows;
-mod tools;
-
-use std::ops::Range;
 
 use session_model::{
-    CallRow, Conversation, Corpus, Counted, Filter, History, LogFile, RequestRow, Timestamp,
+    CallId, CallRow, Conversation, Corpus, Counted, Filter, History, LogFile, RequestRow, Timestamp,
 };
 
-use self::delegation::Delegation;
-pub use self::estimates::ModelEstimate;
-pub use self::figures::Figures;
-pub use self::gaps::{Before, Gap};
-pub use self::lanes::Lane;
+pub use self::calendar::Period;
+use self::delegation::{Address, Delegation};
+pub use self::durations::{CommandTimes, Durations, ToolTimes};
+pub use self::estimates::{ModelEstimate, ModelTime};
+pub use self::figures::{CallsByTool, Figures};
+pub use self::gaps::{Before, Gap, GapKind, GapPrompt};
+pub use self::grouping::{Grouping, RowKey};
+pub use self::lanes::{Lane, SessionTimeline};
+pub use self::recurring::RecurringWait;
 pub use self::requests::Request;
-pub use self::rows::{Grouping, Row, RowKey};
-pub use self::tools::ToolTimes;
-use crate::bucket::Cause;
-use crate::record::{Answer, CallTime, PromptMark, Step, Track};
+pub use self::rows::Row;
+use crate::cause::Cause;
+use crate::record::{CallTime, PromptMark, Track};
+use crate::step::{Answer, Step};
 use crate::timeline::{Span, overlap};
 use crate::{Error, FileTimes, Settings};
 
@@ -56,12 +61,13 @@ struct Place<'p> {
     file: &'p LogFile,
     conversation: &'p Conversation,
     track: &'p Track,
-    step: &'p Step,
+    step: Step<'p>,
     /// Whether its time is already in a parent's.
     is_nested: bool,
 }
 
 struct MadeCall<'p> {
+    id: CallId,
     row: &'p CallRow,
     at: Timestamp,
     is_timed: bool,
@@ -71,15 +77,19 @@ impl<'p> Place<'p> {
     /// The step's calls that count. Where it times a request that counts in another log, its calls
     /// stand for that log's.
     fn calls(self) -> impl Iterator<Item = MadeCall<'p>> {
-        let Range { start, end } = self.step.calls;
-        let stands_in = (self.step.answer)
-            .is_some_and(|answer| self.file.request(answer.request).counted != Counted::Here);
-        let calls = self.track.calls.get(start as usize..end as usize).unwrap_or_default();
+        let stands_in = move || {
+            self.step.answer().is_some_and(|answer| self.request(&answer).counted != Counted::Here)
+        };
+        let calls = self.track.calls.get(self.step.calls()).unwrap_or_default();
         let calls = calls.iter().map(move |&CallTime { id, is_timed }| {
             let row = &self.file.calls[id.index()];
-            MadeCall { row, at: row.origin.at.unwrap_or(self.step.span.end), is_timed }
+            MadeCall { id, row, at: row.origin.at.unwrap_or(self.step.span().end), is_timed }
         });
-        calls.filter(move |call| stands_in || call.row.counted == Counted::Here)
+        calls.filter(move |call| call.row.counted == Counted::Here || stands_in())
+    }
+
+    fn address(&self) -> Address {
+        (self.file_index, self.step.origin().conversation.index())
     }
 
     fn request(&self, answer: &Answer) -> &'p RequestRow {
@@ -113,25 +123,26 @@ impl<'a> Analysis<'a> {
     }
 
     fn ensure_not_empty(&self) -> Result<(), Error> {
-        if self.records.iter().all(|file| file.steps.iter().all(|step| step.span.is_empty())) {
+        let tracks = self.records.iter().flat_map(|file| &file.tracks);
+        if tracks.flat_map(|track| track.steps.iter()).all(|step| step.span().is_empty()) {
             let path = self.untimed_files().next().or(self.corpus.files.first());
             return Err(Error::Untimed {
                 path: path.map(|file| file.path.display().to_string()).unwrap_or_default(),
             });
         }
         let meets_window = |place: &Place<'_>| {
-            let span = &place.step.span;
+            let span = &place.step.span();
             overlap(span, &self.window).is_some() || self.window.contains(&span.start)
         };
         if !self.places().any(|place| meets_window(&place)) {
-            let first = self.places().map(|place| place.step.span.start).min();
-            let span = first.zip(self.places().map(|place| place.step.span.end).max());
+            let first = self.places().map(|place| place.step.span().start).min();
+            let span = first.zip(self.places().map(|place| place.step.span().end).max());
             return Err(span
                 .map_or(Error::NothingPasses, |(first, last)| Error::EmptyWindow { first, last }));
         }
         match &self.scope.phase {
             Some(name)
-                if !self.places().any(|place| self.in_phase(&place, place.step.span.end)) =>
+                if !self.places().any(|place| self.in_phase(&place, place.step.span().end)) =>
             {
                 Err(Error::NoSuchPhase(name.clone()))
             }
@@ -170,26 +181,30 @@ impl<'a> Analysis<'a> {
     fn places_in(&self, file_index: usize) -> impl Iterator<Item = Place<'_>> {
         let (file, times, filter) =
             (&self.corpus.files[file_index], &self.records[file_index], &self.scope.filter);
-        times.steps.iter().filter_map(move |step| {
-            let (conversation, index) =
-                (file.conversation(&step.origin), step.origin.conversation.index());
+        let tracks = times.tracks.iter().zip(&file.conversations).enumerate();
+        let tracks =
+            tracks.filter(|(_, (_, conversation))| filter.admits_conversation(conversation));
+        tracks.flat_map(move |(index, (track, conversation))| {
             let is_nested = self.delegation.parent((file_index, index)).is_some();
-            filter.admits_at_any_time(file, &step.origin).then(|| Place {
-                file_index,
-                file,
-                conversation,
-                track: &times.tracks[index],
-                step,
-                is_nested,
-            })
+            let has_model = move |step: &Step<'_>| {
+                filter.model.is_none() || filter.admits_model(file.model(&step.origin()))
+            };
+            let place =
+                move |step| Place { file_index, file, conversation, track, step, is_nested };
+            track.steps.iter().filter(has_model).map(place)
+        })
+    }
+
+    /// The step's conversation or, for a subagent's, the one that waited for it.
+    fn main_conversation<'p>(&'p self, place: &Place<'p>) -> &'p Conversation {
+        let parent = self.delegation.parent(place.address());
+        parent.map_or(place.conversation, |(file, index)| {
+            &self.corpus.files[file].conversations[index]
         })
     }
 
     fn phase_at(&self, place: &Place<'_>, at: Timestamp) -> Option<&'a str> {
-        let mark = match self
-            .delegation
-            .parent((place.file_index, place.step.origin.conversation.index()))
-        {
+        let mark = match self.delegation.parent(place.address()) {
             Some((file, index)) => {
                 Place { track: &self.records[file].tracks[index], ..*place }.prompt_at(at).1
             }
@@ -214,11 +229,16 @@ impl<'a> Analysis<'a> {
         place.step.answer().filter(|answer| self.holds(place, answer.after.at))
     }
 
+    /// The step's calls that count, and were made in scope.
+    fn calls<'p>(&'p self, place: Place<'p>) -> impl Iterator<Item = MadeCall<'p>> {
+        place.calls().filter(move |call| self.holds(&place, call.at))
+    }
+
     /// Visits each stretch of a step that is in scope, cut at prompts. Where it waits for
     /// subagents, the stretches are theirs.
     #[inline]
     fn each_stretch(&self, place: &Place<'_>, mut visit: impl FnMut(Span, Cause)) {
-        let Some(mut rest) = overlap(&place.step.span, &self.window) else { return };
+        let Some(mut rest) = overlap(&place.step.span(), &self.window) else { return };
         while !rest.is_empty() {
             let next_prompt = place.track.prompts.get(place.prompt_at(rest.start).0);
             let cut = next_prompt.map_or(rest.end, |mark| mark.at.min(rest.end));

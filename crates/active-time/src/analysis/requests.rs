@@ -1,10 +1,10 @@
 //! One row's worth of figures for each request.
 
-use session_model::{Identity, LogFile, Metered, Origin, Record, Timestamp};
+use session_model::{Identity, LogFile, Metered, Origin, Timestamp};
 
 use super::{Analysis, Place};
 use crate::Times;
-use crate::record::Answer;
+use crate::step::Answer;
 
 /// One answered request, and the time from the end of the request before to the end of its calls.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +18,7 @@ pub struct Request<'r> {
     pub origin: Origin,
     /// Whether it is a subagent's, whose time its parent's requests hold too.
     pub nested: bool,
-    /// Its [standing](Record::standing) among copies.
+    /// Its [standing](session_model::Record::standing) among copies.
     pub standing: u64,
     /// When the wait for it began.
     pub start: Timestamp,
@@ -37,11 +37,11 @@ pub struct Request<'r> {
 impl<'r> Request<'r> {
     fn new(place: &Place<'r>, answer: &Answer) -> Self {
         Self {
-            identity: place.step.identity,
+            identity: place.request(answer).identity,
             file: place.file,
-            origin: place.step.origin,
+            origin: place.step.origin(),
             nested: place.is_nested,
-            standing: place.step.standing(),
+            standing: place.step.standing(place.conversation.subagent.is_none()),
             start: answer.after.at,
             first_token: answer.first_token_known.then_some(answer.first_output),
             end: answer.end,
@@ -63,7 +63,7 @@ impl Analysis<'_> {
         // Time that no answer follows goes to the request before it, or else to the first.
         let mut conversations = vec![(None, Times::default()); self.records[file].tracks.len()];
         for place in self.places_in(file) {
-            let (latest, early) = &mut conversations[place.step.origin.conversation.index()];
+            let (latest, early) = &mut conversations[place.step.origin().conversation.index()];
             if let Some(answer) = self.answer(&place) {
                 *latest = Some(requests.len());
                 requests.push(Request {
@@ -72,14 +72,12 @@ impl Analysis<'_> {
                 });
             }
             let times = latest.map_or(early, |index| &mut requests[index].times);
-            self.each_stretch(&place, |span, cause| {
-                *times.of_mut(cause.bucket()) += span.end - span.start
-            });
+            self.each_stretch(&place, |span, cause| times.add(span.end - span.start, cause));
             if let Some(index) = *latest {
-                let calls = place.calls().filter(|call| self.holds(&place, call.at));
-                requests[index].calls += calls.count() as u64;
+                requests[index].calls += self.calls(place).count() as u64;
             }
         }
+        requests.sort_by_key(|request| request.origin.line);
         requests
     }
 }

@@ -2,19 +2,27 @@
 
 use session_model::{Event, Identity, Millis, Origin, OutputKind, RequestId, Response, Timestamp};
 
-use crate::bucket::Cause;
-use crate::record::{Answer, Cue};
+use crate::cause::Cause;
+use crate::step::{Answer, Cue};
 use crate::timeline::Claims;
 
 /// A longer silence inside an answer is not taken as generation.
 const STALL: Millis = Millis::from_secs(120);
+
+/// What else is in the stretch that leads up to an answer.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Lead {
+    /// A request failed.
+    pub(super) retried: bool,
+    /// A tool ran whose result has no time.
+    pub(super) may_hold_tool: bool,
+}
 
 #[derive(Debug)]
 pub(super) struct OpenAnswer {
     pub(super) origin: Origin,
     /// Known once it is complete.
     pub(super) identity: Option<Identity>,
-    is_main: bool,
     after: Cue,
     sent: Option<Timestamp>,
     /// The first known output and whether that is its first token, and the latest output.
@@ -23,6 +31,7 @@ pub(super) struct OpenAnswer {
     first_block: Option<OutputKind>,
     request: Option<RequestId>,
     is_regular: bool,
+    may_hold_tool: bool,
 }
 
 impl OpenAnswer {
@@ -30,19 +39,19 @@ impl OpenAnswer {
         request: &Event<'_>,
         after: Cue,
         sent: Option<Timestamp>,
-        retried: bool,
+        lead: Lead,
     ) -> Self {
         Self {
             origin: request.origin,
             identity: None,
-            is_main: request.conversation.subagent.is_none(),
             after,
             sent,
             first: None,
             end: after.at,
             first_block: None,
             request: request.request,
-            is_regular: !retried,
+            is_regular: !lead.retried && !lead.may_hold_tool,
+            may_hold_tool: lead.may_hold_tool,
         }
     }
 
@@ -76,7 +85,11 @@ impl OpenAnswer {
         self.end = previous.max(at);
         if self.first.is_none() {
             self.first = Some((started.unwrap_or(at).max(self.after.at), started.is_some()));
-            return if started.is_some() { Cause::Waiting } else { Cause::Unknown };
+            return match started {
+                Some(_) => Cause::Waiting,
+                None if self.may_hold_tool => Cause::Unknown,
+                None => Cause::Answering,
+            };
         }
         if started.unwrap_or(at) - previous > STALL {
             self.is_regular = false;
@@ -111,7 +124,6 @@ impl OpenAnswer {
             first_block: self.first_block,
             end: self.end.max(first_output),
             is_regular: self.is_regular,
-            is_exact: self.is_main && first_token_known,
         })
     }
 }

@@ -1,14 +1,12 @@
 //! Timing tool calls, and finding the waits for a person that hide inside them.
 
 use foldhash::HashMap;
-use session_model::{Call, CallId, Event, Millis, Outcome, Role, Timestamp, ToolId, ToolResult};
+use session_model::{Call, CallId, Event, Millis, Role, Timestamp, ToolId, ToolResult};
 
-use crate::bucket::Cause;
+use super::evidence::{Nature, Permission};
+use crate::cause::Cause;
 use crate::record::CallTime;
 use crate::timeline::{Claims, Span};
-
-/// No edit takes this long, and no host adds this much to a tool's own time.
-pub(super) const OVERHEAD: Millis = Millis::from_secs(2);
 
 /// Results this close together were stamped as one batch.
 const TOGETHER: Millis = Millis(10);
@@ -28,8 +26,7 @@ struct OpenCall {
     index: usize,
     tool: ToolId,
     at: Option<Timestamp>,
-    role: Role,
-    timeout: Option<Millis>,
+    nature: Nature,
     began_alone: bool,
 }
 
@@ -40,7 +37,7 @@ struct Batch {
     recorded: Millis,
     /// Why the rest would be a person's; `None` once a call of unknown length could explain it.
     suspect: Option<Cause>,
-    attended: bool,
+    permission: Permission,
     /// The call whose duration is taken from this span.
     timed_call: Option<usize>,
 }
@@ -77,14 +74,7 @@ impl Calls {
         let (index, began_alone) = (self.all.len(), self.open.is_empty());
         self.open.insert(
             call.id,
-            OpenCall {
-                index,
-                tool: call.tool,
-                at,
-                role: call.role,
-                timeout: call.timeout,
-                began_alone,
-            },
+            OpenCall { index, tool: call.tool, at, nature: Nature::of(call), began_alone },
         );
         self.open_delegations += usize::from(call.role == Role::Agent);
         self.all.push((at.unwrap_or(now), CallTime { id: call.id, is_timed: false }));
@@ -100,14 +90,15 @@ impl Calls {
         claims: &mut Claims,
     ) -> Option<ToolId> {
         let call = self.open.remove(&result.call)?;
-        self.open_delegations -= usize::from(call.role == Role::Agent);
+        let (nature, role) = (call.nature, call.nature.role);
+        self.open_delegations -= usize::from(role == Role::Agent);
         let tool = Some(call.tool);
         let Some((start, end)) = call.at.zip(event.origin.at) else { return tool };
 
         // A question's recorded duration is the person's, not the tool's.
-        let recorded = result.duration.filter(|_| call.role != Role::Ask);
-        let (while_open, while_recorded) = match call.role {
-            Role::Agent => (Cause::Delegated, Cause::DelegatedRecorded),
+        let recorded = result.duration.filter(|_| role != Role::Ask);
+        let (while_open, while_recorded) = match role {
+            Role::Agent => (Cause::Delegated, Cause::DelegatedThroughout),
             _ => (Cause::CallOpen, Cause::RecordedTool),
         };
         claims.add(start..end, while_open);
@@ -115,13 +106,22 @@ impl Calls {
             claims.add(floor.max(end - recorded)..end, while_recorded);
         }
 
-        let ran = !matches!(result.outcome, Outcome::Rejected | Outcome::Denied)
-            && call.role != Role::Ask;
+        let (permission, took) = (Permission::of(event.conversation), end - start);
+        let may_be_absence = took > away_after && !nature.ran_throughout(result, took, permission);
+        if took > away_after && !may_be_absence && recorded.is_none() {
+            claims.add(
+                start..end,
+                if role == Role::Agent { while_recorded } else { Cause::LongCall },
+            );
+        }
+
         let ran_alone = call.began_alone && call.index + 1 == self.all.len();
-        let measured = Some(end - start).filter(|&took| ran_alone && took <= away_after);
         // A subagent's recorded duration includes its own waits for a person.
-        let is_plausible = |took| ran && (call.role != Role::Agent || took <= away_after);
-        self.all[call.index].1.is_timed = recorded.or(measured).is_some_and(is_plausible);
+        let is_known = match recorded {
+            Some(recorded) => role != Role::Agent || recorded <= away_after || !may_be_absence,
+            None => ran_alone && !may_be_absence,
+        };
+        self.all[call.index].1.is_timed = is_known && nature.ran(result);
 
         let joins = event.conversation.host.habits().stamps_results_together
             && self.batch.as_ref().is_some_and(|batch| end - batch.span.end <= TOGETHER);
@@ -129,13 +129,12 @@ impl Calls {
             self.end_batch(claims);
         }
         let span = start.max(self.busy_until.unwrap_or(start))..end;
-        let attended = event.conversation.attended;
-        let suspect = suspect(&call, result, recorded, span.end - span.start, attended);
+        let suspect = nature.suspect(result, span.end - span.start, event.conversation);
         let batch = self.batch.get_or_insert(Batch {
             span,
             recorded: Millis::ZERO,
             suspect,
-            attended,
+            permission,
             timed_call: recorded.is_none().then_some(call.index),
         });
         batch.span.end = end;
@@ -146,19 +145,13 @@ impl Calls {
     }
 
     pub(super) fn end_batch(&mut self, claims: &mut Claims) {
-        let Some(Batch { span, recorded, suspect: Some(cause), attended, timed_call }) =
+        let Some(Batch { span, recorded, suspect: Some(cause), permission, timed_call }) =
             self.batch.take()
         else {
             return;
         };
         let rest = span.start..span.end - recorded;
-        let cause = match cause {
-            Cause::Asked => cause,
-            _ if rest.end - rest.start <= OVERHEAD => return,
-            _ if attended => cause,
-            Cause::BeyondRecorded => Cause::Unexplained,
-            _ => return,
-        };
+        let Some(cause) = permission.judge(cause, rest.end - rest.start) else { return };
         claims.add(rest, cause);
         if let Some(index) = timed_call {
             self.all[index].1.is_timed = false;
@@ -167,28 +160,5 @@ impl Calls {
 
     pub(super) fn finish(self) -> Vec<(Timestamp, CallTime)> {
         self.all
-    }
-}
-
-/// Why time in a call that was `held` so long, beyond what is recorded, would be a person's.
-fn suspect(
-    call: &OpenCall,
-    result: &ToolResult<'_>,
-    recorded: Option<Millis>,
-    held: Millis,
-    attended: bool,
-) -> Option<Cause> {
-    let is_overdue = !result.timed_out && call.timeout.is_some_and(|limit| held > limit + OVERHEAD);
-    let is_denied = result.outcome == Outcome::Denied;
-    match call.role {
-        _ if is_denied && attended => Some(Cause::Asked),
-        // A headless host refuses a question at once. One that only skips permissions shows it.
-        Role::Ask if is_denied && held <= OVERHEAD => None,
-        Role::Ask => Some(Cause::Asked),
-        Role::Agent => None,
-        _ if recorded.is_some() => Some(Cause::BeyondRecorded),
-        Role::Edit | Role::Write => Some(Cause::HeldEdit),
-        Role::Shell if is_overdue => Some(Cause::OverdueShell),
-        _ => None,
     }
 }

@@ -4,15 +4,16 @@ use session_model::{
     Event, EventKind, Millis, Origin, Outcome, Prompt, PromptKind, Timestamp, ToolResult,
 };
 
-use super::answer::OpenAnswer;
+use super::answer::{Lead, OpenAnswer};
 use super::calls::Calls;
 use super::steps::Cutter;
 use super::turns::Turns;
 use super::waits::Waits;
 use super::watch::Watch;
 use crate::Settings;
-use crate::bucket::Cause;
-use crate::record::{Cue, PromptMark, Step, Track};
+use crate::cause::Cause;
+use crate::record::{PromptMark, Track};
+use crate::step::Cue;
 
 const QUOTED_BYTES: usize = 80;
 
@@ -41,6 +42,8 @@ pub(super) struct ConversationClock<'s> {
     /// The host's latest entry before anything else has happened.
     start_up: Option<Timestamp>,
     origin: Origin,
+    /// Whether a result had no time, so that the stretch before the next output holds its tool's too.
+    follows_untimed_result: bool,
     has_answers: bool,
     has_timed_answers: bool,
 }
@@ -62,12 +65,13 @@ impl<'s> ConversationClock<'s> {
             unprompted_since: None,
             start_up: None,
             origin: Origin::default(),
+            follows_untimed_result: false,
             has_answers: false,
             has_timed_answers: false,
         }
     }
 
-    pub(super) fn observe(&mut self, event: &Event<'_>, steps: &mut Vec<Step>) {
+    pub(super) fn observe(&mut self, event: &Event<'_>) {
         self.origin = event.origin;
         let has_output = self.answer.as_ref().is_some_and(OpenAnswer::has_output);
         match (&event.kind, event.origin.at) {
@@ -77,7 +81,7 @@ impl<'s> ConversationClock<'s> {
                 | EventKind::Prompt(Prompt { kind: PromptKind::Injected, .. }),
                 Some(at),
             ) if self.watch.start.is_none() => self.start_up = Some(at),
-            (EventKind::Request { sent }, _) => self.request(event, *sent, steps),
+            (EventKind::Request { sent }, _) => self.request(event, *sent),
             (EventKind::Response(response), at) if !response.aside => {
                 self.output(at.filter(|_| has_output), None);
                 if let Some(answer) = &mut self.answer {
@@ -98,18 +102,18 @@ impl<'s> ConversationClock<'s> {
             (EventKind::Result(result), _) if self.calls.is_open(result.call) => {
                 self.result(event, result)
             }
-            (EventKind::Prompt(prompt), Some(at)) => self.prompt(prompt, at, steps),
+            (EventKind::Prompt(prompt), Some(at)) => self.prompt(prompt, at),
             (EventKind::Failure { retry_in }, Some(at)) => self.fail(at, *retry_in),
             (EventKind::TurnStart, Some(at)) => {
                 self.announced = true;
                 if self.watch.start.is_some() {
                     self.unprompted_since = self.unprompted_since.or(self.last_work);
-                    self.end_step(steps);
+                    self.end_step();
                     self.advance(at, Cause::BetweenTurns);
                     self.rest();
                 }
             }
-            (EventKind::TurnEnd { worked }, Some(at)) => self.end_turn(at, *worked, steps),
+            (EventKind::TurnEnd { worked }, Some(at)) => self.end_turn(at, *worked),
             (EventKind::Hook { duration }, Some(at)) => {
                 self.advance(at, if duration.is_none() { Cause::CallOpen } else { self.filler() });
                 self.watch.claims.add(at - duration.unwrap_or_default()..at, Cause::RecordedTool);
@@ -131,19 +135,15 @@ impl<'s> ConversationClock<'s> {
         self.watch.advance(at, filler, filler.is_delegated() || self.calls.is_delegating());
     }
 
-    fn end_step(&mut self, steps: &mut Vec<Step>) {
+    fn end_step(&mut self) {
         self.calls.end_batch(&mut self.watch.claims);
-        steps.extend(self.cutter.cut(
-            self.answer.take(),
-            self.origin,
-            &mut self.watch,
-            self.calls.count(),
-        ));
+        self.cutter.cut(self.answer.as_ref(), &self.origin, &mut self.watch, self.calls.count());
+        self.answer = None;
     }
 
-    fn request(&mut self, event: &Event<'_>, sent: Option<Timestamp>, steps: &mut Vec<Step>) {
+    fn request(&mut self, event: &Event<'_>, sent: Option<Timestamp>) {
         if self.answer.is_some() {
-            self.end_step(steps);
+            self.end_step();
         }
         // With no prompt, the request follows the start-up.
         if let Some(at) = self.start_up.filter(|_| self.watch.start.is_none()) {
@@ -156,7 +156,8 @@ impl<'s> ConversationClock<'s> {
         if let Some(sent) = sent.filter(|_| retried || self.watch.start.is_none()) {
             self.advance(sent, Cause::Waiting);
         }
-        self.answer = Some(OpenAnswer::new(event, cue, sent, retried));
+        let may_hold_tool = std::mem::take(&mut self.follows_untimed_result);
+        self.answer = Some(OpenAnswer::new(event, cue, sent, Lead { retried, may_hold_tool }));
         (self.working, self.has_answers) = (false, true);
     }
 
@@ -177,9 +178,12 @@ impl<'s> ConversationClock<'s> {
         }
         let Some(answer) = &mut self.answer else { return };
         let filler = answer.output(at, started, self.watch.start, &mut self.watch.claims);
+        if filler == Cause::Stall {
+            self.waits.stall(started.unwrap_or(at), self.origin.line);
+        }
         self.advance(at, filler);
         self.calls.note_output(at);
-        self.waits.answer();
+        self.waits.output(at, self.origin.line);
         self.last_work = Some(self.watch.now);
         (self.watch.back_off_until, self.has_timed_answers) = (None, true);
     }
@@ -188,6 +192,7 @@ impl<'s> ConversationClock<'s> {
         if let Some(at) = event.origin.at {
             self.advance(at, Cause::Unknown);
         }
+        self.follows_untimed_result = event.origin.at.is_none();
         let Watch { start, now, .. } = self.watch;
         let floor = self.cutter.start.or(start).unwrap_or(now);
         let tool = self.calls.close(
@@ -205,7 +210,7 @@ impl<'s> ConversationClock<'s> {
 
     fn fail(&mut self, at: Timestamp, retry_in: Option<Millis>) {
         let was_streaming = self.answer.as_ref().is_some_and(OpenAnswer::is_streaming);
-        self.advance(at, if was_streaming { Cause::Unknown } else { Cause::Waiting });
+        self.advance(at, if was_streaming { Cause::Answering } else { Cause::Waiting });
         if !self.waits.is_open() {
             self.waits.begin(Cue { at: self.watch.now, ..self.waits.cue });
         }
@@ -214,15 +219,21 @@ impl<'s> ConversationClock<'s> {
         self.working = false;
     }
 
-    fn end_turn(&mut self, at: Timestamp, worked: Option<Millis>, steps: &mut Vec<Step>) {
-        self.advance(at, Cause::Unknown);
-        if self.waits.is_open() && !self.calls.are_open() {
-            self.waits.break_off(self.watch.now, self.origin.line);
-        }
-        self.end_step(steps);
+    fn end_turn(&mut self, at: Timestamp, worked: Option<Millis>) {
+        self.interrupt(at);
+        self.end_step();
         self.turns.end(at, worked);
         (self.announced, self.unprompted_since) = (false, None);
         self.rest();
+    }
+
+    /// Moves on to a stamp inside a turn that ends any wait for the model with no answer.
+    fn interrupt(&mut self, at: Timestamp) {
+        let awaits_model = self.waits.is_open() && !self.calls.are_open();
+        self.advance(at, if awaits_model { Cause::Answering } else { Cause::Unknown });
+        if awaits_model {
+            self.waits.break_off(self.watch.now, self.origin.line);
+        }
     }
 
     fn rest(&mut self) {
@@ -232,7 +243,7 @@ impl<'s> ConversationClock<'s> {
         self.waits.close();
     }
 
-    fn prompt(&mut self, prompt: &Prompt<'_>, at: Timestamp, steps: &mut Vec<Step>) {
+    fn prompt(&mut self, prompt: &Prompt<'_>, at: Timestamp) {
         match prompt.kind {
             PromptKind::Injected => {
                 if self.filler() == Cause::BetweenTurns {
@@ -246,7 +257,7 @@ impl<'s> ConversationClock<'s> {
         }
         // A prompt typed mid-turn can be logged before the answer's usage is.
         if self.answer.as_ref().is_none_or(|answer| answer.identity.is_some()) {
-            self.end_step(steps);
+            self.end_step();
         }
         // Calls left without results mean that the host was closed, and this resumes the session.
         let is_mid_turn = self.announced || (self.working && !self.calls.are_open());
@@ -262,12 +273,17 @@ impl<'s> ConversationClock<'s> {
             self.watch.claims.add(before, Cause::BeforeCommand);
             self.watch.claims.add(at..self.watch.now, Cause::Unknown);
         } else {
-            self.advance(at, cause);
+            if is_mid_turn {
+                self.interrupt(at)
+            } else {
+                self.advance(at, cause)
+            }
             self.watch.claims.add(before, cause);
         }
 
         let now = self.watch.now;
         (self.last_work, self.watch.back_off_until) = (Some(now), None);
+        self.follows_untimed_result = false;
         self.waits.begin(Cue { at: now, line: self.origin.line, tool: None });
         if !self.working {
             self.turns.begin(now);
@@ -288,8 +304,8 @@ impl<'s> ConversationClock<'s> {
         self.cutter.note_prompt(text);
     }
 
-    pub(super) fn finish(mut self, steps: &mut Vec<Step>) -> Track {
-        self.end_step(steps);
+    pub(super) fn finish(mut self) -> Track {
+        self.end_step();
         let Some(start) = self.watch.start.filter(|_| self.has_timed_answers || !self.has_answers)
         else {
             return Track { untimed: self.has_answers, ..Track::default() };
@@ -298,10 +314,11 @@ impl<'s> ConversationClock<'s> {
         let timeline =
             self.turns.settle(&(start..self.watch.now), &mut self.watch.claims, &mut calls);
         Track {
+            steps: self.cutter.finish(self.origin.conversation, start),
+            odd_waits: self.waits.finish(&timeline),
             timeline,
-            prompts: self.prompts,
+            prompts: self.prompts[..].into(),
             calls: calls.iter().map(|&(_, call)| call).collect(),
-            unanswered: self.waits.finish(),
             untimed: false,
         }
     }

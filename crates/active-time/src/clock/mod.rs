@@ -11,16 +11,20 @@
 
 mod answer;
 mod calls;
+mod commands;
 mod conversation;
+
+mod evidence;
 mod steps;
 mod turns;
 mod waits;
 mod watch;
 
-use session_model::{Event, Fold};
+use session_model::{Event, EventKind, Fold};
 
+use self::commands::Labeller;
 use self::conversation::ConversationClock;
-use crate::record::Step;
+pub(crate) use self::evidence::OVERHEAD;
 use crate::{FileTimes, Settings};
 
 /// Splits the time of each conversation of a file. An [`Analysis`](crate::Analysis) merges the
@@ -29,13 +33,13 @@ use crate::{FileTimes, Settings};
 pub struct Clock<'s> {
     settings: &'s Settings,
     conversations: Vec<ConversationClock<'s>>,
-    steps: Vec<Step>,
+    labeller: Labeller<'s>,
 }
 
 impl<'s> Clock<'s> {
     /// A fold that splits time as `settings` say.
     pub fn new(settings: &'s Settings) -> Self {
-        Self { settings, conversations: Vec::new(), steps: Vec::new() }
+        Self { settings, conversations: Vec::new(), labeller: Labeller::new(&settings.programs) }
     }
 }
 
@@ -48,15 +52,18 @@ impl Fold for Clock<'_> {
         if self.conversations.len() <= index {
             self.conversations.resize_with(index + 1, || ConversationClock::new(self.settings));
         }
-        self.conversations[index].observe(event, &mut self.steps);
+        self.conversations[index].observe(event);
+        match &event.kind {
+            EventKind::Call(call) => self.labeller.call(call),
+            EventKind::Result(result) if result.duration.is_some() => {
+                self.labeller.timed(result.call)
+            }
+            _ => {}
+        }
     }
 
     fn finish(&mut self) -> FileTimes {
-        let tracks = self
-            .conversations
-            .drain(..)
-            .map(|conversation| conversation.finish(&mut self.steps))
-            .collect();
-        FileTimes { tracks, steps: self.steps.drain(..).collect() }
+        let tracks = self.conversations.drain(..).map(ConversationClock::finish).collect();
+        FileTimes { tracks, commands: self.labeller.finish() }
     }
 }

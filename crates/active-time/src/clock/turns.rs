@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use session_model::{Millis, Timestamp};
 
-use super::calls::OVERHEAD;
-use crate::bucket::{Bucket, Cause};
+use super::OVERHEAD;
+use crate::Bucket;
+use crate::cause::Cause;
 use crate::record::CallTime;
 use crate::timeline::{Claims, Span, Timeline};
 
@@ -41,7 +42,9 @@ impl Turns {
             if excess <= OVERHEAD {
                 continue;
             }
-            let in_call = |cause: Cause| cause == Cause::CallOpen || cause.is_delegated();
+            let in_call = |cause: Cause| {
+                matches!(cause, Cause::CallOpen | Cause::LongCall) || cause.is_delegated()
+            };
             let mut longest: Vec<_> =
                 timeline.within(turn).filter(|&(_, cause)| in_call(cause)).collect();
             longest.sort_by_key(|(span, _)| Reverse(span.end - span.start));

@@ -1,22 +1,25 @@
 use session_model::Timestamp;
 
-use crate::record::{Cue, Unanswered};
+use crate::GapKind;
+use crate::cause::Cause;
+use crate::record::OddWait;
+use crate::step::Cue;
+use crate::timeline::Timeline;
 
-/// Follows each wait for the model from its prompt or result, through any retries.
+/// Follows each wait for the model from its prompt or result, through any retries, and keeps those
+/// that no answer's first output ends.
 #[derive(Debug)]
 pub(super) struct Waits {
     pub(super) cue: Cue,
     is_open: bool,
-    unanswered: Vec<Unanswered>,
+    last_output: Cue,
+    odd: Vec<OddWait>,
 }
 
 impl Default for Waits {
     fn default() -> Self {
-        Self {
-            cue: Cue { at: Timestamp::MIN, line: 0, tool: None },
-            is_open: false,
-            unanswered: Vec::new(),
-        }
+        let cue = Cue { at: Timestamp::MIN, line: 0, tool: None };
+        Self { cue, is_open: false, last_output: cue, odd: Vec::new() }
     }
 }
 
@@ -32,15 +35,30 @@ impl Waits {
 
     /// Notes a failure or an interrupt. Unless a retry is answered, the wait ended with the last.
     pub(super) fn break_off(&mut self, end: Timestamp, line: u32) {
-        self.answer();
+        self.forget_failure();
         self.is_open = true;
-        self.unanswered.push(Unanswered { after: self.cue, end, line });
+        self.odd.push(OddWait { kind: GapKind::Unanswered, after: self.cue, end, line });
+    }
+
+    /// Notes that an answer was silent from its last output until `end`.
+    pub(super) fn stall(&mut self, end: Timestamp, line: u32) {
+        self.odd.push(OddWait { kind: GapKind::Stall, after: self.last_output, end, line });
     }
 
     #[inline]
-    pub(super) fn answer(&mut self) {
+    pub(super) fn output(&mut self, at: Timestamp, line: u32) {
+        // An answer's end can be told after the results of its calls, and ends no wait of theirs.
+        if at > self.cue.at || line >= self.cue.line {
+            self.forget_failure();
+        }
+        self.last_output = Cue { at: at.max(self.last_output.at), line, tool: None };
+    }
+
+    #[inline]
+    fn forget_failure(&mut self) {
         if std::mem::take(&mut self.is_open) {
-            self.unanswered.pop_if(|wait| wait.after.at == self.cue.at);
+            self.odd
+                .pop_if(|wait| wait.kind == GapKind::Unanswered && wait.after.at == self.cue.at);
         }
     }
 
@@ -49,7 +67,13 @@ impl Waits {
         self.is_open = false;
     }
 
-    pub(super) fn finish(self) -> Vec<Unanswered> {
-        self.unanswered
+    /// The waits, in order of their ends. An answer that was silent while a tool ran did not stall.
+    pub(super) fn finish(mut self, timeline: &Timeline) -> Box<[OddWait]> {
+        self.odd.retain(|wait| {
+            let mut causes = timeline.within(&(wait.after.at..wait.end)).map(|(_, cause)| cause);
+            wait.kind != GapKind::Stall || causes.any(|it| matches!(it, Cause::Stall | Cause::Away))
+        });
+        self.odd.sort_by_key(|wait| wait.end);
+        self.odd.into()
     }
 }

@@ -1,6 +1,6 @@
 use session_model::{Millis, Timestamp};
 
-use crate::bucket::Cause;
+use crate::cause::Cause;
 use crate::timeline::Claims;
 
 /// A conversation's stamps so far, and the claims on the time between them.

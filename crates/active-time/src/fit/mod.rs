@@ -80,13 +80,13 @@ pub struct Fit {
 #[non_exhaustive]
 pub enum Declined {
     /// There are too few requests.
-    #[error("it takes at least {MIN_REQUESTS} requests with recorded tokens")]
+    #[error("one takes at least {MIN_REQUESTS} requests with logged tokens")]
     TooFewRequests,
     /// The counts do not vary, or only together.
-    #[error("its token counts do not vary enough")]
+    #[error("the token counts vary too little")]
     NoVariation,
     /// Longer answers did not clearly take longer.
-    #[error("its durations do not follow its output")]
+    #[error("longer answers did not clearly take longer")]
     NoRelation,
 }
 

@@ -59,6 +59,8 @@ pub struct Pair {
     pub moving_range: Option<Millis>,
     /// 1 for the widest; equal ranges share a rank.
     pub rank: usize,
+    /// Whether its range is above the mean.
+    pub wide: bool,
     /// Whether its range is above the limit, if there is one.
     pub beyond_limit: Option<bool>,
     /// Whether it does not count toward the limit.
@@ -88,6 +90,7 @@ impl RangeChart {
                 range,
                 moving_range,
                 rank: 0,
+                wide: false,
                 beyond_limit: None,
                 left_out,
             }
@@ -103,6 +106,7 @@ impl RangeChart {
         ranges.sort_unstable_by(|a, b| b.cmp(a));
         for pair in &mut pairs {
             pair.rank = 1 + ranges.partition_point(|&wider| wider > pair.range);
+            pair.wide = mean_range_ms.is_some_and(|mean| pair.range.0 as f64 > mean);
             pair.beyond_limit = limit_ms.map(|limit| pair.range.0 as f64 > limit);
         }
         let moving_range_limit_ms = mean_moving_range_ms.map(|moving| MOVING_LIMIT_FACTOR * moving);
@@ -114,11 +118,6 @@ impl RangeChart {
             moving_range_limit_ms,
             pairs,
         }
-    }
-
-    /// Whether a pair's range is above the mean.
-    pub fn is_wide(&self, pair: &Pair) -> bool {
-        self.mean_range_ms.is_some_and(|mean| pair.range.0 as f64 > mean)
     }
 
     /// How many pairs count toward the limit.

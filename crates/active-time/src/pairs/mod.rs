@@ -25,7 +25,7 @@ use std::path::PathBuf;
 
 pub use self::chart::{Measure, Pair, RangeChart};
 pub use self::plan::Plan;
-pub use self::reading::Reading;
+pub use self::reading::{Difference, Reading};
 pub use self::study::{Comparison, Runs, Study, Unpaired};
 
 /// Why pairs cannot be studied.

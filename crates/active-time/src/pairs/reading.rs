@@ -1,46 +1,102 @@
 use serde::Serialize;
 use session_model::Millis;
 
+use super::Pair;
 use super::chart::distance;
 use crate::Figures;
 
-/// Output is level when the runs differ by at most this share of the larger.
-const LEVEL_OUTPUT: f64 = 0.1;
+/// A figure is level when the runs differ by at most this share of the larger.
+const LEVEL: f64 = 0.1;
 
-/// What the difference between two runs amounts to. A pair is *wide* on a chart when its range is
-/// above the mean, and *flat* on active time when that range is under a quarter of its total range.
+/// Times closer than this differ by the host's own jitter.
+const JITTER: Millis = Millis::from_secs(1);
+
+/// What the difference between two runs amounts to. A pair is [wide](Pair::wide) on a chart when its
+/// range is above the mean, and *flat* on active time when that range is under a quarter of its
+/// total range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reading {
-    /// Wide on active time: the runs did different work.
+    /// Wide on active time and not flat, with a [`Difference`] to show for it.
     Work,
-    /// Wide on total time but flat on active: one run waited longer.
+    /// Wide on total time and flat, and the logs show that the rest was waiting.
     Latency,
-    /// As for latency, but the difference is unsplit and output is not level, so it may be thinking.
+    /// Wide, but the logs do not show why.
     Undecided,
-    /// Wide on total time, and neither wide nor flat on active.
+    /// Wide, with a [`Difference`] that accounts for only some of it.
     Mixed,
-    /// Wide on neither.
+    /// Wide on neither chart.
     Ordinary,
 }
 
-impl Reading {
-    pub(super) fn of([a, b]: &[Figures; 2], wide_on_total: bool, wide_on_active: bool) -> Self {
-        let total = distance(a.times.total(), b.times.total());
-        let is_small = |range: Millis| range.0.saturating_mul(4) < total.0;
-        let output = a.tokens.output().zip(b.tokens.output());
-        let is_level = output
-            .is_some_and(|(a, b)| a.0.abs_diff(b.0) as f64 <= LEVEL_OUTPUT * a.max(b).0 as f64);
+/// A measure of work in which two runs clearly differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Difference {
+    /// The tool bucket.
+    ToolTime,
+    /// The generation bucket.
+    Generation,
+    /// The number of calls.
+    Calls,
+    /// The number of output tokens.
+    OutputTokens,
+}
 
-        if wide_on_total && is_small(distance(a.times.active(), b.times.active())) {
-            let is_known_wait = is_small(distance(a.times.unsplit, b.times.unsplit));
-            if is_known_wait || is_level { Self::Latency } else { Self::Undecided }
-        } else if wide_on_active {
-            Self::Work
-        } else if wide_on_total {
+fn is_level(a: u64, b: u64) -> bool {
+    a.abs_diff(b) as f64 <= LEVEL * a.max(b) as f64
+}
+
+/// Whether the output is level, if both runs' is known.
+fn has_level_output([a, b]: &[Figures; 2]) -> Option<bool> {
+    Some(is_level(a.tokens.output()?.0, b.tokens.output()?.0))
+}
+
+impl Difference {
+    /// Those of `runs`, whose place on the chart of active time is `on_active`.
+    pub(super) fn all_of(runs: &[Figures; 2], on_active: &Pair) -> Vec<Self> {
+        // In long runs, a range beyond the limit can still be a small share.
+        let explains_outlier = |apart: Millis| {
+            on_active.beyond_limit == Some(true) && apart + apart >= on_active.range
+        };
+        let differ = |a: Millis, b: Millis| {
+            distance(a, b) >= JITTER && (!is_level(a.0, b.0) || explains_outlier(distance(a, b)))
+        };
+        let [a, b] = runs;
+        let all = [
+            (Self::ToolTime, differ(a.times.tool, b.times.tool)),
+            (Self::Generation, differ(a.times.generation, b.times.generation)),
+            (Self::Calls, !is_level(a.calls(), b.calls())),
+            (Self::OutputTokens, has_level_output(runs) == Some(false)),
+        ];
+        all.into_iter().filter_map(|(difference, shows)| shows.then_some(difference)).collect()
+    }
+}
+
+impl Reading {
+    pub(super) fn of(
+        runs: &[Figures; 2],
+        [on_total, on_active]: [&Pair; 2],
+        differences: &[Difference],
+    ) -> Self {
+        let is_small = |range: Millis| range.0.saturating_mul(4) < on_total.range.0;
+        let is_flat = on_total.wide && is_small(on_active.range);
+        let shows_work = !differences.is_empty();
+        // Thinking is unsplit too, but would raise the output.
+        let [a, b] = runs.each_ref().map(|run| run.times);
+        let shows_wait = is_small(distance(a.subagents() + a.other(), b.subagents() + b.other()))
+            && (is_small(distance(a.unsplit, b.unsplit)) || has_level_output(runs) == Some(true));
+
+        if !on_total.wide && !on_active.wide {
+            Self::Ordinary
+        } else if on_active.wide && shows_work {
+            if is_flat { Self::Mixed } else { Self::Work }
+        } else if is_flat {
+            if shows_wait { Self::Latency } else { Self::Undecided }
+        } else if shows_work {
             Self::Mixed
         } else {
-            Self::Ordinary
+            Self::Undecided
         }
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use session_model::Millis;
 use sheet::Sheet;
 
-use super::{Error, Measure, RangeChart, Reading};
+use super::{Difference, Error, Measure, Pair, RangeChart, Reading};
 use crate::{Figures, Times};
 
 /// A table's last row is no scenario if it has one of these names.
@@ -74,6 +74,8 @@ pub struct Comparison {
     pub scenario: String,
     /// What its difference amounts to.
     pub reading: Reading,
+    /// The measures of work in which its runs clearly differ.
+    pub differences: Vec<Difference>,
     /// Its first run.
     pub a: Figures,
     /// Its second.
@@ -167,11 +169,11 @@ fn read_out(
     };
     let charts = [chart(Measure::Total, Times::total), chart(Measure::Active, Times::active)];
     let comparison = |(index, (scenario, runs))| {
-        let [on_total, on_active] =
-            charts.each_ref().map(|chart| chart.is_wide(&chart.pairs[index]));
-        let reading = Reading::of(&runs, on_total, on_active);
+        let [on_total, on_active]: [&Pair; 2] = charts.each_ref().map(|chart| &chart.pairs[index]);
+        let differences = Difference::all_of(&runs, on_active);
+        let reading = Reading::of(&runs, [on_total, on_active], &differences);
         let [a, b] = runs;
-        Comparison { scenario, reading, a, b }
+        Comparison { scenario, reading, differences, a, b }
     };
     let readings = pairs.into_iter().enumerate().map(comparison).collect();
     (charts.into(), readings)

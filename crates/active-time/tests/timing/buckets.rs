@@ -216,3 +216,32 @@ fn a_log_with_a_single_stamp_is_an_error_and_not_zeros() {
         analysed(&[&lines([prompt(0, "Go")])], &Settings::default(), Scope::default(), |_| ());
     assert!(matches!(outcome, Err(Error::Untimed { .. })), "{outcome:?}");
 }
+
+#[test]
+fn every_host_gives_the_same_time_to_the_model() {
+    for host in HOSTS {
+        let times = total(&[two_turns(host).text()]).times;
+        assert_eq!([times.model().0, times.other().0], [4500, 0], "{host}");
+    }
+}
+
+#[test]
+fn neither_a_compaction_nor_a_call_with_no_time_is_the_models() {
+    let compacted = [prompt(0, "Go"), text(1, "m"), system(31, "compact_boundary", json!({}))];
+    let step = |second: i64, source, more| {
+        with(json!({"timestamp": at(second * 1000), "source": source, "message": "…"}), more)
+    };
+    let call = json!({"tool_call_id": "c", "function_name": "bash", "arguments": {}});
+    let results = json!({"results": [{"source_call_id": "c", "content": "ok"}]});
+    let steps = [
+        step(0, "user", json!({})),
+        step(1, "agent", json!({"tool_calls": [call], "observation": results})),
+        step(31, "agent", json!({})),
+    ];
+    let atif =
+        json!({"schema_version": "ATIF-v1.6", "session_id": "s", "agent": {}, "steps": steps});
+    for log in [lines(compacted), atif.to_string()] {
+        let times = total(&[&log]).times;
+        assert_eq!([times.model().0, times.other().0], [1000, 30_000], "{log}");
+    }
+}

@@ -1,8 +1,8 @@
-use active_time::{Declined, Estimate, Sample, fit};
+use active_time::{Declined, Estimate, ModelTime, Sample, fit};
 use log_builder::{Answer, HOSTS, Session};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use session_model::{Millis, Tokens};
+use session_model::{Host, Millis, Tokens};
 
 use crate::with_analysis;
 
@@ -103,4 +103,27 @@ fn it_declines_what_it_cannot_fit() {
         changed(|one| Sample { cached: Tokens(0), ..one }).unwrap().ms_per_cached_token,
         None
     );
+}
+
+#[test]
+fn the_estimate_divides_the_time_that_the_log_does_not() {
+    // Each answer waits 2 s, and then takes 10 ms a token. Pi's log shows only the sum.
+    let mut session = Session::new(Host::Pi, "s");
+    for output in (100..4100).step_by(100) {
+        session
+            .prompt("Go")
+            .answer(Answer::saying("Done").after(1500 + 10 * output).tokens([1, 1, output]));
+    }
+    let divided = |log: &str| {
+        with_analysis(&[log], |all| ModelTime::new(&all.total().times, &all.estimates()))
+    };
+    let found = divided(session.text());
+    let [generation, wait] =
+        [found.estimated_generation, found.estimated_wait].map(|it| it.unwrap().0);
+    assert!(generation.abs_diff(820_000) <= 1 && generation + wait == 900_000, "{found:?}");
+    assert_eq!([found.measured_generation, found.undivided], [Millis::ZERO; 2]);
+
+    let too_few =
+        divided(Session::new(Host::Pi, "s").prompt("Go").answer(Answer::saying("Done")).text());
+    assert_eq!((too_few.estimated_generation, too_few.undivided.0), (None, 1500));
 }

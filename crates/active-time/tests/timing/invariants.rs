@@ -1,7 +1,7 @@
 //! What holds for any log, however disordered. Durations are unsigned, so a bucket that went
 //! negative would show here as a sum that is off.
 
-use active_time::{Figures, Grouping, Scope, Settings};
+use active_time::{Figures, Grouping, Period, Scope, Settings};
 use jiff::tz::TimeZone;
 use log_builder::{HOSTS, generated};
 use proptest::prelude::*;
@@ -41,7 +41,8 @@ proptest! {
         let whole = total(&[&log]);
         prop_assert_eq!(whole.times.total() + whole.times.human, whole.end.unwrap() - whole.start.unwrap());
         with_analysis(&[&log], |analysis| {
-            for grouping in [Grouping::Prompt, Grouping::Model, Grouping::Hour(TimeZone::UTC), Grouping::Phase] {
+            let days = Grouping::Period(Period::Day, TimeZone::UTC);
+            for grouping in [days, Grouping::Session, Grouping::Version, Grouping::Prompt, Grouping::Model, Grouping::Hour(TimeZone::UTC), Grouping::Phase] {
                 prop_assert_eq!(&Figures::total_of(&analysis.rows(&grouping)), &whole);
             }
             Ok(())
@@ -59,6 +60,12 @@ proptest! {
         });
         prop_assert_eq!(sum(buckets(&before), buckets(&after)), buckets(&whole));
         prop_assert_eq!((before.requests + after.requests, before.calls() + after.calls()), (whole.requests, whole.calls()));
+    }
+
+    #[test]
+    fn the_gaps_cover_all_of_the_models_time_that_is_not_generation(log in damaged_log()) {
+        let (times, gaps) = with_analysis(&[&log], |all| (all.total().times, all.gaps(usize::MAX)));
+        prop_assert!(gaps.iter().map(|gap| gap.length).sum::<Millis>() >= times.model() - times.generation);
     }
 
     #[test]

@@ -2,7 +2,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod buckets;
+mod commands;
 mod estimate;
+mod gaps;
 mod invariants;
 mod pairs;
 mod people;

@@ -1,10 +1,12 @@
 use std::fs;
 use std::path::Path;
 
-use active_time::pairs::{Error, Measure, Plan, RangeChart, Reading, Runs, Study};
+use active_time::pairs::{Difference, Error, Measure, Plan, RangeChart, Reading, Runs, Study};
 use active_time::{Scope, Settings};
 use log_builder::{Answer, Call, Session};
 use session_model::{Host, Millis, Roles};
+
+use crate::entry::{call, prompt, result};
 
 /// Saves a run that waits and works for so many seconds, and outputs so many tokens.
 fn run(folder: &Path, host: Host, name: &str, [wait, work, output]: [u64; 3]) {
@@ -78,6 +80,47 @@ fn each_pair_is_read_as_work_latency_or_undecided() {
         "{}",
         study.unpaired[1]
     );
+}
+
+#[test]
+fn a_pair_is_work_only_with_a_difference_to_show_and_ordinary_only_if_no_chart_has_it_wide() {
+    let root = tempfile::tempdir().unwrap();
+    let cases = [
+        ("1-longer-tool", [10, 60, 100], Reading::Work, &[Difference::ToolTime][..]),
+        ("2-slightly-longer", [10, 54, 100], Reading::Undecided, &[]),
+        ("3-more-output", [10, 54, 200], Reading::Work, &[Difference::OutputTokens]),
+        ("4-also-waited", [90, 60, 100], Reading::Mixed, &[Difference::ToolTime]),
+    ];
+    let [a, b] = ["a", "b"].map(|name| root.path().join(name));
+    let same = (0..6).map(|index| (format!("5-same-{index}"), [10, 50, 100]));
+    for (name, second) in cases.map(|case| (case.0.to_owned(), case.1)).into_iter().chain(same) {
+        run(&a, Host::Claude, &name, [10, 50, 100]);
+        run(&b, Host::Claude, &name, second);
+    }
+    let study = study(Plan::from_folders(&a, &b)).unwrap();
+    for (pair, (name, _, reading, differences)) in study.readings.iter().zip(cases) {
+        assert_eq!((pair.reading, &pair.differences[..]), (reading, differences), "{name}");
+    }
+    for (index, pair) in study.readings.iter().enumerate() {
+        let is_wide = study.charts.iter().any(|chart| chart.pairs[index].wide);
+        assert_eq!(pair.reading != Reading::Ordinary, is_wide, "{}", pair.scenario);
+    }
+}
+
+#[test]
+fn a_wait_for_a_subagent_with_no_log_is_not_latency() {
+    let root = tempfile::tempdir().unwrap();
+    let [a, b] = ["a", "b"].map(|name| root.path().join(name));
+    for (folder, seconds) in [(&a, 10), (&b, 90)] {
+        run(folder, Host::Claude, "same", [1, 1, 1]);
+        let log = [prompt(0, "Go"), call(1, "m", "Agent"), result(seconds, "Agent")];
+        let counted =
+            log_builder::lines(log).replace(r#""model""#, r#""usage":{"output_tokens":9},"model""#);
+        fs::write(folder.join("delegates.jsonl"), counted).unwrap();
+    }
+    let study = study(Plan::from_folders(&a, &b)).unwrap();
+    let pair = study.readings.iter().find(|pair| pair.scenario == "delegates").unwrap();
+    assert_eq!((pair.reading, pair.a.tokens.output().is_some()), (Reading::Undecided, true));
 }
 
 #[test]

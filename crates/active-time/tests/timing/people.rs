@@ -167,3 +167,53 @@ fn a_turn_that_the_host_begins_by_itself_follows_no_wait_for_a_person() {
         [prompt(0, "Go"), text(1, "m"), reminder(), prompt(61, "More"), text(62, "n")];
     assert_eq!(seconds(then_a_person), [0, 0, 0, 2, 60]);
 }
+
+#[test]
+fn a_hooks_refusal_and_an_interrupted_command_are_tool_time() {
+    for tool in ["Bash", "Edit"] {
+        assert_eq!(held(tool, failure(41, tool, "PreToolUse:Edit hook error: not here")), [40, 0]);
+    }
+    assert_eq!(held("Bash", failure(41, "Bash", "[Request interrupted by user]")), [40, 0]);
+}
+
+/// The tool and human seconds of one call in Pi that takes `seconds`, with more fields in its result.
+fn held_in_pi(name: &str, seconds: i64, result: Value) -> [u64; 2] {
+    let entry = |second: i64, message| json!({"type": "message", "timestamp": at(second * 1000), "message": message});
+    let call = json!({"type": "toolCall", "id": "c", "name": name, "arguments": {}});
+    let log = lines([
+        json!({"type": "session", "version": 3, "id": "s", "cwd": "/"}),
+        entry(0, json!({"role": "user", "content": "Go"})),
+        entry(1, json!({"role": "assistant", "content": [call], "stopReason": "toolUse"})),
+        entry(1 + seconds, with(json!({"role": "toolResult", "toolCallId": "c"}), result)),
+    ]);
+    let [_, tool, _, _, human] = buckets(&total(&[&log]));
+    [tool / 1000, human / 1000]
+}
+
+#[test]
+fn a_call_held_in_pi_is_an_extensions_time_unless_it_says_that_a_person_refused() {
+    let refused = |text| json!({"isError": true, "content": [{"type": "text", "text": text}]});
+    assert_eq!(held_in_pi("edit", 40, json!({})), [40, 0]);
+    assert_eq!(held_in_pi("edit", 40, json!({"durationMs": 1000})), [40, 0]);
+    assert_eq!(held_in_pi("edit", 40, refused("Blocked: write a test first")), [40, 0]);
+    assert_eq!(held_in_pi("bash", 40, refused("Blocked by user")), [0, 40]);
+    assert_eq!(held_in_pi("ask_user", 40, json!({})), [0, 40]);
+}
+
+#[test]
+fn a_very_long_call_that_ends_normally_is_tool_time_where_nobody_is_asked() {
+    let never_asks = |entry| with(entry, json!({"permissionMode": "bypassPermissions"}));
+    assert_eq!(held("Bash", never_asks(result(2701, "Bash"))), [2700, 0]);
+    assert_eq!(held("mcp__slow", never_asks(result(2701, "mcp__slow"))), [2700, 0]);
+    assert_eq!(held_in_pi("bash", 2700, json!({})), [2700, 0]);
+
+    // No read takes so long, a time-out comes sooner, and an extension's tool may be a question.
+    assert_eq!(held("Read", never_asks(result(2701, "Read"))), [0, 2700]);
+    assert_eq!(held("Bash", never_asks(failure(2701, "Bash", "Command timed out"))), [0, 2700]);
+    assert_eq!(held_in_pi("interview", 2700, json!({})), [0, 2700]);
+    assert_eq!(held("Bash", result(2701, "Bash")), [0, 2700]);
+
+    assert_eq!(held("Agent", result(2701, "Agent")), [0, 2700]);
+    let log = lines([prompt(0, "Go"), call(1, "m", "Agent"), never_asks(result(2701, "Agent"))]);
+    assert_eq!(total(&[&log]).times.subagents().0, 2_700_000);
+}

@@ -78,3 +78,14 @@ fn a_subagent_counts_for_its_own_model_when_the_wait_for_it_is_filtered_out() {
         });
     assert_eq!(found.unwrap().times.total().0, 15_000);
 }
+
+#[test]
+fn a_wait_is_for_an_unlogged_subagent_only_where_no_log_covers_it() {
+    let parts = |logs: &[&str]| {
+        let times = total(logs).times;
+        [times.model(), times.tool, times.subagents(), times.other()].map(|time| time.0 / 1000)
+    };
+    assert_eq!(parts(&[&foreground()]), [2, 0, 12, 0]);
+    // The second before and after the subagent's own log is the host's.
+    assert_eq!(parts(&[&foreground(), &subagent("a")]), [8, 4, 0, 2]);
+}

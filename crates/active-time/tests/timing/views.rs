@@ -1,12 +1,12 @@
-//! Rows, windows, phases, gaps and tool durations.
+//! Rows, windows, phases and tool durations.
 
-use active_time::{Error, Grouping, RowKey, Scope, Settings};
+use active_time::{Error, Grouping, Period, Row, RowKey, Scope, Settings};
 use jiff::tz::{Offset, TimeZone};
-use log_builder::{Answer, Call, START, Session, at, lines};
+use log_builder::{Answer, START, Session, at, lines};
 use serde_json::json;
 use session_model::{Filter, Host, Timestamp};
 
-use crate::entry::{call, prompt, result, system, text, with};
+use crate::entry::{call, prompt, result, text, with};
 use crate::{analysed, buckets, seconds, with_analysis};
 
 /// Four turns of 1.5 s, each followed by 10 s of the person's.
@@ -52,7 +52,7 @@ fn a_phase_lasts_until_the_next_match_of_any_phase() {
         analysis.rows(&Grouping::Phase)
     })
     .unwrap();
-    let phase = |name: Option<&str>| RowKey::Phase { phase: name.map(String::from) };
+    let phase = |name: Option<&str>| RowKey::Named { by: "phase", name: name.map(String::from) };
     let found: Vec<_> =
         rows.into_iter().map(|row| (row.key, row.figures.times.total().0)).collect();
     assert_eq!(
@@ -96,23 +96,6 @@ fn time_is_cut_at_the_local_hour() {
 }
 
 #[test]
-fn a_gap_says_what_came_before_it_and_what_ended_it() {
-    let mut session = Session::new(Host::Claude, "s");
-    session
-        .prompt("Go")
-        .call(Call::read("a"))
-        .answer(Answer::saying("Done").after(17_000).tokens([1, 900, 995]));
-    let gaps = with_analysis(&[session.text()], |analysis| analysis.gaps(5));
-    let gap = &gaps[0];
-    assert_eq!((gaps.len(), gap.length.0, gap.idle.0, gap.location.line), (2, 17_000, 17_000, 5));
-    assert_eq!((gap.after.tool.as_deref(), gap.after.line), (Some("Read"), 4));
-    assert_eq!(
-        [gap.output_tokens.unwrap().0, gap.cache_read_tokens.unwrap().0, gap.streaming.unwrap().0],
-        [995, 900, 500]
-    );
-}
-
-#[test]
 fn a_tool_has_a_duration_only_where_the_log_can_give_one() {
     let log = lines([
         prompt(0, "Go"),
@@ -125,30 +108,12 @@ fn a_tool_has_a_duration_only_where_the_log_can_give_one() {
         result(71, "Read"),
         result(72, "Grep"),
     ]);
-    let tools = with_analysis(&[&log], |analysis| analysis.tools());
+    let tools = with_analysis(&[&log], |analysis| analysis.durations().0);
     let found: Vec<_> = tools
         .iter()
-        .map(|tool| (tool.name.as_str(), tool.durations.p50.map(|p50| p50.0)))
+        .map(|tool| (tool.name.as_str(), tool.durations.percentiles.p50.map(|p50| p50.0)))
         .collect();
     assert_eq!(found, [("Bash", Some(7000)), ("Edit", None), ("Grep", None), ("Read", None)]);
-}
-
-#[test]
-fn a_gap_runs_through_retries_and_may_never_be_answered() {
-    let error = |second| system(second, "api_error", serde_json::json!({"retryInMs": 2000}));
-    let log = lines([
-        prompt(0, "Go"),
-        error(100),
-        text(107, "m"),
-        prompt(200, "More"),
-        prompt(500, "[Request interrupted by user]"),
-        prompt(600, "Again"),
-        error(610),
-        error(620),
-    ]);
-    let gaps = with_analysis(&[&log], |analysis| analysis.gaps(9));
-    let found: Vec<_> = gaps.iter().map(|gap| (gap.length.0, gap.idle.0, gap.answered)).collect();
-    assert_eq!(found, [(300_000, 0, false), (107_000, 102_000, true), (20_000, 20_000, false)]);
 }
 
 #[test]
@@ -179,4 +144,52 @@ fn start_up_before_the_first_prompt_is_no_time_and_has_no_row() {
 fn an_answer_to_the_hosts_own_opening_text_is_timed_from_it() {
     let opening = with(prompt(1, "Carry on."), json!({"isMeta": true}));
     assert_eq!(seconds([opening, text(7, "m")]), [0, 0, 0, 6, 0]);
+}
+
+/// Each row's name, with its own and its person's seconds.
+fn named(logs: &[&str], grouping: &Grouping) -> Vec<(String, u64, u64)> {
+    let rows = with_analysis(logs, |analysis| analysis.rows(grouping));
+    let row = |Row { key, figures, .. }| match key {
+        RowKey::Named { name: Some(name), .. } => {
+            (name, figures.times.total().0 / 1000, figures.times.human.0 / 1000)
+        }
+        other => (format!("{other:?}"), 0, 0),
+    };
+    rows.into_iter().map(row).collect()
+}
+
+#[test]
+fn time_is_cut_at_local_midnight_and_days_of_mere_waiting_get_no_row() {
+    const DAY: i64 = 86_400;
+    // The log begins ten seconds before Monday, 1 June.
+    let zone = TimeZone::fixed(Offset::from_seconds(-36_010).unwrap());
+    let log = lines([
+        prompt(0, "Go"),
+        text(30, "m"),
+        prompt(3 * DAY + 15, "More"),
+        text(3 * DAY + 20, "n"),
+    ]);
+    let by = |period| named(&[&log], &Grouping::Period(period, zone.clone()));
+    let row = |name: &str, own, human: i64| (name.to_owned(), own, human as u64);
+
+    let days =
+        [row("2026-05-31", 10, 0), row("2026-06-01", 20, 3 * DAY - 20), row("2026-06-04", 5, 5)];
+    assert_eq!(by(Period::Day), days);
+    assert_eq!(by(Period::Week), [row("2026-05-25", 10, 0), row("2026-06-01", 25, 3 * DAY - 15)]);
+    assert_eq!(by(Period::Month), [row("2026-05", 10, 0), row("2026-06", 25, 3 * DAY - 15)]);
+}
+
+#[test]
+fn rows_by_host_and_version_add_their_sessions_up() {
+    let log = |id: &str, version, seconds| {
+        let fields = json!({"sessionId": id, "version": version});
+        lines([prompt(0, id), text(seconds, id)].map(|entry| with(entry, fields.clone())))
+    };
+    let logs = [log("a", "2.0.1", 1), log("b", "2.0.1", 2), log("c", "2.1.0", 4)];
+    let logs = logs.each_ref().map(String::as_str);
+    assert_eq!(named(&logs, &Grouping::Host), [("claude".into(), 7, 0)]);
+    assert_eq!(
+        named(&logs, &Grouping::Version),
+        [("claude 2.0.1".into(), 3, 0), ("claude 2.1.0".into(), 4, 0)]
+    );
 }

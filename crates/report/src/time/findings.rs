@@ -1,50 +1,50 @@
-use active_time::{Figures, Guesses};
+//! The sentences that the report opens with.
+
+use active_time::{ModelTime, RecurringWait, Times};
 use session_model::{Host, Millis};
 
-use super::Breakdown;
+use super::{Breakdown, durations, gaps, guesses};
 use crate::text::{counted, listed};
-use crate::{Cell, Document};
+use crate::{Cell, Document, Evidence, Statement};
+
+/// A smaller share of the total is left to the tables.
+const WORTH_A_SENTENCE: f64 = 0.01;
+
+/// The command with the most time is named from this share of the total on.
+const NOTABLE_COMMAND: f64 = 0.05;
 
 pub(super) fn add(breakdown: &Breakdown, document: &mut Document) {
-    let total = &breakdown.total;
-    let times = total.times;
-    let part =
-        |time: Millis| format!("{} ({})", Cell::from(time), Cell::share(time.0, times.total().0));
-    let at_least = if times.unsplit > Millis::ZERO { "at least " } else { "" };
-    let idle = match times.idle {
-        Millis::ZERO => String::new(),
-        idle => format!(" {} was waiting for a first token.", part(idle)),
-    };
-    document.finding(format!(
-        "The agent took {}, and was active for {at_least}{}: {} generating and {} in tools.{idle}",
-        Cell::from(times.total()),
-        part(times.active()),
-        Cell::from(times.generation),
-        Cell::from(times.tool),
-    ));
-    if times.unsplit > Millis::ZERO {
-        document.finding(format!(
-            "{} is unsplit: {}",
-            part(times.unsplit),
-            unsplit(total, breakdown.whole_answer_host)
-        ));
+    let (times, guesses) = (breakdown.total.times, breakdown.total.guesses);
+    document.finding(headline(&times));
+    if times.model() > Millis::ZERO {
+        document.finding(model_time(&breakdown.model_time, breakdown.whole_answer_host));
     }
     if times.human > Millis::ZERO {
-        document.finding(format!(
-            "Another {} was a person's, and is not in the total.{}",
-            Cell::from(times.human),
-            guesses(total.guesses),
-        ));
+        document.finding(person(breakdown));
     }
-    if total.guesses.stalls > Millis::ZERO {
-        let stalls = Cell::from(total.guesses.stalls);
-        document.finding(format!(
-            "Answers stalled for {stalls}, in silences of over 2 minutes. That is unsplit."
-        ));
+    for waits in &breakdown.recurring_waits {
+        document.finding(recurring(waits));
     }
+    if guesses.stalls > Millis::ZERO {
+        let evidence = Evidence::new("--gaps 20", gaps::HEADING).rows([gaps::STALL]);
+        document.finding(evidence.after(format!(
+            "Answers stalled for {} in all. A stall is a silence of over 2 minutes in the middle of \
+             an answer.",
+            Cell::from(guesses.stalls),
+        )));
+    }
+    if let Some(statement) = slowest_command(breakdown) {
+        document.finding(statement);
+    }
+
     if let [first, ..] = &breakdown.untimed_files[..] {
-        let logs = counted(breakdown.untimed_files.len(), "log");
-        document.warning(format!("Left out for having no times: {logs}, such as {first}."));
+        document.warning(match breakdown.untimed_files.len() {
+            1 => format!("One log has no times, and is left out: {first}."),
+            count => format!(
+                "{} have no times, and are left out. One is {first}.",
+                counted(count, "log")
+            ),
+        });
     }
     if !breakdown.unopened_phases.is_empty() {
         document.warning(format!(
@@ -55,39 +55,112 @@ pub(super) fn add(breakdown: &Breakdown, document: &mut Document) {
     crate::intake::warn(&breakdown.intake, document);
 }
 
-fn unsplit(total: &Figures, whole_answer_host: Option<Host>) -> String {
-    let times = total.times;
-    let bounds = format!(
-        "True active time is between {} and {}.",
-        Cell::from(times.active()),
-        Cell::from(times.active() + times.unsplit),
-    );
-    if let Some(host) = whole_answer_host.filter(|_| times.generation == Millis::ZERO) {
-        return format!(
-            "{host}'s logs stamp only the end of each answer, so active time \
-             is tool time alone and all the model's time is here. {bounds}"
-        );
+fn headline(times: &Times) -> String {
+    let total = times.total();
+    let part = |time: Millis| format!("{} ({})", Cell::from(time), Cell::share(time.0, total.0));
+    let is_worth_telling = |time: Millis| time.share_of(total) >= Some(WORTH_A_SENTENCE);
+    let mut sentences = vec![format!("The agent took {}.", Cell::from(total))];
+    if times.model() > Millis::ZERO {
+        sentences.push(format!("The model took {} of that.", part(times.model())));
     }
-    let known = match total.requests_split {
-        0 => "no request".to_owned(),
-        split => format!("{} of requests", Cell::share(split, total.requests)),
-    };
-    format!(
-        "the logs cannot tell waiting from generating there. They give the first token of {known}. {bounds}"
-    )
+    if times.tool > Millis::ZERO {
+        sentences.push(format!("Tools took {}.", part(times.tool)));
+    }
+    if is_worth_telling(times.subagents()) {
+        sentences.push(format!("Subagent work that has no log took {}.", part(times.subagents())));
+    }
+    if is_worth_telling(times.other()) {
+        sentences.push(format!(
+            "{} went to other things, such as compactions, background work or calls with no \
+             logged time.",
+            part(times.other())
+        ));
+    }
+    sentences.join(" ")
 }
 
-fn guesses(guesses: Guesses) -> String {
-    let named = [
-        (guesses.held_edits, "edits held for permission"),
-        (guesses.overdue_shells, "shell calls that outlasted their timeout"),
-        (guesses.beyond_recorded, "calls that outlasted their recorded duration"),
-        (guesses.turn_excess, "turns that outlasted their recorded duration"),
-        (guesses.away, "long silences"),
+fn model_time(time: &ModelTime, whole_answer_host: Option<Host>) -> String {
+    let measured = [
+        (time.measured_generation, "generating output"),
+        (time.measured_wait, "waiting for an answer to begin"),
     ];
-    let made = named.iter().filter(|(time, _)| *time > Millis::ZERO);
-    match listed(made.map(|(time, what)| format!("{} from {what}", Cell::from(*time)))) {
-        list if list.is_empty() => list,
-        list => format!(" Of that, guesses moved {list}."),
+    let measured = measured.iter().filter(|(time, _)| *time > Millis::ZERO);
+    let measured = listed(measured.map(|(time, what)| format!("{} to {what}", Cell::from(*time))));
+    let estimated = time.estimated_generation.zip(time.estimated_wait);
+    let unsplit = time.undivided + estimated.map_or(Millis::ZERO, |(a, b)| a + b);
+
+    let mut sentences = Vec::new();
+    if !measured.is_empty() {
+        sentences
+            .push(format!("Of the model's time, {}.", measured.replacen(" to ", " went to ", 1)));
     }
+    if unsplit > Millis::ZERO {
+        let rest = match measured.is_empty() {
+            true => "the model's time".to_owned(),
+            false => format!("the other {}", Cell::from(unsplit)),
+        };
+        sentences
+            .push(format!("The logs do not say how much of {rest} was generating or waiting."));
+        sentences.extend(
+            whole_answer_host.map(|host| format!("{host} logs only the end of each answer.")),
+        );
+    }
+    if let Some((generation, wait)) = estimated {
+        sentences.push(format!(
+            "An estimate from token counts gives {} of it to generating and {} to waiting.",
+            Cell::from(generation),
+            Cell::from(wait),
+        ));
+        if time.undivided.share_of(unsplit) >= Some(WORTH_A_SENTENCE) {
+            sentences
+                .push(format!("The remaining {} has no estimate.", Cell::from(time.undivided)));
+        }
+    }
+    sentences.join(" ")
+}
+
+fn person(breakdown: &Breakdown) -> Statement {
+    let (human, guessed) = (breakdown.total.times.human, breakdown.total.guesses.human());
+    let text = format!(
+        "The agent also waited {} for a person. That is not in its total.",
+        Cell::from(human)
+    );
+    if guessed == Millis::ZERO {
+        return text.into();
+    }
+    let part = if guessed == human { "All".to_owned() } else { Cell::from(guessed).to_string() };
+    let text = format!("{text} {part} of this wait is a guess");
+    match breakdown.is_for_page {
+        true => Evidence::new("", guesses::HEADING).after(format!("{text}.")),
+        false => format!("{text}, explained at the end.").into(),
+    }
+}
+
+fn recurring(waits: &RecurringWait) -> Statement {
+    let [shortest, longest] = [waits.shortest, waits.longest].map(|it| Cell::from(it).to_string());
+    let length = if shortest == longest { shortest } else { format!("{shortest} to {longest}") };
+    let lengths = waits.examples.iter().map(|gap| Cell::from(gap.length).to_string());
+    Evidence::new(format!("--gaps {}", waits.gaps_as_long), gaps::HEADING).rows(lengths).after(format!(
+        "{} for the model in {} each lasted {length}. So many of one length suggest a time-out and \
+         a retry. Together they took {}.",
+        counted(waits.count, "wait"),
+        waits.host,
+        Cell::from(waits.sum),
+    ))
+}
+
+fn slowest_command(breakdown: &Breakdown) -> Option<Statement> {
+    let [command, _, ..] = &breakdown.commands[..] else { return None };
+    let is_notable =
+        |sum: &Millis| sum.share_of(breakdown.total.times.total()) >= Some(NOTABLE_COMMAND);
+    let text = format!(
+        "The command with the most time is {}: {} in {}.",
+        command.name,
+        Cell::from(command.durations.sum.filter(is_notable)?),
+        counted(command.durations.timed_calls, "timed run"),
+    );
+    Some(match breakdown.is_for_page {
+        true => Evidence::new("", durations::COMMANDS).rows([&command.name]).after(text),
+        false => text.into(),
+    })
 }

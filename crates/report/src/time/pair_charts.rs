@@ -12,6 +12,16 @@ pub(super) fn names(measure: Measure) -> (&'static str, &'static str) {
     }
 }
 
+pub(super) fn meaning(measure: Measure) -> Option<&'static str> {
+    match measure {
+        Measure::Total => Some("Total time leaves out waits for a person."),
+        Measure::Active => {
+            Some("Active time is the time in tools and the time known to be generation.")
+        }
+        Measure::Value => None,
+    }
+}
+
 pub(super) fn ranges(chart: &RangeChart) -> Chart {
     let points = chart.pairs.iter().map(|pair| ControlPoint {
         label: pair.scenario.clone(),
@@ -28,11 +38,12 @@ pub(super) fn ranges(chart: &RangeChart) -> Chart {
         moving_range_limit: chart.moving_range_limit_ms,
     };
     let (name, words) = names(chart.measure);
-    let caption = "The distance between each scenario's two runs, in run order. The limit is the mean \
-                   range plus 2.66 mean moving ranges; a pair above it is one to read.";
+    let caption = "A range is the distance between a scenario's two runs. Pairs above the mean are \
+                   wide. Pairs above the limit are marked, and worth reading. A moving range is the \
+                   distance from one range to the next.";
     Chart::new(
         format!("{name}-range"),
-        format!("Pair range of {words}"),
+        format!("Ranges of {words}"),
         caption,
         Plot::Control(control),
     )

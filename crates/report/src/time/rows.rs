@@ -2,158 +2,181 @@
 
 use std::cmp::Reverse;
 
-use active_time::{Figures, Row, RowKey};
+use active_time::{Grouping, Row, RowKey, SessionTimeline};
 use jiff::tz::TimeZone;
 
-use super::{Breakdown, charts, minute};
-use crate::Priority::{DataOnly, High, Low};
-use crate::text::{counted, short_id, shorten};
+use super::figures::{self, DATA, Figure, LAST_DATA, cells, columns};
+use super::{Breakdown, Layout, charts, minute};
+use crate::Priority::High;
+use crate::text::{short_id, shorten, shorten_name};
 use crate::{Cell, Column, Document, Table};
 
 const ROWS_SHOWN: usize = 30;
+const BARS_DRAWN: usize = 15;
 const QUOTE_WIDTH: usize = 40;
+const PROJECT_WIDTH: usize = 20;
+
+/// The ids of the sessions among `rows`, the longest first.
+pub(super) fn longest_sessions(rows: &[Row]) -> impl Iterator<Item = &str> {
+    let ranked = longest_first(rows.iter().filter(|row| !row.nested && is_session(row)));
+    ranked.into_iter().map(|row| row.key.session())
+}
+
+fn is_session(row: &Row) -> bool {
+    matches!(row.key, RowKey::Session { .. })
+}
+
+fn longest_first<'r>(rows: impl Iterator<Item = &'r Row>) -> Vec<&'r Row> {
+    let mut rows = Vec::from_iter(rows);
+    rows.sort_by_key(|row| (row.nested, Reverse(row.figures.times.total())));
+    rows
+}
 
 pub(super) fn add(breakdown: &Breakdown, zone: &TimeZone, document: &mut Document) {
-    let mut shown: Vec<_> = breakdown.rows.iter().collect();
-    let left_out = shown.len().saturating_sub(ROWS_SHOWN);
-    if left_out > 0 {
-        shown.sort_by_key(|row| (row.nested, Reverse(row.figures.times.total())));
-        shown.truncate(ROWS_SHOWN);
-    }
-    let mut sessions = shown.iter().map(|row| row.key.session());
-    let first = sessions.next();
-    let one_session = sessions.all(|session| Some(session) == first);
-    let labels: Vec<_> = shown.iter().map(|row| label(row, one_session, zone)).collect();
+    let Breakdown { rows, total, by, layout, .. } = breakdown;
+    let is_ranked = *layout == Layout::Ranked && rows.len() > ROWS_SHOWN;
+    let shown = match is_ranked {
+        // Apart from their parents, the rows of subagents would only mislead.
+        true => {
+            longest_first(rows.iter().filter(|row| !row.nested || row.key.session().is_empty()))
+        }
+        false => Vec::from_iter(rows),
+    };
+    let one_session = rows.windows(2).all(|pair| pair[0].key.session() == pair[1].key.session());
+    let label = |row: &Row| label(row, one_session);
+    let figures = figures::shown(total);
 
-    let mut table =
-        Table::new([Column::new(breakdown.by).essential()].into_iter().chain(columns()));
-    for (row, label) in shown.iter().zip(&labels) {
-        table.row([label.as_str().into()].into_iter().chain(cells(&row.figures)));
+    let about = [Column::new("host").priority(High), Column::new("project"), Column::new("began")];
+    let about = Vec::from_iter(about.into_iter().filter(|_| rows.iter().any(is_session)));
+    let names = [Column::new(*by).essential()].into_iter().chain(about.iter().cloned());
+    let mut table = Table::new(names.chain(columns(&figures)));
+    for row in &shown {
+        let names = [label(row).into()].into_iter().chain(about_session(row, zone));
+        table.row(names.chain(cells(&figures, &row.figures)));
+        let mut opened = breakdown.opened.iter().filter(|_| !row.nested);
+        if let Some((_, timeline)) = opened.find(|(id, _)| id == row.key.session()) {
+            table.opening_to(session(row, timeline, rows, &figures, zone));
+        }
     }
-    if breakdown.rows.len() > 1 {
-        table.total(["all".into()].into_iter().chain(cells(&breakdown.total)));
+    if shown.len() > 1 {
+        let names = ["all".into()].into_iter().chain(about.iter().map(|_| "".into()));
+        table.total(names.chain(cells(&figures, total)));
     }
-    document.table(table).data_table(data(&breakdown.rows));
-    if left_out > 0 {
-        document.note(format!(
-            "These are the longest; CSV and JSON have the {}.",
-            counted(left_out, "other row")
-        ));
+    if is_ranked {
+        table.cap(ROWS_SHOWN);
+    }
+    document.heading(format!("By {by}")).table(table).data_table(data(rows));
+    if is_ranked {
+        document.note("The longest come first.");
+    }
+    if !breakdown.opened.is_empty() {
+        document.note(
+            match shown.iter().filter(|row| !row.nested).count() > breakdown.opened.len() {
+                true => format!(
+                    "Each of the {} longest sessions opens to its timeline.",
+                    breakdown.opened.len()
+                ),
+                false => "Each session opens to its timeline.".to_owned(),
+            },
+        );
     }
     if shown.iter().any(|row| row.nested) {
         document
-            .note("↳ marks subagents. Their parents' rows hold the time spent waiting for them.");
+            .note("↳ marks a subagent. The time spent waiting for it is in its parent's row too.");
     }
-    document
-        .chart(charts::stacked(labels.into_iter().zip(shown.iter().map(|row| row.figures.times))));
+
+    let bar = |row: &&Row| (label(row), row.figures.times);
+    document.chart(match layout {
+        Layout::InTime => charts::in_time(by, shown.iter().map(bar)),
+        _ => charts::ranked(by, longest_first(shown.into_iter()).iter().take(BARS_DRAWN).map(bar)),
+    });
 }
 
 pub(super) fn add_arms(Breakdown { arms, total, .. }: &Breakdown, document: &mut Document) {
-    let mut table = Table::new([Column::new("arm").essential()].into_iter().chain(columns()));
-    for row in arms {
-        table.row([Cell::text(&row.arm)].into_iter().chain(cells(&row.figures)));
-    }
-    document.data_table(table.clone());
-    table.total(["all".into()].into_iter().chain(cells(total)));
+    let table = |figures: &[Figure]| {
+        let mut table =
+            Table::new([Column::new("arm").essential()].into_iter().chain(columns(figures)));
+        for row in arms {
+            table.row([Cell::text(&row.arm)].into_iter().chain(cells(figures, &row.figures)));
+        }
+        table.total(["all".into()].into_iter().chain(cells(figures, total)));
+        table
+    };
     let bars = arms.iter().map(|row| (row.arm.clone(), row.figures.times));
-    document.table(table).chart(charts::stacked(bars));
+    document
+        .heading("By arm")
+        .table(table(&figures::shown(total)))
+        .chart(charts::ranked("arm", bars));
+    document.data_table(table(&Vec::from_iter(DATA.into_iter().chain(LAST_DATA))));
 }
 
-fn label(row: &Row, one_session: bool, zone: &TimeZone) -> String {
+/// What a session's row opens to.
+fn session(
+    row: &Row,
+    timeline: &SessionTimeline,
+    rows: &[Row],
+    figures: &[Figure],
+    zone: &TimeZone,
+) -> Document {
+    let mut subagents = Table::new([Column::new("subagent")].into_iter().chain(columns(figures)));
+    for own in rows.iter().filter(|own| own.nested && own.key.session() == row.key.session()) {
+        subagents.row([label(own, true).into()].into_iter().chain(cells(figures, &own.figures)));
+    }
+    let mut part = Document::default();
+    part.chart(charts::timeline(timeline, zone)).table(subagents);
+    if let RowKey::Session { path, .. } = &row.key {
+        part.verbatim(path);
+    }
+    part
+}
+
+/// A session's host, the name of its project's folder, and its start. Other rows have none.
+fn about_session(row: &Row, zone: &TimeZone) -> Vec<Cell> {
+    let RowKey::Session { host, project, .. } = &row.key else { return Vec::new() };
+    let folder = project.as_deref().map(|path| {
+        let name = path.rsplit(['/', '\\']).find(|name| !name.is_empty());
+        shorten_name(name.unwrap_or(path), PROJECT_WIDTH)
+    });
+    vec![host.id().into(), folder.into(), row.figures.start.map(|at| minute(at, zone)).into()]
+}
+
+fn label(row: &Row, one_session: bool) -> String {
     let name = match &row.key {
-        RowKey::Session { subagent: Some(agent), .. } => format!("agent {}", short_id(agent)),
-        RowKey::Session { session, .. } => {
-            let start = row.figures.start.map(|start| minute(start, zone)).unwrap_or_default();
-            format!("{} {start}", short_id(session))
+        RowKey::Session { subagent: Some(agent), .. } if !row.nested => {
+            format!("agent {}", short_id(agent))
+        }
+        RowKey::Session { session, subagent, .. } => {
+            let id = Some(subagent.as_ref().unwrap_or(session)).filter(|id| !id.is_empty());
+            id.map_or("no id", |id| short_id(id)).to_owned()
         }
         RowKey::Prompt { session, subagent, prompt, text, .. } => {
             let owner = subagent.as_deref().or((!one_session).then_some(session)).map(short_id);
             let (number, text) =
                 (format!("#{prompt}"), text.as_deref().map(|text| shorten(text, QUOTE_WIDTH)));
-            [owner, Some(&number), text.as_deref()]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join(" ")
+            Vec::from_iter([owner, Some(&number), text.as_deref()].into_iter().flatten()).join(" ")
         }
-        RowKey::Model { model } => model.as_deref().unwrap_or("not logged").to_owned(),
         RowKey::Hour { hour } => format!("{hour:02}:00"),
-        RowKey::Phase { phase } => phase.as_deref().unwrap_or("before any phase").to_owned(),
+        RowKey::Named { name: Some(name), .. } => name.clone(),
+        RowKey::Named { by, .. } if *by == Grouping::Phase.id() => "before any phase".to_owned(),
+        RowKey::Named { .. } => "not logged".to_owned(),
     };
     if row.nested { format!("↳ {name}") } else { name }
-}
-
-fn columns() -> [Column; 14] {
-    let time = |heading: &str, definition| {
-        Column::new(heading).key(format!("{heading}_ms")).define(definition)
-    };
-    [
-        time("total", "All but the person's time: generation, tool, idle and unsplit.").essential(),
-        time("active", "Generation and tool. True active time may be higher by up to unsplit.")
-            .essential(),
-        time("generation", "The model was provably streaming."),
-        time(
-            "tool",
-            "A tool was running and the model was not streaming. Parallel calls count once.",
-        ),
-        time("idle", "Provably waiting for a first token, retries included.").priority(High),
-        time("unsplit", "Waiting or generating: the log cannot tell.").priority(High),
-        time(
-            "human",
-            "Waiting for a person: between turns, for answers and permission, and long silences.",
-        )
-        .priority(High),
-        Column::new("requests").define("Requests that the model answered.").priority(Low),
-        Column::new("calls").define("Tool calls that the model issued.").priority(Low),
-        Column::new("output tokens").define("Thinking included.").priority(Low),
-        Column::new("cache read")
-            .define("Input tokens read from the prompt cache.")
-            .key("cache_read_tokens")
-            .priority(Low),
-        time("silence", "The longest stretch inside a turn with nothing logged.")
-            .key("longest_silence_ms")
-            .priority(Low),
-        Column::new("input tokens").priority(DataOnly),
-        Column::new("cache write tokens").priority(DataOnly),
-    ]
-}
-
-fn cells(figures: &Figures) -> [Cell; 14] {
-    let (times, tokens) = (figures.times, figures.tokens);
-    [
-        times.total().into(),
-        times.active().into(),
-        times.generation.into(),
-        times.tool.into(),
-        times.idle.into(),
-        times.unsplit.into(),
-        times.human.into(),
-        figures.requests.into(),
-        figures.calls().into(),
-        tokens.output().into(),
-        tokens.cache_read().into(),
-        figures.longest_silence.into(),
-        tokens.input().into(),
-        tokens.cache_write().into(),
-    ]
 }
 
 /// Every row, with all that names it.
 fn data(rows: &[Row]) -> Table {
     let names = rows.first().map(|row| key_cells(&row.key)).unwrap_or_default();
     let names = names.iter().map(|(name, _)| *name).chain(["nested", "start", "end"]);
+    let headings = names.map(Column::new).chain(columns(&DATA));
     let mut table =
-        Table::new(names.map(Column::new).chain(columns()).chain([Column::new("calls by tool")]));
+        Table::new(headings.chain([Column::new("calls by tool")]).chain(columns(&LAST_DATA)));
     for Row { key, nested, figures } in rows {
         let calls: Vec<_> =
             figures.calls_by_tool.iter().map(|(tool, calls)| format!("{tool}={calls}")).collect();
         let span = [figures.start, figures.end].map(|at| at.map(Cell::text).into());
-        let names = key_cells(key)
-            .into_iter()
-            .map(|(_, cell)| cell)
-            .chain([Cell::text(nested)])
-            .chain(span);
-        table.row(names.chain(cells(figures)).chain([calls.join(" ").into()]));
+        let names = key_cells(key).into_iter().map(|(_, cell)| cell);
+        let row = names.chain([Cell::text(nested)]).chain(span).chain(cells(&DATA, figures));
+        table.row(row.chain([calls.join(" ").into()]).chain(cells(&LAST_DATA, figures)));
     }
     table
 }
@@ -175,8 +198,7 @@ fn key_cells(key: &RowKey) -> Vec<(&'static str, Cell)> {
             ("line", line.map(u64::from).into()),
             ("text", text.into()),
         ],
-        RowKey::Model { model } => vec![("model", model.into())],
         RowKey::Hour { hour } => vec![("hour", u64::from(hour).into())],
-        RowKey::Phase { phase } => vec![("phase", phase.into())],
+        RowKey::Named { by, name } => vec![(by, name.into())],
     }
 }
