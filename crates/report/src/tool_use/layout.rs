@@ -1,5 +1,7 @@
 //! What the plain and the grouped report show, and in what order.
 
+use std::cmp::Reverse;
+
 use ::bill::Bill;
 use confusion::Summary;
 use session_model::{Grouping, Intake, Tokens};
@@ -117,48 +119,55 @@ impl<'a> Layout<'a> {
             document.finding(finding);
         }
         self.warn(&mut document);
-
         let groups = groups::in_order(groups, by);
-        let tools = |group: &Group| self.tools(&group.summary, &group.bill);
-        let inside = |at: usize| {
-            let mut part = Document::default();
-            // Of periods, the latest open.
-            let place = if by.is_in_time() { groups.len() - 1 - at } else { at };
-            if place < GROUPS_OPENING && !by.is_of_calls() {
-                part.table(tools(groups[at]));
-            }
-            part
-        };
         document
             .heading(format!("By {kind}"))
-            .chart(spending::by_part(self.bill, kind, by, &groups));
-        document
-            .table(self.capped(groups::table(kind, by, &groups, self.detail, inside), [30, 200]));
-
-        let mut each = Document::default();
+            .off_page(self.groups_as_text(kind, by, &groups))
+            .page_only(self.groups_on_page(kind, by, groups));
         if by.is_of_calls() {
             document.note(format!("A {kind}'s cost is that of its calls' arguments and results."));
-        } else if groups.len() <= GROUPS_DETAILED {
-            for &group in &groups {
-                let name = group.name.clone().unwrap_or_else(|| group.label(kind, by));
-                each.heading(name).table(tools(group));
-            }
-        } else {
-            each.note(format!("CSV and JSON have each {kind}'s tools."));
-        }
-        document.off_page(each);
-        if by.is_in_time() {
-            let periods = groups.iter().map(|group| (&group.name, &group.summary));
-            document.page_only({
-                let mut part = Document::default();
-                part.heading(sections::TOOL_USE).chart(charts::trend(by, periods));
-                part
-            });
         }
         if self.detail == Detail::Full {
             self.note_counts(&mut document);
         }
         self.close(document)
+    }
+
+    fn groups_as_text(&self, kind: &str, by: &Grouping, groups: &[&Group]) -> Document {
+        let mut part = Document::default();
+        let table = groups::table(kind, by, groups, self.detail, |_| Document::default());
+        part.table(self.capped(table, [30, 200]));
+        if by.is_of_calls() {
+            return part;
+        }
+        if groups.len() > GROUPS_DETAILED {
+            part.note(format!("CSV and JSON have each {kind}'s tools."));
+            return part;
+        }
+        for group in groups {
+            let name = group.name.clone().unwrap_or_else(|| group.label(kind, by));
+            part.heading(name).table(self.tools(&group.summary, &group.bill));
+        }
+        part
+    }
+
+    fn groups_on_page(&self, kind: &str, by: &Grouping, mut groups: Vec<&Group>) -> Document {
+        let mut part = Document::default();
+        part.chart(spending::by_part(self.bill, kind, by, &groups));
+        if by.is_in_time() {
+            part.chart(charts::trend(by, groups.iter().map(|it| (&it.name, &it.summary))));
+            // The page folds the last rows away, so the latest come first.
+            groups.sort_by_key(|group| Reverse(&group.name));
+        }
+        let inside = |at: usize| {
+            let mut tools = Document::default();
+            if at < GROUPS_OPENING && !by.is_of_calls() {
+                tools.table(self.tools(&groups[at].summary, &groups[at].bill));
+            }
+            tools
+        };
+        part.table(groups::table(kind, by, &groups, self.detail, inside));
+        part
     }
 
     /// A `list`, which now says what it was drawn from.

@@ -109,8 +109,13 @@ impl<'a> Layout<'a> {
             let heading = plain(shown.column.page_heading()).split(' ').map(str::width).max();
             Setting { width: widest.max(heading.unwrap_or(0)), is_name, shown }
         });
-        let columns: Vec<_> = columns.collect();
-        Self { has_cards: columns.iter().any(|it| !it.is_name && it.width > WORDY_TEXT), columns }
+        let mut columns: Vec<_> = columns.collect();
+        let has_cards = columns.iter().any(|it| !it.is_name && it.width > WORDY_TEXT);
+        // Beside sentences, a long name gets no share of the spare width.
+        for name in columns.iter_mut().filter(|it| has_cards && it.is_name && it.is_long()) {
+            name.width = LEAST_FOR_LONG_TEXT;
+        }
+        Self { columns, has_cards }
     }
 
     fn style(&self) -> String {
@@ -144,7 +149,9 @@ impl<'a> Layout<'a> {
                 @let label = (self.has_cards && !it.is_name).then(|| plain(it.shown.column.page_heading()));
                 td class=[it.class(cell)] data-value=[sort_value(cell, &text)] data-label=[label] {
                     @if opens && it.is_name {
-                        button.open type="button" aria-expanded="false" { (plain(&text)) }
+                        button.open type="button" aria-expanded="false" { (breakable(&text)) }
+                    } @else if it.is_name {
+                        (breakable(&text))
                     } @else {
                         (plain(&text))
                     }
@@ -166,6 +173,17 @@ impl Setting<'_> {
             (true, false) => Some("text"),
             (false, true) => Some("name"),
             (false, false) => cell.is_faint().then_some("faint"),
+        }
+    }
+}
+
+/// A name that may wrap between its parts, if it is too long for a phone.
+fn breakable(name: &str) -> Markup {
+    const FITS_A_PHONE: usize = 14;
+    let name = plain(name);
+    html! {
+        @for part in name.split_inclusive(['_', '/']) {
+            (part) @if name.len() > FITS_A_PHONE && part.len() > 1 { wbr; }
         }
     }
 }

@@ -49,8 +49,8 @@ impl<'a> Sections<'a> {
 }
 
 pub(super) fn anchor(heading: &str) -> String {
-    let words: Vec<_> = heading.split(|c: char| !c.is_alphanumeric()).collect();
-    words.join("-").to_lowercase()
+    let words = heading.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_lowercase()
 }
 
 /// A sentence, in which no command-line flag breaks at its dashes.
