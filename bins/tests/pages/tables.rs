@@ -108,11 +108,17 @@ fn headings_and_names_stay_in_view() {
 #[test]
 #[ignore = "needs chromium"]
 fn on_a_phone_a_long_name_leaves_room_for_a_figure() {
-    let mut table = Table::new(["tool", "tokens"].map(Column::new));
-    table.row(["mcp__tracker__search_issues_and_pull_requests_by_label".into(), Cell::Count(1204)]);
+    let columns = ["tool", "server", "state", "tokens"];
+    let mut table = Table::new(columns.map(Column::new).map(Column::essential));
+    table.row([
+        "mcp__tracker__search_issues_and_pull_requests_by_label".into(),
+        "the issue tracker".into(),
+        "off by default".into(),
+        Cell::Count(1204),
+    ]);
     let (mut browser, _page) = open(Document::new("Sizes").table(table));
     browser.resize(390);
-    let fits = "document.querySelector('td:last-child').getBoundingClientRect().right < 390";
+    let fits = "document.querySelector('td:not(.text)').getBoundingClientRect().right < 390";
     assert_eq!(browser.evaluate(fits), true);
 }
 

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::words::Sections;
 use crate::table::{Row, ShownColumn};
 use crate::text::{counted, plain};
-use crate::{Cell, Table};
+use crate::{Cell, Priority, Table};
 
 /// The most rows that a page holds of one table.
 const MOST_ROWS: usize = 5000;
@@ -98,6 +98,15 @@ impl<'a> Layout<'a> {
         let leading = shown.iter().take(3).take_while(|column| column.textual);
         let name = leading.min_by_key(|column| std::cmp::Reverse(distinct(column)));
         let name = name.or(shown.first()).map(|column| column.index);
+        // Three columns of text would fill a phone, so the chief figure comes right after the name.
+        let is_chief =
+            |it: &ShownColumn<'_>| !it.textual && it.column.priority == Priority::Essential;
+        if shown.iter().take_while(|it| it.textual).count() >= 3
+            && name == Some(shown[0].index)
+            && let Some(chief) = shown.iter().position(is_chief)
+        {
+            shown[1..=chief].rotate_right(1);
+        }
         let opens = rows.iter().any(|row| !row.details.is_empty());
 
         let columns = shown.into_iter().map(|shown| {
