@@ -9,7 +9,7 @@ use session_model::{
 };
 
 use crate::payment::Amount;
-use crate::{Billing, Invoice, Miss, MissCause, PaidCall, PaidRequest, Spend};
+use crate::{Billing, Invoice, Miss, MissCause, PaidCall, PaidRequest, Spend, Usd};
 
 /// How many calls a session keeps, and how many misses a cause.
 const CALLS_KEPT: usize = 5;
@@ -29,7 +29,11 @@ pub struct Outline<'a> {
     pub commands: BTreeMap<(Host, &'a str, &'a str), (u64, Spend)>,
     /// The ten dearest cache misses of each cause, the dearest first.
     pub misses: BTreeMap<MissCause, Vec<Miss<'a>>>,
+    round_trips: RoundTrips,
 }
+
+/// By log, and then by row.
+type RoundTrips = HashMap<usize, Vec<Option<Usd>>>;
 
 /// One session of an [`Outline`], with its subagents. A log that names no session is one of its own.
 #[derive(Clone, Debug)]
@@ -64,6 +68,14 @@ struct Sums<'a> {
     periods: HashMap<(GroupKey<'a>, Host), Spend>,
     commands: HashMap<(Host, &'a str, &'a str), (u64, Spend)>,
     misses: BTreeMap<MissCause, Vec<Miss<'a>>>,
+    round_trips: RoundTrips,
+}
+
+impl Outline<'_> {
+    /// A call's share of the request that made it, less any miss; `None` if that has no price.
+    pub fn round_trip(&self, call: LocatedCall<'_>) -> Option<Usd> {
+        *self.round_trips.get(&call.file_index)?.get(call.id.index())?
+    }
 }
 
 impl Billing<'_> {
@@ -75,6 +87,7 @@ impl Billing<'_> {
         });
         let (mut outline, mut sessions) = (Outline::default(), BTreeMap::new());
         for sums in found {
+            outline.round_trips.extend(sums.round_trips);
             for (key, its) in sums.sessions {
                 let ours = sessions.entry(key);
                 ours.or_insert_with(|| SessionOutline::new(its.conversation)).merge(its);
@@ -108,9 +121,23 @@ impl<'a> Sums<'a> {
             self.session(request.conversation(), request.file_index).add_request(paid, miss);
             miss.into_iter().for_each(|miss| keep_miss(&mut self.misses, miss));
         }
+        self.add_round_trips(invoice);
         let history = invoice.0.history;
         for paid in invoice.calls().filter(|paid| history.has_tool(paid.call.file, &paid.call)) {
             self.add_call(paid);
+        }
+    }
+
+    fn add_round_trips(&mut self, invoice: &Invoice<'_, 'a>) {
+        // Zero dollars are known only where the models are free.
+        let is_priced = invoice.requests().all(PaidRequest::is_priced);
+        let mut costs = invoice.calls().map(|paid| paid.round_trip().usd);
+        for calls in
+            invoice.0.contexts.calls.chunk_by(|a, b| a.call.file_index == b.call.file_index)
+        {
+            let own = costs.by_ref().take(calls.len());
+            let own = own.map(|usd| (is_priced || usd > Usd::ZERO).then_some(usd));
+            self.round_trips.insert(calls[0].call.file_index, own.collect());
         }
     }
 
@@ -215,9 +242,9 @@ fn keep_miss<'a>(misses: &mut BTreeMap<MissCause, Vec<Miss<'a>>>, miss: Miss<'a>
 
 /// Adds `item` to `first` if it is among the `most` that come first by `key`.
 fn keep<T, K: Ord>(first: &mut Vec<T>, item: T, most: usize, key: impl Fn(&T) -> K) {
-    let at = first.partition_point(|it| key(it) < key(&item));
-    if at < most {
-        first.insert(at, item);
+    let own = key(&item);
+    if first.get(most - 1).is_none_or(|last| own < key(last)) {
+        first.insert(first.partition_point(|it| key(it) < own), item);
         first.truncate(most);
     }
 }

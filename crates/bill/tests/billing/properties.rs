@@ -154,6 +154,11 @@ proptest! {
                 dollars(bill.commands.iter().map(|it| it.figures.usd)),
             );
             assert_eq!(outline.sessions.iter().map(|it| it.requests).sum::<u64>(), bill.requests);
+            let (charges, calls) = (billing.charges(), || billing.history().calls());
+            assert_close(
+                dollars(calls().map(|call| outline.round_trip(call))),
+                dollars(calls().map(|call| charges.of_call(call).round_trip_usd)),
+            );
             assert!(outline.sessions.is_sorted_by(|a, b| a.spend >= b.spend));
             assert!(outline.sessions.iter().all(|it| it.dearest_calls.is_sorted_by(|a, b| a.1 >= b.1)));
         });

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use bill::{Charges, Usd};
+use bill::Usd;
 use confusion::{Cluster, ErrorKind, Excerpt, Host, ListedCall, Signal, ToolUse};
 use serde::Serialize;
 use session_model::LocatedCall;
@@ -29,12 +29,12 @@ pub(super) struct ListedCluster {
 /// The clusters of the errors that show `signal`: faults first, and then the dearest.
 pub(super) fn of(
     calls: &ToolUse<'_>,
-    charges: &Charges<'_>,
+    round_trip: impl Fn(LocatedCall<'_>) -> Option<Usd>,
     signal: Signal,
     excerpts: &[Vec<Excerpt>],
 ) -> Vec<ListedCluster> {
     let round_trips = |calls: &[LocatedCall<'_>]| {
-        calls.iter().filter_map(|&call| charges.of_call(call).round_trip_usd).reduce(|a, b| a + b)
+        calls.iter().filter_map(|&call| round_trip(call)).reduce(|a, b| a + b)
     };
     let list = |cluster: Cluster<'_>| {
         let example = *cluster.calls.first()?;

@@ -56,7 +56,7 @@ pub(super) fn of(
     });
     let clusters = match which {
         CallList::Showing(signal) if signal.is_about_errors() => {
-            Some(clusters::of(calls, charges, signal, excerpts))
+            Some(clusters::of(calls, |call| charges.of_call(call).round_trip_usd, signal, excerpts))
         }
         _ => None,
     };

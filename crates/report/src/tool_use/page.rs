@@ -48,19 +48,11 @@ impl Page {
             let groups = calls.grouped(&periods);
             charts::trend(&periods, groups.iter().map(|group| (&group.name, &group.summary)))
         };
+        let (confusion, outline) = rayon::join(confusion, || billing.outline(&periods));
         let quotes = !excerpts.is_empty();
-        let errors = || {
-            let clusters = clusters::of(calls, &billing.charges(), Signal::Errors, excerpts);
-            page_tables::errors(&clusters, quotes)
-        };
-        let ((confusion, errors), (outline, sessions)) = rayon::join(
-            || rayon::join(confusion, errors),
-            || {
-                let outline = billing.outline(&periods);
-                let sessions =
-                    Sessions { calls, billing, bill, zone, excerpts }.part(&outline.sessions);
-                (outline, sessions)
-            },
+        let (errors, sessions) = rayon::join(
+            || clusters::of(calls, |call| outline.round_trip(call), Signal::Errors, excerpts),
+            || Sessions { calls, billing, bill, zone, excerpts }.part(&outline.sessions),
         );
         let misses = outline.misses.iter().filter(|(cause, _)| **cause != MissCause::Small);
         Self {
@@ -69,7 +61,7 @@ impl Page {
             spending: spending::by_host(bill, &outline, &periods),
             sessions,
             misses: misses.map(|(&cause, its)| (cause, misses::dearest(its, zone))).collect(),
-            errors,
+            errors: page_tables::errors(&errors, quotes),
             confusion,
             files: quotes.then(|| page_tables::files(bill, billing.grouped(&Grouping::File))),
         }
