@@ -8,6 +8,7 @@ use active_time::{Analysis, Clock, Grouping, Scope, Settings};
 use bill::{BillFold, Billing, Prices};
 use confusion::{Rules, Scorer, ToolUse};
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
+use declaration_cost::{Ledger, LedgerFold};
 use report::export::{self, Format};
 use report::time::Breakdown;
 use report::tool_use::{self, View};
@@ -23,25 +24,26 @@ fn logs(criterion: &mut Criterion) {
     let (prices, filter) = (Prices::default(), Filter::default());
     for (name, folder) in benches::corpora(scratch.path()).expect("room for the logs") {
         let measure = || {
-            let (corpus, records) = read(&folder, || (Scorer::new(&rules), BillFold::default()));
-            (corpus, records.into_iter().unzip())
+            let folds = || ((Scorer::new(&rules), BillFold::default()), LedgerFold::default());
+            let (corpus, records) = read(&folder, folds);
+            let (measured, stays): (_, Vec<_>) = records.into_iter().unzip();
+            (corpus, measured, stays)
         };
-        let (corpus, (scores, sizes)) = measure();
+        let (corpus, (scores, sizes), _) = measure();
         let mut group = criterion.benchmark_group(name);
         group.throughput(Throughput::BytesDecimal(corpus.intake().size.0));
         group.sampling_mode(SamplingMode::Flat).sample_size(20);
 
         group.bench_function("parse", |bencher| bencher.iter(|| read(&folder, || ())));
         group.bench_function("bill", |bencher| bencher.iter(|| bill::of([&folder])));
+        group.bench_function("advice", |bencher| bencher.iter(|| advice::of([&folder])));
         group.bench_function("tool-cost", |bencher| {
             bencher.iter(|| {
-                let (corpus, (scores, sizes)) = measure();
+                let (corpus, (scores, sizes), stays) = measure();
                 let calls = ToolUse::new(&corpus, scores, &rules, &filter);
-                tool_use::Breakdown::new(
-                    &calls,
-                    &Billing::new(&corpus, sizes, &prices, &filter),
-                    &View::Plain,
-                )
+                let billing = Billing::new(&corpus, sizes, &prices, &filter);
+                let ledger = Ledger::new(&billing, &stays, None);
+                tool_use::Breakdown::new(&calls, &billing, Some(&ledger), &View::Plain)
             });
         });
         group.bench_function("active-time", |bencher| {

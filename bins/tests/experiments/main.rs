@@ -30,6 +30,7 @@ macro_rules! on_every_host {
     )*};
 }
 
+mod advice;
 mod arm_keys;
 mod arms;
 mod cap;
@@ -39,5 +40,6 @@ mod endings;
 mod from_git;
 mod lab;
 mod rehearsal;
+mod remedies;
 mod resume;
 mod secrets;

@@ -29,10 +29,12 @@ fn user() -> User {
 }
 
 #[test]
-fn the_report_leads_with_the_bill_and_fits_a_screen() {
+fn the_report_has_the_bill_and_the_advice_on_its_first_screen() {
     let report = text(User::new().tool_cost(&[&samples()]).env("COLUMNS", "100"));
     assert!(report.lines().nth(3).unwrap().starts_with("• The bill is"), "{report}");
-    assert!(report.lines().count() <= 55 && report.matches("list prices").count() == 1, "{report}");
+    let first_screen = Vec::from_iter(report.lines().take(35)).join("\n");
+    assert!(first_screen.contains("\n1. $") && first_screen.contains("--advice"), "{report}");
+    assert!(report.lines().count() <= 75 && report.matches("list prices").count() == 1, "{report}");
     assert!(text(&mut User::new().tool_cost(&[&samples(), "-v"])).contains("first touch"));
 }
 

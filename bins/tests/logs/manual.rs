@@ -9,8 +9,9 @@ use std::path::Path;
 
 use crate::{User, repository, text};
 
-const PAGES: [&str; 6] = [
+const PAGES: [&str; 7] = [
     "README.md",
+    "docs/advice.md",
     "docs/bill.md",
     "docs/tool-use.md",
     "docs/time.md",

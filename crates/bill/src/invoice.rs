@@ -1,5 +1,7 @@
 //! What each request and call of some related logs cost, without keeping it for all logs.
 
+use std::ops::AddAssign;
+
 use session_model::{LocatedCall, LocatedRequest, Millis, Tokens};
 
 use crate::billing::Account;
@@ -55,6 +57,13 @@ pub struct HourCache {
     pub spared: Usd,
     /// What its dearer writes would have added.
     pub added: Usd,
+}
+
+impl AddAssign for HourCache {
+    fn add_assign(&mut self, other: Self) {
+        self.spared += other.spared;
+        self.added += other.added;
+    }
 }
 
 impl<'a> Invoice<'_, 'a> {

@@ -135,8 +135,7 @@ impl ToolUse<'_> {
         excerpts: &[Vec<Excerpt>],
     ) -> ListedCall {
         let excerpt = Excerpt::of(call, excerpts);
-        let target =
-            score.pick.map(|(Pick::Recorded(id) | Pick::Inferred(id))| self.rules.target(id));
+        let target = score.pick.map(|pick| self.rules.target(pick.target()));
         ListedCall {
             location: call.file.location(call.origin.line),
             time: call.origin.at,

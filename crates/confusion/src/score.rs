@@ -27,6 +27,14 @@ pub enum Pick {
     Inferred(TargetId),
 }
 
+impl Pick {
+    /// The tool that was passed over.
+    pub fn target(self) -> TargetId {
+        let (Self::Recorded(target) | Self::Inferred(target)) = self;
+        target
+    }
+}
+
 /// The target of a wrong-tool rule; [`Rules::target`](crate::Rules::target) has its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TargetId(pub(crate) u8);

@@ -78,14 +78,15 @@ pub(crate) fn answer(session: &mut Session, answer: &Answer) {
         calls.push((call, id));
     }
     let [input, cached, output] = answer.tokens;
+    let (input, written) = session.split_input(input);
     for (index, block) in blocks.into_iter().enumerate() {
         let message = json!({
             "id": message, "type": "message", "role": "assistant", "model": session.model,
             "content": [block],
             "stop_reason": if calls.is_empty() { "end_turn" } else { "tool_use" },
             "usage": {
-                "input_tokens": input, "cache_creation_input_tokens": 0, "cache_read_input_tokens": cached,
-                "cache_creation": {"ephemeral_5m_input_tokens": 0, "ephemeral_1h_input_tokens": 0},
+                "input_tokens": input, "cache_creation_input_tokens": written, "cache_read_input_tokens": cached,
+                "cache_creation": {"ephemeral_5m_input_tokens": written, "ephemeral_1h_input_tokens": 0},
                 "output_tokens": output, "service_tier": "standard",
             },
         });

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::script::signature;
+use crate::script::{declaration, signature};
 use crate::{Answer, Session};
 
 fn line(session: &mut Session, kind: &str, payload: Value) {
@@ -11,6 +11,16 @@ pub(crate) fn header(session: &mut Session) {
     let meta =
         json!({"id": session.id, "cwd": session.cwd, "originator": "codex-tui", "source": "cli"});
     line(session, "session_meta", meta);
+}
+
+/// Only the models that call tools from scripts have them recorded.
+pub(crate) fn tools(session: &mut Session, names: &[&str]) {
+    let declare = |name: &&str| {
+        let (description, parameters) = declaration(name);
+        json!({"type": "function", "name": name, "description": description, "parameters": parameters})
+    };
+    let tools: Value = names.iter().map(declare).collect();
+    line(session, "response_item", json!({"type": "additional_tools", "tools": tools}));
 }
 
 pub(crate) fn prompt(session: &mut Session, text: &str) {
@@ -63,10 +73,14 @@ pub(crate) fn answer(session: &mut Session, answer: &Answer) {
             json!({"type": kind, "name": name, key: value, "call_id": id}),
         );
         let (seconds, code) = (call.takes as f64 / 1000.0, u8::from(call.failed));
-        let output = format!(
-            "Chunk ID: 0a1b2c\nWall time: {seconds:.4} seconds\nProcess exited with code {code}\nOutput:\n{}",
-            call.result,
-        );
+        let output = match name == "apply_patch" && call.failed {
+            // A patch that does not apply is refused before anything runs.
+            true => call.result.clone(),
+            false => format!(
+                "Chunk ID: 0a1b2c\nWall time: {seconds:.4} seconds\nProcess exited with code {code}\nOutput:\n{}",
+                call.result,
+            ),
+        };
         outputs.push(json!({"type": format!("{kind}_output"), "call_id": id, "output": output}));
     }
     session.pause(answer.slowest_call());

@@ -1,7 +1,8 @@
 //! Writes session logs in the hosts' formats, for tests, benchmarks and samples.
 //!
 //! A test spells out a small history once, as a [`Session`], and checks it for each of [`HOSTS`].
-//! [`generated`] makes seeded sessions with the proportions of real ones.
+//! [`generated`] makes seeded sessions with the proportions of real ones, and [`Planted`] ones
+//! with a waste of known cost.
 //!
 //! ```
 //! use log_builder::{Answer, Call, Session};
@@ -17,12 +18,14 @@ mod claude;
 mod codex;
 mod generate;
 mod pi;
+mod planted;
 mod script;
 
 use std::path::{Path, PathBuf};
 
 pub use generate::{generated, write_corpus};
-pub use script::{Answer, Call};
+pub use planted::Planted;
+pub use script::{Answer, Call, declaration};
 use serde_json::Value;
 use session_model::{Host, Identity, Millis, Timestamp};
 
@@ -47,6 +50,7 @@ pub struct Session {
     /// Codex's running total, and Claude Code's request shape.
     total: [u64; 3],
     shape: Option<String>,
+    writes_cache: bool,
 }
 
 impl Session {
@@ -68,6 +72,7 @@ impl Session {
             last_entry: None,
             total: [0; 3],
             shape: None,
+            writes_cache: false,
         };
         match host {
             Host::Pi => pi::header(&mut session),
@@ -90,6 +95,12 @@ impl Session {
             Host::Claude => claude::tools(self, names),
             _ => {}
         }
+        self
+    }
+
+    /// Logs uncached input as written to the cache, as Anthropic counts it. Codex logs no writes.
+    pub fn writing_cache(&mut self) -> &mut Self {
+        self.writes_cache = true;
         self
     }
 
@@ -176,6 +187,11 @@ impl Session {
         let path = folder.as_ref().join(format!("{}.jsonl", self.id));
         std::fs::create_dir_all(folder)?;
         std::fs::write(&path, &self.text).map(|()| path)
+    }
+
+    /// Uncached input as plain input and cache writes.
+    fn split_input(&self, input: u64) -> (u64, u64) {
+        if self.writes_cache { (0, input) } else { (input, 0) }
     }
 
     fn stamp(&self) -> String {

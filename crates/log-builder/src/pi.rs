@@ -82,7 +82,9 @@ pub(crate) fn answer(session: &mut Session, answer: &Answer) {
         content.push(json!({"type": "toolCall", "id": id, "name": name, "arguments": arguments}));
     }
     let [input, cached, output] = answer.tokens;
+    let (input, written) = session.split_input(input);
     let [a, b, c] = [input as f64 * 3e-6, output as f64 * 15e-6, cached as f64 * 3e-7];
+    let d = written as f64 * 3.75e-6;
     let assistant = json!({
         "role": "assistant",
         "content": content,
@@ -90,9 +92,9 @@ pub(crate) fn answer(session: &mut Session, answer: &Answer) {
         "provider": "example",
         "model": session.model.clone(),
         "usage": {
-            "input": input, "output": output, "cacheRead": cached, "cacheWrite": 0,
-            "totalTokens": input + output + cached,
-            "cost": {"input": a, "output": b, "cacheRead": c, "cacheWrite": 0, "total": a + b + c},
+            "input": input, "output": output, "cacheRead": cached, "cacheWrite": written,
+            "totalTokens": input + output + cached + written,
+            "cost": {"input": a, "output": b, "cacheRead": c, "cacheWrite": d, "total": a + b + c + d},
         },
         "stopReason": if results.is_empty() { "stop" } else { "toolUse" },
         "responseId": session.new_id("msg_"),

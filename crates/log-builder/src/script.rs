@@ -173,7 +173,7 @@ impl Call {
 }
 
 /// A declaration's description and schema, the same in every host.
-pub(crate) fn declaration(name: &str) -> (String, Value) {
+pub fn declaration(name: &str) -> (String, Value) {
     let description =
         format!("The {name} tool. Give it one argument, and it returns its output as text.");
     let input = json!({"type": "string", "description": format!("What {name} works on.")});

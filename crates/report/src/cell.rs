@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use phrase::grouped;
 use session_model::{Bytes, Millis, Tokens};
 
 /// One value in a table. Its `Display` is the rounded form for people, fit for sentences too.
@@ -124,13 +125,6 @@ impl fmt::Display for Cell {
             Self::Money(x) => money(x),
             Self::Number(x) => number(x),
         })
-    }
-}
-
-fn grouped(n: u64) -> String {
-    match n {
-        ..1000 => n.to_string(),
-        _ => format!("{},{:03}", grouped(n / 1000), n % 1000),
     }
 }
 

@@ -179,12 +179,6 @@ impl Document {
         self
     }
 
-    /// The same document with nothing but its findings and recommendations.
-    #[must_use]
-    pub fn findings_alone(self) -> Self {
-        Self { blocks: Vec::new(), overview: None, data: None, ..self }
-    }
-
     /// The document's charts, in order, but for those that rows open to show.
     pub fn charts(&self) -> impl Iterator<Item = &Chart> {
         block::charts(&self.blocks).into_iter()

@@ -1,11 +1,9 @@
 //! Helpers for the sentences of a report.
 
 use std::borrow::Cow;
-use std::fmt::Display;
 
+pub use phrase::{counted, listed};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-
-use crate::Cell;
 
 /// Whether `c` could drive a terminal, reorder the text around it or hide in it.
 pub(crate) fn is_hazard(c: char) -> bool {
@@ -80,21 +78,6 @@ fn within(chars: impl Iterator<Item = char>, columns: usize) -> impl Iterator<It
         used += c.width().unwrap_or(0);
         used <= columns
     })
-}
-
-/// A count with its noun, which takes an `s` in the plural: `1 call`, `1,204 calls`.
-pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(0);
-    format!("{} {noun}{}", Cell::Count(count), if count == 1 { "" } else { "s" })
-}
-
-/// Items as a phrase: `a`, `a and b`, `a, b and c`.
-pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
-    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-    match items.as_slice() {
-        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        _ => items.concat(),
-    }
 }
 
 #[cfg(test)]

@@ -113,13 +113,9 @@ impl Results {
                 .as_ref()
                 .map(|measured| report::declarations::document(measured, whole)),
             self.sessions.as_ref().map(|sessions| sessions.breakdown.document(detail)),
-            ledger.map(|ledger| report::declarations::ledger(ledger, whole)).map(|ledger| {
-                if is_brief && self.declarations.is_none() {
-                    ledger.findings_alone()
-                } else {
-                    ledger
-                }
-            }),
+            // On one screen, the advice says what the ledger shows.
+            (ledger.filter(|_| !is_brief || self.declarations.is_some()))
+                .map(|ledger| report::declarations::ledger(ledger, whole)),
         ];
         let mut parts = parts.into_iter().flatten();
         let mut document = parts.next().unwrap_or_else(|| Document::new("tool-cost"));

@@ -243,13 +243,16 @@ impl SessionFlags {
         let calls = ToolUse::new(&corpus, scores, &rules, &filter);
         let billing = Billing::new(&corpus, sizes, &files.prices, &filter);
         let view = self.view(&excerpts, output.format());
-        let (exported, (breakdown, ledger)) = rayon::join(
+        let (exported, (mut breakdown, ledger)) = rayon::join(
             || files.export(&calls, &billing),
             || {
-                let ledger = || is_plain.then(|| Ledger::new(&billing, &stays, assumed));
-                rayon::join(|| Breakdown::new(&calls, &billing, &view), ledger)
+                let ledger = is_plain.then(|| Ledger::new(&billing, &stays, assumed));
+                (Breakdown::new(&calls, &billing, ledger.as_ref(), &view), ledger)
             },
         );
+        if output.is_verbose() {
+            breakdown.show_all_advice();
+        }
         exported.map(|()| Results { breakdown, ledger })
     }
 

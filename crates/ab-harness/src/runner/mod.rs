@@ -59,7 +59,9 @@ pub use agent_host::process::Cancel;
 pub use check::{ArmCapture, Check, Difference, Distinction, Problem, TaskProof, Warning, check};
 pub use declaration_cost::{Measurement, State};
 pub use error::Error;
-pub use experiment::{Experiment, FILE_NAME, Template, init};
+pub use experiment::{
+    AdviceReport, AdvisedExperiment, Experiment, FILE_NAME, LeftOut, Template, init,
+};
 pub use from_git::{
     Dropped, FromGit, HISTORY_FOLDER, MadeTask, MadeTasks, PromptKind, Proving, Reason, has_tests,
     tasks_from_git,

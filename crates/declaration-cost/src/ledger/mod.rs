@@ -129,8 +129,17 @@ impl Entry {
 
     /// Whether it was paid for and no log shows a call of it, not even by a script.
     pub fn is_never_called(&self) -> bool {
-        self.declared_requests + self.deferred_requests > 0
-            && self.calls + self.nested_calls + self.calls_elsewhere == 0
+        self.declared_requests + self.deferred_requests > 0 && self.all_calls() == 0
+    }
+
+    /// Its calls in any log, those of scripts included.
+    pub fn all_calls(&self) -> u64 {
+        self.calls + self.nested_calls + self.calls_elsewhere
+    }
+
+    /// The MCP server that a tool is of.
+    pub fn server(&self) -> Option<&str> {
+        server_of(&self.name)
     }
 
     /// The input tokens that it is behind: its declarations, its name while deferred, and its carried results.

@@ -6,13 +6,13 @@ use bill::{Bill, CallFigures, MissCause, Part, PartRow, Prices, Usd};
 use session_model::Tokens;
 
 use super::Detail;
-use super::findings::NAME_WIDTH;
 use crate::Priority::{High, Low};
 use crate::text::{counted, listed, shorten};
 use crate::{Cell, Column, Document, Table, Unit};
 
 /// On one screen, the parts after this many are summed.
 const PARTS_NAMED: usize = 6;
+pub(super) const NAME_WIDTH: usize = 60;
 const MODELS_NAMED: usize = 4;
 
 pub(super) const COST: &str =
@@ -25,37 +25,23 @@ pub(super) fn share(bill: &Bill, usd: Option<Usd>) -> Cell {
     usd.zip(bill.usd).map(|(part, whole)| Unit::Share.cell(part.dollars() / whole.dollars())).into()
 }
 
-/// Such as `$3.20 (14%)`.
-fn with_share(bill: &Bill, usd: Option<Usd>) -> String {
-    format!("{} ({})", Cell::from(usd), share(bill, usd))
-}
-
-pub(super) fn findings(bill: &Bill) -> Vec<String> {
-    let Some(total) = bill.usd.filter(|&total| total > Usd::ZERO) else { return Vec::new() };
+pub(super) fn in_a_line(bill: &Bill) -> String {
+    let Some(total) = bill.usd.filter(|&total| total > Usd::ZERO) else {
+        return match bill.usd {
+            _ if bill.requests == 0 => "No request is in these logs, or passes the filters.",
+            Some(_) => "The bill is $0.",
+            None => "The bill is unknown.",
+        }
+        .into();
+    };
     let at_least = if bill.unpriced_requests > 0 { "at least " } else { "" };
-    let mut text = format!("The bill is {at_least}{}.", Cell::from(total));
-    if let Some(tool) = bill.tools.first().filter(|tool| tool.figures.usd > Some(Usd::ZERO)) {
-        let calls = [Part::Arguments, Part::Results]
-            .map(|part| bill.part(part))
-            .into_iter()
-            .flatten()
-            .sum();
-        text += &format!(
-            " Tool calls cost {}, most of all {}: {}. See --list dearest.",
-            with_share(bill, Some(calls)),
-            shorten(&tool.name, NAME_WIDTH),
-            with_share(bill, tool.figures.usd),
-        );
-    }
-    let worst =
-        bill.misses.iter().find(|miss| miss.name != MissCause::Small && miss.usd > Some(Usd::ZERO));
-    let misses = worst.map(|_| {
-        format!(
-            "Cache misses cost {}. See --list misses.",
-            with_share(bill, bill.part(Part::CacheMisses))
-        )
-    });
-    [text].into_iter().chain(misses).collect()
+    let share_of = |parts: &[Part]| share(bill, parts.iter().map(|&it| bill.part(it)).sum());
+    format!(
+        "The bill is {at_least}{}. Tool calls are {} of it, and cache misses {}.",
+        Cell::from(total),
+        share_of(&[Part::Arguments, Part::Results]),
+        share_of(&[Part::CacheMisses]),
+    )
 }
 
 /// Warns of the requests whose dollars are not in the bill.

@@ -6,9 +6,10 @@ use ::bill::Bill;
 use confusion::Summary;
 use session_model::{Grouping, Intake, Tokens};
 
+use super::advice::Advised;
 use super::groups::{self, Group};
 use super::page::Page;
-use super::{Detail, Sessions, bill, charts, findings, sections, spending, tables};
+use super::{Detail, Sessions, bill, charts, sections, spending, tables};
 use crate::chart::Chart;
 use crate::text::{counted, listed};
 use crate::{Cell, Document, Table};
@@ -41,14 +42,18 @@ impl<'a> Layout<'a> {
         Self { intake: &sessions.intake, summary: &sessions.summary, bill, detail }
     }
 
-    pub(super) fn plain(&self, page: Option<&Page>, curve: Option<&Chart>) -> Document {
+    pub(super) fn plain(
+        &self,
+        advice: Option<&Advised>,
+        page: Option<&Page>,
+        curve: Option<&Chart>,
+    ) -> Document {
         let Self { summary, bill, detail, .. } = *self;
         let mut document = Document::new("Where the money went");
         let dates = page.and_then(|page| page.dates.as_ref()).map(|dates| format!(", {dates}"));
         document.subtitle(self.coverage() + &dates.unwrap_or_default());
-        for finding in bill::findings(bill).into_iter().chain(findings::of(summary, detail)) {
-            document.finding(finding);
-        }
+        document.finding(bill::in_a_line(bill));
+        advice.into_iter().for_each(|advice| advice.add_to(&mut document, bill));
         self.warn(&mut document);
 
         self.section(&mut document, sections::PARTS);

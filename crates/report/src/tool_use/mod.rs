@@ -1,11 +1,11 @@
 //! What the sessions cost, and how each tool was used: the report of `tool-cost` on logs.
 
+mod advice;
 mod bill;
 mod calendar;
 mod charts;
 mod clusters;
 mod curve;
-mod findings;
 mod groups;
 mod layout;
 mod list;
@@ -19,12 +19,15 @@ mod sessions;
 mod spending;
 mod tables;
 
+use ::advice::Advice;
 use ::bill::{Bill, Billing};
 use confusion::{Excerpt, Signal, Summary, ToolUse};
+use declaration_cost::Ledger;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 use session_model::{Grouping, Intake};
 
+use self::advice::Advised;
 use self::curve::Curve;
 use self::groups::Group;
 use self::list::Listing;
@@ -86,6 +89,8 @@ pub enum Detail {
 /// The bill and the use of each tool, ready to serialize or to lay out.
 #[derive(Debug, Serialize)]
 pub struct Breakdown {
+    #[serde(flatten)]
+    advice: Option<Advised>,
     sessions: Sessions,
     bill: Bill,
     #[serde(flatten)]
@@ -130,15 +135,29 @@ enum More {
 }
 
 impl Breakdown {
-    /// Draws the figures from the scores and the billing of one history.
-    pub fn new(calls: &ToolUse<'_>, billing: &Billing<'_>, view: &View<'_>) -> Self {
+    /// Draws the figures from the scores and the billing of one history. With its `ledger`, they
+    /// open with the leading findings of the [`Advice`].
+    pub fn new(
+        calls: &ToolUse<'_>,
+        billing: &Billing<'_>,
+        ledger: Option<&Ledger>,
+        view: &View<'_>,
+    ) -> Self {
         let sessions = || Sessions { intake: calls.history().intake(), summary: calls.summary() };
-        let (sessions, (bill, more)) = rayon::join(sessions, || {
-            let bill = billing.bill();
+        let (sessions, (advice, bill, more)) = rayon::join(sessions, || {
+            let (advice, bill) = match ledger {
+                Some(ledger) => Advised::split(Advice::new(calls, billing, ledger)),
+                None => (None, billing.bill()),
+            };
             let more = More::new(calls, billing, &bill, view);
-            (bill, more)
+            (advice, bill, more)
         });
-        Self { sessions, bill, more }
+        Self { advice, sessions, bill, more }
+    }
+
+    /// Gives every finding of the advice, and not just the leading ones.
+    pub fn show_all_advice(&mut self) {
+        self.advice.iter_mut().for_each(Advised::show_all);
     }
 
     /// The same, with a group for each of `arms`, whose logs were read apart.
@@ -157,7 +176,9 @@ impl Breakdown {
     pub fn document(&self, detail: Detail) -> Document {
         let layout = layout::Layout::new(&self.sessions, &self.bill, detail);
         match &self.more {
-            More::Plain { page, curve } => layout.plain(page.as_deref(), curve.as_deref()),
+            More::Plain { page, curve } => {
+                layout.plain(self.advice.as_ref(), page.as_deref(), curve.as_deref())
+            }
             More::Grouped { by, layout: like, groups } => layout.grouped(by, like, groups),
             More::Calls { which, found, list } => {
                 let lines = list::document(&self.sessions.summary, *which, *found, list);

@@ -13,6 +13,8 @@ use crate::runner::task::is_task_folder;
 use crate::runner::{HISTORY_FOLDER, files, has_tests};
 
 const HEAD: &str = include_str!("../../../starter/tool-ab.toml.in");
+pub(super) const COMPARISONS: &str =
+    "\n# The pairs to rule on. Each verdict says what `a` does better or worse than `b`.";
 const TASKS_FOLDER: &str = "tool-ab-tasks";
 
 /// What a new experiment is about.
@@ -32,7 +34,37 @@ type Arm = (String, String, String);
 /// Writes a commented experiment file and the starter tasks into `folder`. It replaces nothing.
 /// If tasks from git are already there, they take the place of the starter tasks.
 pub fn init(folder: &Path, template: &Template) -> Result<Experiment> {
-    let host = template.host;
+    let tools = &Profile::of(template.host)?.tools;
+    let arms = arms(tools, &what_to_load(folder, template, tools)?);
+    let mut text =
+        format!("# The first one here is the host as it comes.\n{}", arm_entry("stock", ""));
+    for (name, lines, _) in &arms {
+        text += &format!("\n{}", arm_entry(name, lines));
+    }
+    text += COMPARISONS;
+    for (name, _, against) in &arms {
+        // The arm that has more goes first.
+        let (a, b) = if name.starts_with("no-") { (against, name) } else { (name, against) };
+        text += &comparison(a, b);
+    }
+    write(folder, template.host, None, &text)
+}
+
+pub(super) fn arm_entry(name: &str, lines: &str) -> String {
+    format!("[[arm]]\nname = {}\n{lines}", Value::from(name))
+}
+
+pub(super) fn comparison(a: &str, b: &str) -> String {
+    format!("\n[[compare]]\na = {}\nb = {}\n", Value::from(a), Value::from(b))
+}
+
+/// Writes the tasks, and a file that ends with these `arms` and comparisons.
+pub(super) fn write(
+    folder: &Path,
+    host: Host,
+    model: Option<&str>,
+    arms: &str,
+) -> Result<Experiment> {
     let profile = Profile::of(host)?;
     let (file, tasks) = (folder.join(FILE_NAME), folder.join(TASKS_FOLDER));
     let has_own_tasks = files::entries(&folder.join(HISTORY_FOLDER)).any(|it| is_task_folder(&it));
@@ -43,25 +75,20 @@ pub fn init(folder: &Path, template: &Template) -> Result<Experiment> {
     // The whole folder takes in the tasks from git, whenever they are made.
     let sets = if has_own_tasks || has_tests(folder) { &[""][..] } else { &["/locate", "/edit"] };
     let sets: Vec<_> = sets.iter().map(|set| format!("{TASKS_FOLDER}{set}")).collect();
-    let mut text = HEAD
+    let example = format!("# models = {}", list(&[profile.example_model]));
+    let text = HEAD
         .replace("{host}", host.id())
         .replace("{version}", profile.tested_version)
         .replace("{model}", profile.example_model)
-        .replace("{tasks}", &list(&sets).to_string());
-    let arms = arms(&profile.tools, &what_to_load(folder, template, &profile.tools)?);
-    for (name, lines, _) in &arms {
-        text += &format!("\n[[arm]]\nname = \"{name}\"\n{lines}");
-    }
-    text += "\n# The pairs to rule on. Each verdict says what `a` does better or worse than `b`.";
-    for (name, _, against) in &arms {
-        // The arm that has more goes first.
-        let (a, b) = if name.starts_with("no-") { (against, name) } else { (name, against) };
-        text += &format!("\n[[compare]]\na = \"{a}\"\nb = \"{b}\"\n");
-    }
+        .replace("{tasks}", &list(&sets).to_string())
+        .replace(
+            "{models}",
+            &model.map_or(example, |model| format!("models = {}", list(&[model]))),
+        );
     if !has_own_tasks {
         starter::write_into(&tasks)?;
     }
-    files::write(&file, text)?;
+    files::write(&file, text + arms)?;
     Experiment::load(&file)
 }
 
@@ -96,7 +123,7 @@ fn arms(tools: &Tools, load: &str) -> Vec<Arm> {
 }
 
 /// The lines of an arm that load the template's extensions and servers.
-fn what_to_load(folder: &Path, template: &Template, tools: &Tools) -> Result<String> {
+pub(super) fn what_to_load(folder: &Path, template: &Template, tools: &Tools) -> Result<String> {
     let here = Path::new(".").canonicalize().trying_to("find", Path::new("."))?;
     let there = resolve(&here, folder);
     let respell = |word: &String| match resolve(&here, word) {
@@ -140,6 +167,6 @@ fn what_to_load(folder: &Path, template: &Template, tools: &Tools) -> Result<Str
     Ok(lines)
 }
 
-fn list(items: &[impl AsRef<str>]) -> Value {
+pub(super) fn list(items: &[impl AsRef<str>]) -> Value {
     Value::Array(items.iter().map(|item| item.as_ref().into()).collect())
 }

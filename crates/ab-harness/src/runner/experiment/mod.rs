@@ -1,6 +1,7 @@
 //! The experiment file.
 
 pub(crate) mod arm;
+mod from_advice;
 mod init;
 mod mcp_config;
 pub(crate) mod spec;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use agent_host::Profile;
 use confusion::Rules;
+pub use from_advice::{AdviceReport, AdvisedExperiment, LeftOut};
 pub use init::{Template, init};
 use session_model::Host;
 use toml::Spanned;
