@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
 use same_file::Handle;
-use session_model::{Roles, read_events};
+use session_model::{NotASession, Roles, read_events};
 
 use crate::file::real_path;
 
@@ -115,5 +115,6 @@ fn is_same_name(a: &Path, b: &Path) -> bool {
 }
 
 fn is_session_log(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| read_events(file, &Roles::new(), |_| {}).is_ok())
+    let read = |file| read_events(file, &Roles::new(), |_| {});
+    matches!(File::open(path).map(read), Ok(Ok(_) | Err(NotASession::StreamedDatabase)))
 }

@@ -24,6 +24,8 @@ pub(crate) struct Row {
     pub(crate) full_context: Tokens,
     /// How many requests a compaction takes.
     pub(crate) summaries: usize,
+    /// How to tell such a request, if the host sends it beside the next one.
+    pub(crate) is_summary_alongside: Option<fn(&Request) -> bool>,
     /// Whether its logs hold their usage.
     pub(crate) logs_summaries: bool,
 }
@@ -43,6 +45,7 @@ pub(crate) const PI: Row = Row {
     is_subagent: |request| !request.declares("subagent") && request.declares("bash"),
     full_context: Tokens(120_000),
     summaries: 1,
+    is_summary_alongside: None,
     logs_summaries: true,
 };
 
@@ -60,6 +63,7 @@ pub(crate) const CLAUDE_CODE: Row = Row {
     is_subagent: |request| request.body["messages"][0].to_string().contains(SUBTASK),
     full_context: Tokens(140_000),
     summaries: 1,
+    is_summary_alongside: None,
     logs_summaries: true,
 };
 
@@ -84,6 +88,7 @@ pub(crate) const CODEX: Row = Row {
     is_subagent: |request| request.header("x-openai-subagent") == Some("collab_spawn"),
     full_context: Tokens(120_000),
     summaries: 1,
+    is_summary_alongside: None,
     logs_summaries: true,
 };
 
@@ -97,18 +102,14 @@ pub(crate) const GEMINI_CLI: Row = Row {
         fs::create_dir_all(folders.home.join(".gemini")).unwrap();
         fs::write(folders.home.join(".gemini/settings.json"), settings.to_string()).unwrap();
         let variables = [
-            ("PATH", &*std::env::var("PATH").unwrap()),
-            ("HOME", folders.home.to_str().unwrap()),
-            ("TMPDIR", folders.temp.to_str().unwrap()),
             ("GOOGLE_GEMINI_BASE_URL", url),
             ("GEMINI_API_KEY", "dummy"),
             ("GEMINI_CLI_TRUST_WORKSPACE", "true"),
         ];
-        Process::new("gemini")
+        in_scratch("gemini", folders)
             .args(["--model", "gemini-2.5-pro", "--yolo", "--prompt", prompt])
             .args(args)
             .envs(variables)
-            .current_dir(&folders.workspace)
     },
     resume: &["--resume", "latest"],
     shell: |command| ToolCall::function("run_shell_command", json!({"command": command})),
@@ -121,8 +122,91 @@ pub(crate) const GEMINI_CLI: Row = Row {
     is_subagent: |request| request.declares("complete_task"),
     full_context: Tokens(600_000),
     summaries: 2,
+    is_summary_alongside: None,
     logs_summaries: false,
 };
+
+pub(crate) const OPENCODE: Row = Row {
+    launch: |folders, url, prompt, args| {
+        let models =
+            json!({"claude-sonnet-4-5": {"limit": {"context": 200_000, "output": 32_000}}});
+        let options = json!({"baseURL": format!("{url}/v1"), "apiKey": "dummy"});
+        let settings = json!({
+            "model": "anthropic/claude-sonnet-4-5",
+            "provider": {"anthropic": {"options": options, "models": models}},
+            "compaction": {"tail_turns": 0},
+            // It keeps no record of the request for a title.
+            "agent": {"title": {"disable": true}},
+        });
+        let variables = [
+            ("OPENCODE_CONFIG_CONTENT", &*settings.to_string()),
+            ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
+            ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
+        ];
+        in_scratch("opencode", folders).args(["run"]).args(args).args([prompt]).envs(variables)
+    },
+    resume: &["--continue"],
+    shell: described_shell,
+    delegate: || {
+        let task = json!({"description": "Count", "prompt": SUBTASK, "subagent_type": "general"});
+        vec![ToolCall::function("task", task)]
+    },
+    is_subagent: |request| !request.declares("task") && request.declares("bash"),
+    full_context: Tokens(190_000),
+    summaries: 1,
+    is_summary_alongside: None,
+    logs_summaries: true,
+};
+
+pub(crate) const COPILOT_CLI: Row = Row {
+    launch: |folders, url, prompt, args| {
+        let variables = [
+            ("COPILOT_OFFLINE", "true"),
+            ("COPILOT_PROVIDER_BASE_URL", url),
+            ("COPILOT_PROVIDER_TYPE", "anthropic"),
+            ("COPILOT_PROVIDER_API_KEY", "dummy"),
+            ("COPILOT_MODEL", "claude-sonnet-4-6"),
+        ];
+        in_scratch("copilot", folders)
+            .args(["--allow-all-tools", "--prompt", prompt])
+            .args(args)
+            .envs(variables)
+    },
+    resume: &["--continue"],
+    shell: described_shell,
+    delegate: || {
+        let task = json!({
+            "name": "count",
+            "description": "Count",
+            "prompt": SUBTASK,
+            "agent_type": "general-purpose",
+            "mode": "sync",
+        });
+        vec![ToolCall::function("task", task)]
+    },
+    is_subagent: |request| request.body["messages"][0].to_string().contains(SUBTASK),
+    full_context: Tokens(120_000),
+    summaries: 1,
+    is_summary_alongside: Some(|request| {
+        let last = request.body["messages"].as_array().and_then(|messages| messages.last());
+        last.is_some_and(|message| message.to_string().contains("create a detailed summary"))
+    }),
+    logs_summaries: true,
+};
+
+fn described_shell(command: &str) -> ToolCall {
+    ToolCall::function("bash", json!({"command": command, "description": "Look"}))
+}
+
+/// A host that has no `Profile`.
+fn in_scratch(program: &str, folders: &Folders) -> Process {
+    let variables = [
+        ("PATH", &*std::env::var("PATH").unwrap()),
+        ("HOME", folders.home.to_str().unwrap()),
+        ("TMPDIR", folders.temp.to_str().unwrap()),
+    ];
+    Process::new(program).envs(variables).current_dir(&folders.workspace)
+}
 
 fn setup(args: &[&str], settings: Value) -> Setup {
     Setup {

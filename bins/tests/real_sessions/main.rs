@@ -44,13 +44,28 @@ fn gemini_cli() {
     check(&hosts::GEMINI_CLI);
 }
 
+#[test]
+#[ignore = "needs opencode"]
+fn opencode() {
+    check(&hosts::OPENCODE);
+}
+
+#[test]
+#[ignore = "needs copilot"]
+fn copilot_cli() {
+    check(&hosts::COPILOT_CLI);
+}
+
 fn check(row: &'static Row) {
     let scratch = Scratch::new().unwrap();
     let mut answers = play(row, &scratch);
     answers.retain(|served| served.usage.is_some());
     let is_full = |served: &Served| served.usage.unwrap().cache_read > row.full_context;
     let after_full = answers.iter().position(is_full).unwrap() + 1;
-    let summaries: Vec<_> = answers.drain(after_full..after_full + row.summaries).collect();
+    let summaries: Vec<_> = match row.is_summary_alongside {
+        Some(is_summary) => answers.extract_if(.., |served| is_summary(&served.request)).collect(),
+        None => answers.drain(after_full..after_full + row.summaries).collect(),
+    };
     let logged = answers.iter().chain(summaries.iter().filter(|_| row.logs_summaries));
     let mut tokens = json!(logged.clone().filter_map(|served| served.usage).sum::<Usage>());
     // Every response writes to the cache, so none means that the API has no such figure.

@@ -28,8 +28,9 @@ enum Step {
     Report,
 }
 
-/// The steps of the main conversation over all prompts, and those of the subagent.
-fn steps(row: &Row) -> [VecDeque<Step>; 2] {
+/// The steps of the main conversation over all prompts, those of the subagent, and those of a
+/// compaction that runs alongside.
+fn steps(row: &Row) -> [VecDeque<Step>; 3] {
     let shell = |command: &str| Reply::new().call((row.shell)(command));
     let say = |text| Step::Answer(Reply::new().text(text));
 
@@ -45,10 +46,12 @@ fn steps(row: &Row) -> [VecDeque<Step>; 2] {
     main.push_back(say("Six."));
     // Gemini CLI summarises only whole earlier prompts, so this comes in the second.
     main.push_back(Step::FillContext(shell("echo full")));
-    main.extend((0..row.summaries).map(|_| Step::Answer(summary.clone())));
+    let mut alongside = VecDeque::new();
+    let summaries = if row.is_summary_alongside.is_some() { &mut alongside } else { &mut main };
+    summaries.extend((0..row.summaries).map(|_| Step::Answer(summary.clone())));
     main.extend([Step::Answer(shell(&format!("echo {ECHO}"))), say("Six.")]);
     main.extend([Step::Answer(shell("echo resumed")), say("Still six.")]);
-    [main, [Step::Answer(shell("echo six")), Step::Report].into()]
+    [main, [Step::Answer(shell("echo six")), Step::Report].into(), alongside]
 }
 
 /// The script, and the number of requests that it expects.
@@ -58,7 +61,9 @@ pub(crate) fn script(row: &'static Row) -> (Script, usize) {
     let steps = Mutex::new(steps);
     let script = Script::from_fn(move |request| {
         let usage = usage_of(request);
-        match steps.lock().unwrap()[usize::from((row.is_subagent)(request))].pop_front() {
+        let is_alongside = row.is_summary_alongside.is_some_and(|is_summary| is_summary(request));
+        let lane = if is_alongside { 2 } else { usize::from((row.is_subagent)(request)) };
+        match steps.lock().unwrap()[lane].pop_front() {
             Some(Step::ProviderError) => Reply::error(500, "Try again."),
             Some(Step::Answer(reply)) => reply.usage(usage),
             Some(Step::FillContext(reply)) => {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use walkdir::WalkDir;
 
+use crate::source::{self, Key};
 use crate::{Bytes, Error, Host, NotASession, SkippedFile, readers};
 
 /// The path that stands for standard input.
@@ -16,7 +17,7 @@ pub(crate) const STDIN: &str = "-";
 /// time or a number may follow.
 const ADDED_ENDINGS: [&str; 6] = ["reset", "deleted", "bak", "migrated", "unreadable", "record"];
 
-/// The folders in which the hosts keep their logs, whether or not they exist.
+/// The folders and databases in which the hosts keep their logs, whether or not they exist.
 ///
 /// `variable` looks up the environment: pass [`std::env::var_os`].
 pub fn default_folders(
@@ -38,7 +39,10 @@ pub(crate) fn with_home(path: &Path, home: &Path) -> PathBuf {
 #[derive(Clone, Debug)]
 pub(crate) struct Candidate {
     pub(crate) path: PathBuf,
+    /// For a log in a database, an equal part of the file's size.
     pub(crate) size: Bytes,
+    /// Which log it is, if the file is a database.
+    pub(crate) key: Option<Key>,
 }
 
 /// The files under some paths, each once however many ways lead to it.
@@ -62,6 +66,8 @@ impl Discovery {
         let real = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         if metadata.is_dir() {
             self.add_folder(path, &real);
+        } else if source::is_database(path) {
+            self.add_database(path, real, metadata.len());
         } else {
             self.add_file(path.into(), real, metadata.len());
         }
@@ -70,7 +76,25 @@ impl Discovery {
 
     fn add_file(&mut self, path: PathBuf, real: PathBuf, size: u64) {
         if self.real_paths.insert(real) {
-            self.files.push(Candidate { path, size: Bytes(size) });
+            self.files.push(Candidate { path, size: Bytes(size), key: None });
+        }
+    }
+
+    fn add_database(&mut self, path: &Path, real: PathBuf, size: u64) {
+        if !self.real_paths.insert(real) {
+            return;
+        }
+        match source::logs_in(path) {
+            Ok(keys) => {
+                let size = Bytes(size / keys.len() as u64);
+                let logs = keys.into_iter().map(|key| Candidate {
+                    path: path.into(),
+                    size,
+                    key: Some(key),
+                });
+                self.files.extend(logs);
+            }
+            Err(reason) => self.unreadable.push(SkippedFile { path: path.into(), reason }),
         }
     }
 
@@ -100,11 +124,14 @@ impl Discovery {
             } else if entry.file_type().is_file() && is_log_name(entry.path()) {
                 let size = entry.metadata().map_or(0, |metadata| metadata.len());
                 self.add_file(entry.into_path(), real, size);
+            } else if entry.file_type().is_file() && source::is_database_name(entry.path()) {
+                let size = entry.metadata().map_or(0, |metadata| metadata.len());
+                self.add_database(entry.path(), real, size);
             }
         }
         links.sort();
         for link in links {
-            let named_as_log = is_log_name(&link);
+            let named_as_log = is_log_name(&link) || source::is_database_name(&link);
             let followed = match fs::metadata(&link) {
                 Ok(target) if target.is_dir() || (target.is_file() && named_as_log) => {
                     self.add(&link).map_err(|error| error.to_string())

@@ -69,8 +69,11 @@ pub enum NotASession {
     #[error("it holds no messages")]
     Empty,
     /// No reader knows it.
-    #[error("it is no Pi, Claude Code, Codex, Gemini CLI or ATIF log")]
+    #[error("it is no Pi, Claude Code, Codex, Gemini CLI, OpenCode, Copilot CLI or ATIF log")]
     Foreign,
+    /// It is a database that came through a pipe or a decompressor.
+    #[error("it is a database, which can be read only by its path and uncompressed")]
+    StreamedDatabase,
     /// It is the output of `codex exec --json`.
     #[error(
         "it is a `codex exec --json` stream, which leaves out calls and times: read its rollout \

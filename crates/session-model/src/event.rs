@@ -335,7 +335,7 @@ pub struct Response {
     pub thinking: Option<Tokens>,
     /// Its context, where the provider went over that several times and counted each.
     pub context: Option<Tokens>,
-    /// Why the provider says that its cache missed.
+    /// Why its cache would miss, as the provider says or the log shows.
     pub miss_reason: Option<MissReason>,
     /// What else its price depends on.
     pub terms: Terms,
@@ -350,7 +350,7 @@ pub struct Response {
     pub aside: bool,
 }
 
-/// What a provider says had changed since the request before.
+/// What had changed since the request before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MissReason {

@@ -17,13 +17,25 @@ pub enum Host {
     Codex,
     /// Gemini CLI.
     Gemini,
+    /// OpenCode.
+    OpenCode,
+    /// GitHub Copilot CLI.
+    Copilot,
     /// Any agent whose run was saved as an ATIF trajectory.
     Atif,
 }
 
 impl Host {
     /// Every host whose logs can be read.
-    pub const ALL: [Self; 5] = [Self::Pi, Self::Claude, Self::Codex, Self::Gemini, Self::Atif];
+    pub const ALL: [Self; 7] = [
+        Self::Pi,
+        Self::Claude,
+        Self::Codex,
+        Self::Gemini,
+        Self::OpenCode,
+        Self::Copilot,
+        Self::Atif,
+    ];
 
     /// The one table of what differs among hosts' logs.
     pub(crate) fn format(self) -> &'static Format {
@@ -32,6 +44,8 @@ impl Host {
             Self::Claude => &readers::claude::FORMAT,
             Self::Codex => &readers::codex::FORMAT,
             Self::Gemini => &readers::gemini::FORMAT,
+            Self::OpenCode => &readers::opencode::FORMAT,
+            Self::Copilot => &readers::copilot::FORMAT,
             Self::Atif => &readers::atif::FORMAT,
         }
     }

@@ -25,7 +25,8 @@ pub struct Logs {
 impl Logs {
     /// Finds the logs: each path is a file, a folder to search, or `-` for standard input.
     ///
-    /// In folders, it takes `.jsonl`, `.ndjson` and `.json` files, also with `.gz` or `.zst` added.
+    /// In folders, it takes `.jsonl`, `.ndjson` and `.json` files, also with `.gz` or `.zst` added,
+    /// and hosts' databases. Each session of a database is a log of its own.
     pub fn find(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Error> {
         let looked_in: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().into()).collect();
         let mut discovery = Discovery::default();
@@ -33,7 +34,8 @@ impl Logs {
             discovery.add(path)?;
         }
         let Discovery { mut files, unreadable, .. } = discovery;
-        files.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+        // A database's logs keep their order.
+        files.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         Ok(Self {
             looked_in,
             files,
@@ -87,7 +89,13 @@ impl Logs {
             let mut done = Vec::new();
             while let Some(&(index, file)) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let observe = &mut |event: &crate::Event<'_>| fold.observe(event);
-                let log = scanner.scan_path(&file.path, options, &progress, observe);
+                let log = match &file.key {
+                    None => scanner.scan_path(&file.path, options, &progress, observe),
+                    Some(key) => {
+                        progress(file.size);
+                        scanner.scan_rows(&file.path, std::slice::from_ref(key), options, observe)
+                    }
+                };
                 done.push((index, log, fold.finish()));
             }
             done

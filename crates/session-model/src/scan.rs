@@ -6,17 +6,21 @@ use std::path::Path;
 use crate::discover::STDIN;
 use crate::readers::{Dispatch, ReadOptions, Sink};
 use crate::shell::Programs;
-use crate::source::{Buffers, Source, Text};
+use crate::source::{self, Buffers, Key, Rows, Source, Text};
 use crate::{Bytes, Event, LogFile, NotASession, Roles, input};
 
-/// Passes each event of the log at `path` to `observe`.
+/// Passes each event of the log at `path` to `observe`. All of a database is one log here.
 pub fn read_file(
     path: impl AsRef<Path>,
     roles: &Roles,
     mut observe: impl FnMut(&Event<'_>),
 ) -> Result<LogFile, NotASession> {
     let options = ReadOptions { roles, programs: &Programs::default(), needs_content: true };
-    Scanner::new().scan_path(path.as_ref(), options, &|_| {}, &mut observe)
+    let (path, mut scanner) = (path.as_ref(), Scanner::new());
+    if source::is_database(path) {
+        return scanner.scan_rows(path, &source::logs_in(path)?, options, &mut observe);
+    }
+    scanner.scan_path(path, options, &|_| {}, &mut observe)
 }
 
 /// Passes each event of the log in `input` to `observe`.
@@ -48,6 +52,18 @@ impl Scanner {
             .map_err(|error| NotASession::Unreadable(error.to_string()))?;
         let on_disk = (path != Path::new(STDIN)).then_some(path);
         let log = scan(Text { input, buffers: &mut self.0 }, on_disk, options, observe)?;
+        Ok(LogFile { path: path.into(), ..log })
+    }
+
+    /// Reads some `logs` of the database at `path` as one.
+    pub(crate) fn scan_rows(
+        &mut self,
+        path: &Path,
+        logs: &[Key],
+        options: ReadOptions<'_>,
+        observe: &mut dyn FnMut(&Event<'_>),
+    ) -> Result<LogFile, NotASession> {
+        let log = scan(Rows { path, logs, buffers: &mut self.0 }, Some(path), options, observe)?;
         Ok(LogFile { path: path.into(), ..log })
     }
 }

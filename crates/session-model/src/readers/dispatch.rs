@@ -61,6 +61,11 @@ impl<'s> Dispatch<'s> {
         self.saw_foreign_text = true;
     }
 
+    /// Leaves the whole log alone.
+    pub(crate) fn refuse(&mut self, reason: NotASession) {
+        self.refusal = Some(reason);
+    }
+
     pub(crate) fn is_known(&self) -> bool {
         self.reader.is_some()
     }

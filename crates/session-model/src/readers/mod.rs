@@ -7,10 +7,12 @@ pub(crate) mod atif;
 pub(crate) mod claude;
 pub(crate) mod codex;
 mod content;
+pub(crate) mod copilot;
 mod dispatch;
 pub(crate) mod gemini;
 mod line_map;
 mod look_alike;
+pub(crate) mod opencode;
 mod pairing;
 mod patch;
 pub(crate) mod pi;
@@ -25,6 +27,7 @@ pub(crate) use sink::{ReadOptions, Sink};
 
 use self::wordings::Wordings;
 use crate::input::{Body, FindBody, Unread};
+use crate::source::Tables;
 use crate::{Habits, Host, Json, NotASession, ToolKind};
 
 /// Looks up an environment variable that names a folder.
@@ -41,6 +44,8 @@ pub(crate) struct Format {
     pub(crate) habits: Habits,
     /// Where the host keeps its logs, given the home folder.
     pub(crate) folders: fn(&Path, Setting<'_>) -> Vec<PathBuf>,
+    /// How it keeps them in a database, if it does.
+    pub(crate) tables: Option<&'static Tables>,
     sniff: fn(Json<'_>) -> Sniff,
     /// Makes a reader, given the log's path if it has one: some hosts say by a log's place whose
     /// subagent it is.
@@ -62,16 +67,16 @@ pub(crate) struct Format {
 
 impl Format {
     fn may_be_newer_than_tested(&self, version: Option<&str>) -> bool {
-        fn numbers(version: &str) -> impl Iterator<Item = u64> {
-            version
-                .split(|c: char| !c.is_ascii_digit())
-                .filter_map(|part| part.parse().ok())
-                .take(3)
-        }
-        self.newest_tested.is_none_or(|tested| {
-            version.is_some_and(|version| numbers(version).gt(numbers(tested)))
-        })
+        self.newest_tested
+            .is_none_or(|tested| version.is_some_and(|version| is_older(tested, version)))
     }
+}
+
+fn is_older(version: &str, other: &str) -> bool {
+    fn numbers(version: &str) -> impl Iterator<Item = u64> {
+        version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).take(3)
+    }
+    numbers(version).lt(numbers(other))
 }
 
 /// What one record says about its file's format.

@@ -3,8 +3,10 @@
 //! A source gives each record a location, which events carry as [`Origin::line`](crate::Origin),
 //! and hands it to a [`Dispatch`]. No reader, and nothing above one, knows how records are stored.
 
+mod database;
 mod text;
 
+pub(crate) use database::{Key, Rows, Tables, is_database, is_database_name, logs_in};
 pub(crate) use text::{Buffers, Text};
 
 use crate::Bytes;

@@ -5,9 +5,10 @@ use std::io::Read;
 use serde::de::IgnoredAny;
 
 use super::Source;
+use super::database::SIGNATURE;
 use crate::input::{self, Lines, Parser};
 use crate::readers::Dispatch;
-use crate::{Bytes, LineFault};
+use crate::{Bytes, LineFault, NotASession};
 
 /// A file is foreign if no reader knows any of its first lines, or of its first records.
 const OPENING: u32 = 1000;
@@ -19,7 +20,7 @@ const PARSED_ON_TRUST: usize = 256 << 10;
 #[derive(Default)]
 pub(crate) struct Buffers {
     chunk: Vec<u8>,
-    parser: Parser,
+    pub(super) parser: Parser,
 }
 
 /// Records that are located by line.
@@ -54,6 +55,10 @@ impl<R: Read> Source for Text<'_, R> {
                         )
                     })
                 }
+                Ok(line) if number == 1 && line.starts_with(SIGNATURE) => {
+                    dispatch.refuse(NotASession::StreamedDatabase);
+                    Ok(())
+                }
                 Ok(line) if is_foreign_bulk(line, parser, dispatch) => Ok(()),
                 Ok(line) => read_line(line, parser, dispatch),
                 Err(fault) => Err(fault),
@@ -86,7 +91,7 @@ fn is_foreign_bulk(text: &[u8], parser: &mut Parser, dispatch: &mut Dispatch<'_>
 }
 
 #[inline]
-fn read_line(
+pub(super) fn read_line(
     line: &[u8],
     parser: &mut Parser,
     dispatch: &mut Dispatch<'_>,

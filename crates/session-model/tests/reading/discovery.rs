@@ -97,6 +97,7 @@ fn a_missing_path_and_an_empty_folder_are_errors_that_name_them() {
 fn default_folders_honour_the_hosts_variables() {
     let variable = |name| match name {
         "PI_CODING_AGENT_DIR" => Some("~/pi".into()),
+        "OPENCODE_DB" => Some("own.db".into()),
         "CLAUDE_CONFIG_DIR" => Some("/claude".into()),
         _ => Some("".into()),
     };
@@ -106,6 +107,8 @@ fn default_folders_honour_the_hosts_variables() {
         "/h/.codex/sessions",
         "/h/.codex/archived_sessions",
         "/h/.gemini/tmp",
+        "/h/.local/share/opencode/own.db",
+        "/h/.copilot/session-state",
     ];
     assert_eq!(default_folders(Path::new("/h"), variable), expected.map(PathBuf::from));
 }

@@ -5,9 +5,11 @@ mod atif;
 mod bad_input;
 mod claude;
 mod codex;
+mod copilot;
 mod discovery;
 mod gemini;
 mod history;
+mod opencode;
 mod pairing;
 mod pi;
 mod pi_forks;
@@ -81,6 +83,19 @@ fn prompts(log: impl AsRef<[u8]>) -> Vec<String> {
         }
         _ => None,
     })
+}
+
+/// Whether each request of `log` has its one response before the next request of its conversation.
+fn answers_each_request(log: &str) -> bool {
+    let (mut open, mut is_sound) = (std::collections::BTreeSet::new(), true);
+    _ = read_events(log.as_bytes(), &Roles::new(), |event| match event.kind {
+        EventKind::Request { .. } => is_sound &= open.insert(event.origin.conversation),
+        EventKind::Response(response) if !response.aside => {
+            is_sound &= open.remove(&event.origin.conversation)
+        }
+        _ => {}
+    });
+    is_sound && open.is_empty()
 }
 
 fn corpus(logs: &[&str]) -> Corpus {

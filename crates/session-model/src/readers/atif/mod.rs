@@ -31,6 +31,7 @@ pub(crate) static FORMAT: Format = Format {
         retells_other_logs: true,
     },
     folders: |_, _| Vec::new(),
+    tables: None,
     sniff: |record| is_trajectory(record).into(),
     reader: |_| Box::new(Atif),
     unread: None,

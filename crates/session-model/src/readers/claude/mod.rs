@@ -51,6 +51,7 @@ pub(crate) static FORMAT: Format = Format {
         Some(config) => vec![config.join("projects")],
         None => vec![home.join(".claude/projects"), home.join(".config/claude/projects")],
     },
+    tables: None,
     sniff,
     reader: |_| Box::<Claude>::default(),
     unread: Some(unread::find),

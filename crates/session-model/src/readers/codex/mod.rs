@@ -46,6 +46,7 @@ pub(crate) static FORMAT: Format = Format {
         let codex = setting("CODEX_HOME").unwrap_or_else(|| home.join(".codex"));
         vec![codex.join("sessions"), codex.join("archived_sessions")]
     },
+    tables: None,
     sniff,
     reader: |_| Box::<Codex>::default(),
     unread: Some(unread::find),

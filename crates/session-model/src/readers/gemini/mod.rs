@@ -40,6 +40,7 @@ pub(crate) static FORMAT: Format = Format {
     folders: |home, setting| {
         vec![setting("GEMINI_CLI_HOME").unwrap_or_else(|| home.into()).join(".gemini/tmp")]
     },
+    tables: None,
     sniff: |record| {
         let header = record.get("sessionId").exists() && record.get("projectHash").exists();
         Sniff::from(header || record.get("type").text() == "gemini")

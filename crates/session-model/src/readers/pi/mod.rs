@@ -46,6 +46,7 @@ pub(crate) static FORMAT: Format = Format {
         retells_other_logs: false,
     },
     folders: places::folders,
+    tables: None,
     sniff,
     reader: |path| Box::new(Pi { path: path.map(Path::to_owned), ..Pi::default() }),
     unread: Some(unread::find),
