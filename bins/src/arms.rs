@@ -14,9 +14,9 @@ use crate::logs::LogFlags;
 pub struct Arms(Vec<(String, Vec<PathBuf>)>);
 
 impl Arms {
-    /// Reads the results folders at `paths`, which must be shards of one experiment.
+    /// Reads the results folders at `paths`, which must be shards of one experiment, or Harbor jobs.
     pub fn of(paths: &[PathBuf], flags: &LogFlags, output: &Output) -> anyhow::Result<Self> {
-        const NEED: &str = "--by arm takes a results folder of tool-ab";
+        const NEED: &str = "--by arm takes a results folder of tool-ab, or a Harbor job";
         ensure!(!paths.is_empty() && paths.iter().all(|path| path.is_dir()), NEED);
         ensure!(flags.session.is_none(), "a session is in one arm: drop --session or --by arm");
         output.spare(paths)?;

@@ -3,6 +3,7 @@
 
 mod causes;
 mod folders;
+mod jobs;
 mod review;
 mod samples;
 mod tables;

@@ -20,6 +20,7 @@
 //! # Ok::<(), ab_harness::analysis::Error>(())
 //! ```
 
+mod harbor;
 mod ruling;
 #[cfg(all(feature = "runner", unix))]
 pub mod runner;

@@ -37,6 +37,7 @@ fn record(key: &RunKey, outcome: RunOutcome, dollars: u64) -> RunRecord {
         key: key.clone(),
         outcome,
         reason: Some("why".into()),
+        reward: None,
         started: jiff::Timestamp::UNIX_EPOCH,
         wall_ms: None,
         cost: usd(dollars),

@@ -20,14 +20,15 @@ const EXAMPLES: &str = "\
 Examples:
   tool-ab report results -o report.html
   tool-ab report shard-1 shard-2 --exclude-task flaky-build --write merged
+  tool-ab report jobs/with-server jobs/without
   tool-ab report runs.csv --compare with-grep:stock";
 
-/// Rule on finished runs, from results folders or a CSV. Runs nothing and costs nothing
+/// Rule on finished runs, from results folders, Harbor jobs or a CSV. Runs nothing and costs nothing
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Results folders of one experiment, or CSV files with the columns set, task, model, arm and
-    /// repeat and one per metric
+    /// Results folders of one experiment, Harbor jobs, or CSV files with the columns set, task,
+    /// model, arm and repeat and one per metric
     #[arg(required = true, value_name = "DIR|RUNS.csv")]
     sources: Vec<PathBuf>,
 
@@ -41,6 +42,10 @@ pub(crate) struct Args {
     /// Leave a task out of every arm
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     exclude_task: Vec<String>,
+
+    /// The reward to go by, where a Harbor job's trials have several [default: reward]
+    #[arg(long, value_name = "NAME")]
+    reward: Option<String>,
 
     /// Score each run again from its trace, by this release's definitions
     #[arg(long)]
@@ -103,7 +108,10 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 pub(crate) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
     args.sources.iter().try_for_each(|source| spare::results_and_review(source, output))?;
 
-    let mut results = Results::load(&args.sources)?;
+    let mut results = match &args.reward {
+        Some(reward) => Results::load_jobs(&args.sources, Some(reward))?,
+        None => Results::load(&args.sources)?,
+    };
     results.exclude_tasks(&args.exclude_task)?;
     if args.rescore {
         ensure!(
@@ -173,7 +181,7 @@ fn reports(
         (page, render::html(&ab::document(analysis))),
     ];
     // A CSV has no traces, and is not written back: it might be this very file.
-    if analysis.host.is_some() {
+    if results.runs().all(|run| run.stored.is_some()) {
         files.extend([
             (errors, render::markdown(&ab::errors_by_tool(analysis))),
             (edits, render::markdown(&ab::edits_by_source(analysis))),

@@ -2,13 +2,19 @@
 
 use std::path::Path;
 
-use ab_harness::stored::Layout;
+use ab_harness::stored::{Layout, is_job};
 use toolgauge::Output;
 
 use crate::review::Place;
 
-/// Spares a CSV of runs, or what a results folder stores. Its reports can be written again.
+/// Spares a CSV of runs, or what a results folder or a Harbor job stores. Reports can be written
+/// again.
 pub(crate) fn results(source: &Path, output: &Output) -> anyhow::Result<()> {
+    if is_job(source) {
+        output.spare(["config.json", "lock.json", "result.json"].map(|it| source.join(it)))?;
+        let entries = source.read_dir()?.flatten().map(|entry| entry.path());
+        return output.spare_folders(entries.filter(|path| path.join("config.json").is_file()));
+    }
     let layout = Layout::new(source);
     output.spare([
         source.into(),

@@ -8,16 +8,26 @@ use serde::Deserialize;
 use super::{FORMAT, Manifest, RunRecord};
 use crate::Usd;
 
-/// The paths inside a results folder.
+/// The paths inside a results folder, or inside a Harbor job.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Layout {
     root: PathBuf,
+    is_job: bool,
 }
 
 impl Layout {
     /// The layout of the folder at `root`.
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into() }
+        Self { root: root.into(), is_job: false }
+    }
+
+    /// The layout of the Harbor job at `root`, whose attempts are its trials.
+    pub(crate) fn of_job(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into(), is_job: true }
+    }
+
+    pub(crate) fn is_job(&self) -> bool {
+        self.is_job
     }
 
     /// The folder itself.
@@ -54,7 +64,7 @@ impl Layout {
 
     /// The folder of all attempts.
     pub fn runs(&self) -> PathBuf {
-        self.root.join("runs")
+        if self.is_job { self.root.clone() } else { self.root.join("runs") }
     }
 
     /// The folder of the attempt `id`.
@@ -64,7 +74,11 @@ impl Layout {
 
     /// The folder of its logs: `stream.jsonl`, and the host's session files under `sessions/`.
     pub fn trace(&self, id: &str) -> PathBuf {
-        self.run(id).join("trace")
+        let run = self.run(id);
+        if !self.is_job {
+            return run.join("trace");
+        }
+        Some(run.join("steps")).filter(|steps| steps.is_dir()).unwrap_or_else(|| run.join("agent"))
     }
 
     /// What it changed in its workspace.
@@ -74,7 +88,7 @@ impl Layout {
 
     /// What its checker printed.
     pub fn checker_output(&self, id: &str) -> PathBuf {
-        self.run(id).join("checker.txt")
+        self.run(id).join(if self.is_job { "verifier/test-stdout.txt" } else { "checker.txt" })
     }
 }
 
@@ -140,7 +154,7 @@ impl ResultsFolder {
     pub fn rules(&self) -> Result<confusion::Rules, ReadError> {
         let path = self.layout.rules();
         let invalid = |error| io::Error::new(io::ErrorKind::InvalidData, error);
-        let text = read(&path)?.unwrap_or_default();
+        let text = read_text(&path)?.unwrap_or_default();
         text.parse().map_err(|error| ReadError::Io { path, source: invalid(error) })
     }
 
@@ -157,7 +171,7 @@ fn read_manifest(layout: &Layout) -> Result<Manifest, ReadError> {
     }
 
     let path = layout.manifest();
-    let text = read(&path)?.ok_or_else(|| ReadError::NoManifest(layout.root.clone()))?;
+    let text = read_text(&path)?.ok_or_else(|| ReadError::NoManifest(layout.root.clone()))?;
     let damaged = |source: serde_json::Error| ReadError::Damaged {
         path: path.clone(),
         line: source.line(),
@@ -171,7 +185,7 @@ fn read_manifest(layout: &Layout) -> Result<Manifest, ReadError> {
 }
 
 fn read_records(path: &Path) -> Result<(Vec<RunRecord>, Option<usize>), ReadError> {
-    let text = read(path)?.unwrap_or_default();
+    let text = read_text(path)?.unwrap_or_default();
     let mut records = Vec::new();
     // After a power cut, a file can end in zeros.
     let mut lines = (1..)
@@ -191,7 +205,7 @@ fn read_records(path: &Path) -> Result<(Vec<RunRecord>, Option<usize>), ReadErro
 }
 
 /// The file's text, or `None` if there is no such file.
-fn read(path: &Path) -> Result<Option<String>, ReadError> {
+pub(crate) fn read_text(path: &Path) -> Result<Option<String>, ReadError> {
     match fs::read(path) {
         Ok(bytes) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),

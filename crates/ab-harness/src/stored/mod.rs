@@ -18,11 +18,14 @@ mod folder;
 mod manifest;
 mod record;
 
+pub(crate) use folder::read_text;
 pub use folder::{Layout, ReadError, ResultsFolder};
 pub use manifest::{
     ArmInfo, Checkout, Comparison, Design, HostInfo, Manifest, Options, Shard, TaskInfo,
 };
 pub use record::{CostBasis, RunKey, RunOutcome, RunRecord, Score};
+
+pub use crate::harbor::is_job;
 
 /// The version of the stored format that this release writes.
 pub const FORMAT: u32 = 1;

@@ -42,6 +42,8 @@ pub enum RunOutcome {
     Timeout,
     /// The provider gave no usable answer, which is no fault of the arm.
     ProviderError,
+    /// Its environment did not start or was lost, or its tests gave no reward.
+    EnvironmentError,
     /// The cap, the user, a suspension or a crash ended it early.
     Stopped,
     /// A protected file was changed or an answer read while it ran, and it could have done that.
@@ -62,6 +64,7 @@ impl fmt::Display for RunOutcome {
             Self::Fail => "fail",
             Self::Timeout => "timeout",
             Self::ProviderError => "provider-error",
+            Self::EnvironmentError => "environment-error",
             Self::Stopped => "stopped",
             Self::CheckoutChanged => "checkout-changed",
         })
@@ -131,6 +134,9 @@ pub struct RunRecord {
     pub outcome: RunOutcome,
     /// Why, in a line, unless it passed.
     pub reason: Option<String>,
+    /// What a Harbor task's tests gave it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reward: Option<f64>,
     /// When the host was started.
     pub started: jiff::Timestamp,
     /// How long the host ran; unknown if the harness died first.

@@ -69,7 +69,16 @@ pub(super) fn add_notes(document: &mut Document, analysis: &Analysis) {
 }
 
 fn is_grave(caveat: &Caveat) -> bool {
-    matches!(caveat, Caveat::Unfinished { .. } | Caveat::MissingShards { .. } | Caveat::SecondLook)
+    matches!(
+        caveat,
+        Caveat::Unfinished { .. }
+            | Caveat::MissingShards { .. }
+            | Caveat::SecondLook
+            | Caveat::UnfinishedJob { .. }
+            | Caveat::EnvironmentErrors { .. }
+            | Caveat::ChangedTasks { .. }
+            | Caveat::RewardsOutOfRange { .. }
+    )
 }
 
 fn sentence(caveat: &Caveat) -> String {
@@ -92,6 +101,17 @@ fn sentence(caveat: &Caveat) -> String {
             let kinds = listed(attempts.iter().map(|(outcome, count)| format!("{count} {outcome}")));
             format!("Attempts that have no result: {kinds}.")
         }
+        Caveat::EnvironmentErrors { causes } => {
+            let (all, causes) = (causes.values().sum::<usize>(), causes.iter().map(|(cause, count)| format!("{cause} ({count})")));
+            format!("The environment failed or gave no reward in {}, which no arm is blamed for: {}.", counted(all, "attempt"), listed(causes))
+        }
+        Caveat::UnfinishedJob { path, ended, planned } => {
+            format!("The job {path} is still running or was stopped, after {ended} of {}. No arm is blamed for the rest.", counted(*planned, "trial"))
+        }
+        Caveat::ChangedTasks { tasks } => {
+            format!("These tasks were run in several versions, and only runs of the same version are paired: {}.", listed(tasks))
+        }
+        Caveat::RewardsOutOfRange { runs } => format!("Pass rates leave out {} with a reward below 0 or above 1.", counted(*runs, "run")),
         Caveat::UnknownCosts { runs } => {
             format!("The cost of {} is unknown. The means leave it out, and the total spent is not exact.", counted(*runs, "run"))
         }

@@ -84,14 +84,17 @@ pub fn edits_by_source(analysis: &Analysis) -> Document {
 pub fn runs(results: &Results) -> Document {
     let keys = ["set", "task", "model", "arm", "repeat"].map(Column::new);
     let metrics = Metric::ALL.map(|metric| Column::new(metric.to_string()));
+    let has_own_models = results.arms().iter().any(|arm| arm.model.is_some());
+    let paired = has_own_models.then(|| Column::new("paired_model"));
     let label = results.is_rehearsal().then(|| Column::new("rehearsal"));
-    let mut table = Table::new(keys.into_iter().chain(metrics).chain(label));
+    let mut table = Table::new(keys.into_iter().chain(metrics).chain(paired).chain(label));
     for run in results.runs() {
         let key = &run.key;
-        let names = [&key.set, &key.task, &key.model, &key.arm].map(Cell::text);
+        let names = [&key.set, &key.task, results.model_of(key), &key.arm].map(Cell::text);
         let figures = Metric::ALL.map(|metric| run.figures[metric].map(Cell::Number).into());
-        let rest =
-            [Cell::Count(key.repeat.into())].into_iter().chain(figures).chain([Cell::text(true)]);
+        let labels =
+            has_own_models.then(|| Cell::text(&key.model)).into_iter().chain([Cell::text(true)]);
+        let rest = [Cell::Count(key.repeat.into())].into_iter().chain(figures).chain(labels);
         table.row(names.into_iter().chain(rest));
     }
     let mut document = Document::new("Runs");

@@ -46,8 +46,7 @@ impl Results {
 
     /// The experiment's prices, also under the name by which the logs spell out an alias.
     fn prices_in(&self, run: &Run, corpus: &Corpus) -> Prices {
-        let own = self.arm(&run.key.arm).and_then(|arm| arm.model.as_ref());
-        let (asked, given) = (own.unwrap_or(&run.key.model), Prices::new(self.prices.clone()));
+        let (asked, given) = (self.model_of(&run.key), Prices::new(self.prices.clone()));
         let sample = Usage { input: Tokens(1 << 20), output: Tokens(1 << 10), ..Usage::default() };
         let now = jiff::Timestamp::now().into();
         let is_alias = |logged: &str| {

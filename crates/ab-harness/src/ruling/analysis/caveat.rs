@@ -49,6 +49,30 @@ pub enum Caveat {
         /// How many ended in each way.
         attempts: BTreeMap<RunOutcome, usize>,
     },
+    /// Attempts whose environment failed, or whose tests gave no reward.
+    EnvironmentErrors {
+        /// How many had each cause.
+        causes: BTreeMap<String, usize>,
+    },
+    /// A Harbor job is still running, or was stopped.
+    UnfinishedJob {
+        /// Its folder.
+        path: String,
+        /// Its trials that came to their end.
+        ended: u64,
+        /// The trials that it is to have.
+        planned: u64,
+    },
+    /// Harbor ran several versions of these tasks. Each version counts as a task of its own.
+    ChangedTasks {
+        /// Their names.
+        tasks: Vec<String>,
+    },
+    /// Runs whose reward is below 0 or above 1. They are in no pass rate.
+    RewardsOutOfRange {
+        /// How many.
+        runs: usize,
+    },
     /// Runs whose cost is unknown. Means leave them out, and the total spent may be off.
     UnknownCosts {
         /// How many.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::account::Accounts;
-use super::lost::{counted_against, was_answered};
+use super::lost::{counted_against, may_be_own_doing};
 use super::summary::level;
 use super::{Causes, Figures, Group, Metric, Results, Run, Settings};
 use crate::stats::{
@@ -128,7 +128,8 @@ impl Verdicts {
             let is_own = |it: &&Run| {
                 (&*it.key.set, &*it.key.model, &it.key.arm) == (group.set, group.model, arm)
             };
-            let lost: Vec<_> = lost.iter().filter(is_own).filter(|it| was_answered(it)).collect();
+            let lost: Vec<_> =
+                lost.iter().filter(is_own).filter(|it| may_be_own_doing(it)).collect();
             if !lost.is_empty() && rulings.iter().any(|ruling| ruling.verdict == win) {
                 // The winner is the first arm here.
                 let harsher = margins.judge(&judged, &paired_with_lost(own, &lost, rivals));

@@ -30,6 +30,33 @@ pub enum Error {
         /// One of the folders.
         folder: PathBuf,
     },
+    /// Something else was given where all must be Harbor jobs.
+    #[error("{} is no Harbor job: only jobs have rewards, and can be pooled with jobs", .0.display())]
+    NoJob(PathBuf),
+    /// A folder is no Harbor job, but is next to one.
+    #[error("{} is not a Harbor job's own folder: give one such as {}", given.display(), job.display())]
+    NearJob {
+        /// The folder.
+        given: PathBuf,
+        /// A job in it, or the one that holds it.
+        job: PathBuf,
+    },
+    /// No trial of a Harbor job has a result.
+    #[error("no trial in {} has a result{}", job.display(), why)]
+    NoTrials {
+        /// The first job given.
+        job: PathBuf,
+        /// The end of the sentence.
+        why: String,
+    },
+    /// A trial has several rewards or lacks the one asked for.
+    #[error("{} has the rewards {}: choose one with --reward", trial.display(), known.join(", "))]
+    WhichReward {
+        /// Its folder.
+        trial: PathBuf,
+        /// The names of its rewards.
+        known: Vec<String>,
+    },
     /// Two folders are not shards of one experiment.
     #[error(
         "{} holds another experiment than {}: {}",

@@ -50,21 +50,45 @@ impl Results {
                 let (first, other) = (first.layout.root().into(), folder.layout.root().into());
                 return Err(Error::DifferentExperiments { first, other, differences });
             }
-            for record in &folder.records {
-                match record.outcome.counts() {
-                    true => results.insert(run(record, &folder.layout))?,
-                    false => results.lost.push(run(record, &folder.layout)),
-                }
-            }
+            folder.records.iter().try_for_each(|record| results.add(record, &folder.layout))?;
         }
         results.caveats = caveats(&folders, &results);
         Ok(results)
+    }
+
+    pub(super) fn add(&mut self, record: &RunRecord, layout: &Layout) -> Result<(), Error> {
+        match record.outcome.counts() {
+            true => self.insert(run(record, layout))?,
+            false => self.lost.push(run(record, layout)),
+        }
+        Ok(())
+    }
+
+    /// The doubts that the records themselves raise.
+    pub(super) fn caveats_of_records(&self) -> Vec<Caveat> {
+        let (mut attempts, mut causes) = (BTreeMap::new(), BTreeMap::new());
+        for (record, _) in self.lost.iter().flat_map(|attempt| &attempt.stored) {
+            *attempts.entry(record.outcome).or_default() += 1;
+            if record.outcome == RunOutcome::EnvironmentError {
+                *causes.entry(record.reason.clone().unwrap_or_default()).or_default() += 1;
+            }
+        }
+        let without = |metric| self.runs().filter(|run| run.figures[metric].is_none()).count();
+        let (unpriced, unbounded) = (without(Metric::Cost), without(Metric::Pass));
+        let caveats = [
+            (!attempts.is_empty()).then_some(Caveat::Uncounted { attempts }),
+            (!causes.is_empty()).then_some(Caveat::EnvironmentErrors { causes }),
+            (unpriced > 0).then_some(Caveat::UnknownCosts { runs: unpriced }),
+            (unbounded > 0).then_some(Caveat::RewardsOutOfRange { runs: unbounded }),
+        ];
+        caveats.into_iter().flatten().collect()
     }
 }
 
 fn run(record: &RunRecord, layout: &Layout) -> Run {
     let mut figures = Figures::default();
-    figures[Metric::Pass] = Some(f64::from(record.outcome == RunOutcome::Pass));
+    let pass = record.reward.unwrap_or(f64::from(record.outcome == RunOutcome::Pass));
+    figures[Metric::Pass] = Some(pass).filter(|pass| (0.0..=1.0).contains(pass));
     figures[Metric::Cost] = record.measured_cost().map(Usd::dollars);
     figures[Metric::WallMs] = record.wall_ms.map(|time| time.0 as f64);
     if let Some(score) = &record.score {
@@ -73,7 +97,10 @@ fn run(record: &RunRecord, layout: &Layout) -> Run {
     Run {
         key: record.key.clone(),
         figures,
-        origin: format!("{} (run {})", layout.results().display(), record.id),
+        origin: match layout.is_job() {
+            true => layout.run(&record.id).display().to_string(),
+            false => format!("{} (run {})", layout.results().display(), record.id),
+        },
         stored: Some((record.clone(), layout.clone())),
     }
 }
@@ -112,19 +139,6 @@ fn caveats(folders: &[ResultsFolder], results: &Results) -> Vec<Caveat> {
         })
     }));
 
-    let mut attempts = BTreeMap::new();
-    for record in
-        folders.iter().flat_map(|folder| &folder.records).filter(|record| !record.outcome.counts())
-    {
-        *attempts.entry(record.outcome).or_default() += 1;
-    }
-    if !attempts.is_empty() {
-        caveats.push(Caveat::Uncounted { attempts });
-    }
-
-    let runs = results.runs().filter(|run| run.figures[Metric::Cost].is_none()).count();
-    if runs > 0 {
-        caveats.push(Caveat::UnknownCosts { runs });
-    }
+    caveats.extend(results.caveats_of_records());
     caveats
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Figures, Metric, Results, Run};
+use crate::stored::RunOutcome;
 
 /// What one arm spent, on results and on attempts without one.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -51,10 +52,16 @@ impl ArmSpending {
     }
 }
 
-/// Whether the model had answered in `attempt`. One that it never did says nothing of its arm.
-pub(super) fn was_answered(attempt: &Run) -> bool {
+/// Whether an arm may have brought the loss of `attempt` on itself. It has not if the model never
+/// answered, if the environment failed, or if a Harbor job has yet to finish the trial.
+pub(super) fn may_be_own_doing(attempt: &Run) -> bool {
+    let is_excused = attempt.stored.as_ref().is_some_and(|(record, layout)| {
+        record.outcome == RunOutcome::EnvironmentError
+            || (record.outcome == RunOutcome::Stopped && layout.is_job())
+    });
     let shows_work = |metric: Metric| attempt.figures[metric].is_some_and(|figure| figure > 0.0);
-    [Metric::InputTokens, Metric::Cost, Metric::ToolCalls].into_iter().any(shows_work)
+    !is_excused
+        && [Metric::InputTokens, Metric::Cost, Metric::ToolCalls].into_iter().any(shows_work)
 }
 
 /// The figures of a planned run, had its `lost` attempts counted against their arm: it failed, and

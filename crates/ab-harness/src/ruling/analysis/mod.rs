@@ -1,6 +1,6 @@
 //! From finished runs to a summary and verdicts. Nothing is run.
 //!
-//! [`Results::load`] reads results folders or CSV files, and [`analyse`] rules on them.
+//! [`Results::load`] reads results folders, Harbor jobs or CSV files, and [`analyse`] rules on them.
 //!
 //! ```
 //! use ab_harness::analysis::{Metric, Results, Settings, analyse};
@@ -26,6 +26,7 @@ mod compare;
 mod details;
 mod error;
 mod folders;
+mod jobs;
 mod lost;
 mod metric;
 mod results;
@@ -74,7 +75,7 @@ impl Settings {
 pub struct Analysis {
     /// Whether the model was a script, so that no figure says anything about a real one.
     pub rehearsal: bool,
-    /// The host that ran; unknown for a CSV.
+    /// The host that ran; unknown for a CSV or a Harbor job.
     pub host: Option<HostInfo>,
     /// The runs that count.
     pub runs: usize,

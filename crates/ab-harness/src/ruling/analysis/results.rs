@@ -9,9 +9,9 @@ use confusion::Rules;
 use confusion::trace::Trace;
 use serde::Serialize;
 
-use super::{Caveat, Error, Figures, folders};
+use super::{Caveat, Error, Figures, folders, jobs};
 use crate::Price;
-use crate::stored::{Comparison, HostInfo, Layout, RunKey, RunRecord};
+use crate::stored::{Comparison, HostInfo, Layout, RunKey, RunRecord, is_job};
 
 /// Beyond this, comparing every pair would bury the reader and all but ensure a false call.
 const MOST_ARMS_TO_PAIR: usize = 8;
@@ -28,7 +28,7 @@ pub struct Run {
     pub figures: Figures,
     /// Where it was read, for messages: a file and line, or a folder.
     pub origin: String,
-    /// Its record and the folder with its files, if `tool-ab` ran it.
+    /// Its record and the folder with its files, unless it comes from a CSV.
     pub stored: Option<(RunRecord, Layout)>,
 }
 
@@ -45,7 +45,7 @@ impl Run {
 pub struct Arm {
     /// Its name.
     pub name: String,
-    /// The tools that it declared; unknown for a CSV.
+    /// The tools that it declared; unknown for a CSV or a Harbor job.
     pub tools: Option<Vec<String>>,
     /// What it is, in a phrase, where that was recorded.
     pub about: Option<String>,
@@ -78,8 +78,13 @@ pub struct Results {
 }
 
 impl Results {
-    /// Reads and merges results folders, which must be shards of one experiment, or CSV files.
+    /// Reads and merges results folders, which must be shards of one experiment, or Harbor jobs,
+    /// or CSV files.
     pub fn load(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
+        if paths.iter().any(|path| is_job(path.as_ref())) {
+            return Self::load_jobs(paths, None);
+        }
+        paths.iter().try_for_each(|path| jobs::refuse_neighbour(path.as_ref()))?;
         let (mut roots, mut tables) = (Vec::new(), Vec::new());
         for path in paths.iter().map(AsRef::as_ref) {
             match folders::root_of(path) {
@@ -104,6 +109,11 @@ impl Results {
     /// The arms, in the experiment's order.
     pub fn arms(&self) -> &[Arm] {
         &self.arms
+    }
+
+    /// The model that the run `key` called: its arm's own, or else the one that it is filed under.
+    pub fn model_of<'k>(&'k self, key: &'k RunKey) -> &'k String {
+        self.arm(&key.arm).and_then(|arm| arm.model.as_ref()).unwrap_or(&key.model)
     }
 
     /// Whether the model was a script.

@@ -9,6 +9,8 @@ use super::{Caveat, Error, Figures, Metric, Results, Run};
 use crate::stored::RunKey;
 
 const KEY_COLUMNS: [&str; 5] = ["set", "task", "model", "arm", "repeat"];
+/// The model that a run is filed under, where its arm has one of its own.
+const PAIRED_MODEL: &str = "paired_model";
 /// Far above any real figure, and low enough that no sum of squares overflows.
 const LARGEST_FIGURE: f64 = 1e18;
 
@@ -40,18 +42,28 @@ impl Results {
         let [names @ .., _repeat] = KEY_COLUMNS;
         names.iter().try_for_each(|names| sheet.check_spellings(names))?;
         for row in sheet.rows() {
-            let key = key(row)?;
+            let mut key = key(row)?;
+            let paired = row.text(PAIRED_MODEL).filter(|&paired| paired != key.model);
+            let own_model = paired.map(|paired| std::mem::replace(&mut key.model, paired.into()));
             let mut figures = Figures::default();
             for (metric, column) in &metrics {
                 figures[*metric] =
                     if *metric == Metric::Pass { pass(row, column)? } else { amount(row, column)? };
             }
             let origin = format!("{}:{}", path.display(), row.line());
+            let arm = key.arm.clone();
             self.insert(Run { key, figures, origin, stored: None })?;
+            if let Some(arm) = self.arms.iter_mut().find(|it| it.name == arm) {
+                arm.model = own_model.or(arm.model.take());
+            }
         }
 
-        let known: Vec<_> =
-            named.iter().map(|(_, column)| column.as_str()).chain(KEY_COLUMNS).collect();
+        let known: Vec<_> = named
+            .iter()
+            .map(|(_, column)| column.as_str())
+            .chain(KEY_COLUMNS)
+            .chain([PAIRED_MODEL])
+            .collect();
         let columns: Vec<_> = sheet.other_columns(&known).map(Into::into).collect();
         if !columns.is_empty() {
             self.caveats.push(Caveat::IgnoredColumns { path: path.display().to_string(), columns });

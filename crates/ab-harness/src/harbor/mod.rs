@@ -1,0 +1,8 @@
+//! What [Harbor](https://github.com/harbor-framework/harbor) writes: its jobs, and how a trial ended.
+
+mod ending;
+mod job;
+
+pub(crate) use ending::Grade;
+pub use job::is_job;
+pub(crate) use job::{Job, Trial, TrialConfig};
