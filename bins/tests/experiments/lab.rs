@@ -223,6 +223,10 @@ impl Lab {
         self.start(flags).wait_with_output().unwrap().into()
     }
 
+    pub(crate) fn stub_url(&self) -> Option<String> {
+        self.stub.as_ref().map(StubProvider::url)
+    }
+
     pub(crate) fn requests(&self) -> Vec<Request> {
         self.stub.as_ref().unwrap().requests()
     }

@@ -38,6 +38,7 @@ mod checks;
 mod confinement;
 mod endings;
 mod from_git;
+mod harbor;
 mod lab;
 mod rehearsal;
 mod remedies;

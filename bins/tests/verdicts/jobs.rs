@@ -25,7 +25,7 @@ fn write_job(job: &Path, agents: &[Value]) {
             session.call(Call::shell(&format!("make {call}")));
         }
         session.answer(Answer::saying("Done."));
-        write(&trial.join("agent/sessions/projects/app/session.jsonl"), &session.text());
+        write(&trial.join("agent/sessions/projects/app/session.jsonl"), session.text());
         let source = json!({"path": format!("suite/t{task}"), "source": "suite"});
         let config = json!({"task": source, "agent": agent, "timeout_multiplier": 1.0});
         write(&trial.join("config.json"), &config.to_string());

@@ -1,15 +1,18 @@
 //! One interface to every host.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use session_model::Host;
 use stub_provider::{Request, ToolCall};
 
 use crate::hosts::Context;
 use crate::{
-    Action, Error, Folders, Launch, McpServer, Profile, Provider, Scratch, Setup, WaitLimit, launch,
+    Action, Error, Folders, Launch, McpServer, Place, Profile, Provider, Scratch, Setup, WaitLimit,
+    launch,
 };
 
 /// An installed host.
@@ -17,6 +20,8 @@ use crate::{
 pub struct Agent {
     profile: &'static Profile,
     program: PathBuf,
+    /// Where it is, if not on this machine.
+    pub(crate) place: Option<Arc<dyn Place>>,
 }
 
 impl Agent {
@@ -37,7 +42,12 @@ impl Agent {
         let package = profile.package;
         let found = which::which(program).ok().and_then(|path| std::path::absolute(path).ok());
         let missing = || Error::NotInstalled { host, program: program.into(), package };
-        Ok(Self { profile, program: found.ok_or_else(missing)? })
+        Ok(Self { profile, program: found.ok_or_else(missing)?, place: None })
+    }
+
+    /// Uses the `program` that `place` has. It can be captured, and prepared for the caller to start.
+    pub fn elsewhere(profile: &'static Profile, program: PathBuf, place: Arc<dyn Place>) -> Self {
+        Self { profile, program, place: Some(place) }
     }
 
     /// Uses one version of the host, which npm installs under `cache` the first time.
@@ -77,7 +87,20 @@ impl Agent {
 
     /// Its built-in tools that cannot work under `setup`, each with the program that it lacks.
     pub fn missing_programs(&self, setup: &Setup) -> Vec<(&'static str, &'static str)> {
-        self.profile.driver.missing_programs(setup)
+        self.profile
+            .driver
+            .missing_programs(&self.placed(setup), &|name, path| self.has_program(name, path))
+    }
+
+    /// Whether its commands find a program called `name` under `setup`.
+    pub fn finds(&self, name: &str, setup: &Setup) -> bool {
+        let path = self.placed(setup).env.get("PATH").cloned().or(std::env::var("PATH").ok());
+        self.has_program(name, &path.unwrap_or_default())
+    }
+
+    /// The version in what a host prints for `--version`.
+    pub fn version_in(printed: &str) -> Option<&str> {
+        printed.split_whitespace().find(|word| word.starts_with(char::is_numeric))
     }
 
     /// Asks the host for its version.
@@ -89,8 +112,7 @@ impl Agent {
         let mut launch = self.bare_launch(scratch.folders());
         launch.args(["--version"]);
         let output = launch.process().timeout(WaitLimit::default().timeout).run()?;
-        let version =
-            output.stdout.split_whitespace().find(|word| word.starts_with(char::is_numeric));
+        let version = Self::version_in(&output.stdout);
         version.filter(|_| output.ending.is_success()).map(str::to_owned).ok_or_else(|| {
             let what = format!("`{} --version` gave no version", self.program.display());
             Error::failed(what, &output.stderr)
@@ -109,9 +131,11 @@ impl Agent {
         prompt: &str,
     ) -> Result<Launch, Error> {
         McpServer::check_names(&setup.mcp_servers)?;
-        let profile = self.profile;
+        let (profile, setup) = (self.profile, &*self.placed(setup));
         let mut launch = self.bare_launch(folders);
-        if let Provider::Real { .. } = provider {
+        if self.place.is_some() {
+            launch.env.retain(|name, _| name != "HOME" && name != "LANG");
+        } else if let Provider::Real { .. } = provider {
             launch.env.extend(launch::network_variables());
         }
         launch.env.extend(setup.env.clone());
@@ -162,6 +186,19 @@ impl Agent {
     /// The host's own call for `action`, in answer to `request`, whose tools decide its form.
     pub fn tool_call(&self, action: &Action, request: &Request, workspace: &Path) -> ToolCall {
         self.profile.driver.tool_call(action, request, workspace)
+    }
+
+    fn placed<'s>(&self, setup: &'s Setup) -> Cow<'s, Setup> {
+        self.place
+            .as_deref()
+            .map_or(Cow::Borrowed(setup), |place| Cow::Owned(setup.for_place(place)))
+    }
+
+    fn has_program(&self, name: &str, search_path: &str) -> bool {
+        match &self.place {
+            Some(place) => place.has_program(name, search_path),
+            None => which::which_in(name, Some(search_path), "/").is_ok(),
+        }
     }
 
     fn bare_launch(&self, folders: &Folders) -> Launch {

@@ -9,8 +9,8 @@ use serde_json::Value;
 use stub_provider::{Reply, Script, StubProvider};
 
 use crate::folders::write;
-use crate::process::{self, Cancel, Output, ProcessEvent, Running};
-use crate::{Agent, Error, Folders, Provider, Scratch, Setup, Stream, StreamState};
+use crate::process::{self, Cancel, Output};
+use crate::{Agent, Error, Folders, Launch, Provider, Scratch, Setup, Stream, StreamState};
 
 const PROMPT: &str = "Say hi.";
 
@@ -105,14 +105,19 @@ impl Agent {
         }
         self.profile().driver.adapt_for_capture(&mut setup, scope, folders, &stub.url())?;
         let launch = self.prepare(&setup, &Provider::Stub { url: stub.url() }, folders, PROMPT)?;
-        let process = launch.process().timeout(wait_limit.timeout).cancel_on(&wait_limit.cancel);
-        let output = run_until(process.grace(GRACE).spawn()?, || !stub.requests().is_empty());
+        let is_done = || !stub.requests().is_empty();
+        let output = match &self.place {
+            Some(place) => place.run_until(&launch, folders, &stub.url(), wait_limit, &is_done)?,
+            None => run_until(&launch, wait_limit, is_done)?,
+        };
 
         let Some(request) = stub.requests().into_iter().next() else {
             return Err(self.explain_silence(&setup, folders, &output, wait_limit));
         };
         let mut capture = self.profile().driver.inspect(&setup, folders, &output, &request)?;
-        capture.version = capture.version.or_else(|| self.version().ok());
+        if self.place.is_none() {
+            capture.version = capture.version.or_else(|| self.version().ok());
+        }
         capture.request = request.body;
         alias_scratch(&mut capture.request, folders);
         Ok(capture)
@@ -174,29 +179,19 @@ fn make_repository(workspace: &Path) -> Result<(), Error> {
         .map_err(Error::io("write in", &git))
 }
 
-fn run_until(mut running: Running, done: impl Fn() -> bool) -> Output {
-    /// Of a flood of output, only the end is of use.
-    const LARGEST_OUTPUT: usize = 8 << 20;
-    let (mut stdout, mut stderr) = (String::new(), String::new());
-    let mut stopping = false;
-    loop {
-        match running.next_event(POLL) {
-            ProcessEvent::Line(line) => {
-                let kept =
-                    if line.pipe == process::Pipe::Stdout { &mut stdout } else { &mut stderr };
-                if kept.len() > LARGEST_OUTPUT {
-                    kept.clear();
-                }
-                kept.extend([&line.text, "\n"]);
-            }
-            ProcessEvent::Quiet => {}
-            ProcessEvent::Ended(ending) => return Output { ending, stdout, stderr },
-        }
-        if !stopping && done() {
-            stopping = true;
+fn run_until(
+    launch: &Launch,
+    limit: &WaitLimit,
+    is_done: impl Fn() -> bool,
+) -> Result<Output, Error> {
+    let process = launch.process().timeout(limit.timeout).cancel_on(&limit.cancel);
+    let mut running = process.grace(GRACE).spawn()?;
+    Ok(Output::collect(|| {
+        if is_done() {
             running.stop();
         }
-    }
+        running.next_event(POLL)
+    }))
 }
 
 fn alias_scratch(request: &mut Value, folders: &Folders) {

@@ -8,6 +8,8 @@ use serde_json::json;
 use crate::{Error, McpServer, Setup, Transport, launch};
 
 const RELAY: &str = include_str!("relay.mjs");
+/// Holds the relay's orders.
+pub(crate) const RELAY_VARIABLE: &str = "TOOLGAUGE_RELAY";
 
 impl Setup {
     /// Gives each tool the description under its name. A tool of one of the servers is named
@@ -52,7 +54,7 @@ fn relayed(
             (Vec::new(), env, PathBuf::new())
         }
     };
-    env.insert("TOOLGAUGE_RELAY".into(), orders.to_string());
+    env.insert(RELAY_VARIABLE.into(), orders.to_string());
     let relay = [&node.to_string_lossy(), "--input-type=module", "--eval", RELAY, "--"];
     let command = relay.map(String::from).into_iter().chain(command).collect();
     Ok(Transport::Stdio { command, env, folder })

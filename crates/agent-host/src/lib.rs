@@ -8,6 +8,7 @@
 //! - [`Agent::capture`] runs it against a stub provider and gives the first request it sends.
 //! - [`Agent::prepare`] gives the [`Launch`] of a whole run against any [`Provider`], [`process`]
 //!   supervises it, and a [`Stream`] follows its output.
+//! - [`Agent::elsewhere`] is one in another [`Place`], such as a container.
 //! - [`Agent::tool_call`] spells a scripted model's [`Action`] as the host's own tool call.
 //!
 //! ```no_run
@@ -29,6 +30,7 @@ mod folders;
 mod hosts;
 mod launch;
 mod mcp;
+mod place;
 pub mod process;
 mod profile;
 mod setup;
@@ -41,6 +43,7 @@ pub use error::Error;
 pub use folders::{Folders, Scratch};
 pub use launch::{Launch, Logging};
 pub use mcp::{McpConfig, McpServer, Transport};
+pub use place::Place;
 pub use profile::{Profile, Tools};
 pub use session_model::{Host, Timestamp, Usage};
 pub use setup::{Provider, Setup, ToolChoice, Variables};

@@ -34,7 +34,11 @@ pub(crate) fn results_and_review(source: &Path, output: &Output) -> anyhow::Resu
 
 /// Spares an experiment file, its tasks, and every other file that it names.
 #[cfg(unix)]
-pub(crate) fn experiment(file: &Path, folder: &Path, output: &Output) -> anyhow::Result<()> {
+pub(crate) fn experiment(
+    file: &Path,
+    experiment: &ab_harness::runner::Experiment,
+    output: &Output,
+) -> anyhow::Result<()> {
     use toml::Value;
 
     fn paths(value: &Value) -> Vec<std::path::PathBuf> {
@@ -49,7 +53,10 @@ pub(crate) fn experiment(file: &Path, folder: &Path, output: &Output) -> anyhow:
         }
     }
 
-    output.spare([file])?;
+    let folder = experiment.folder();
+    let (trees, files): (Vec<_>, Vec<_>) = experiment.task_sources().partition(|it| it.is_dir());
+    output.spare(files.into_iter().chain([file]))?;
+    output.spare_folders(trees.into_iter().map(Into::into))?;
     let spec = Value::Table(crate::review::read(file)?.parse()?);
     let tasks = spec.get("tasks").into_iter().flat_map(paths);
     output.spare_folders(tasks.map(|tasks| folder.join(tasks)))?;

@@ -3,6 +3,6 @@
 mod ending;
 mod job;
 
-pub(crate) use ending::Grade;
+pub(crate) use ending::{Grade, TrialEnding};
 pub use job::is_job;
 pub(crate) use job::{Job, Trial, TrialConfig};

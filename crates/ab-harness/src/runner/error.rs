@@ -100,6 +100,23 @@ pub enum Error {
     /// The experiment did not pass its check.
     #[error("the experiment did not pass its check")]
     CheckFailed(Box<super::Check>),
+    /// Harbor is not installed.
+    #[error("cannot find Harbor (`{}`), or the Python that runs it", .0.display())]
+    NoHarbor(PathBuf),
+    /// Harbor does not load, or cannot use the back end.
+    #[error("Harbor ({}) cannot start: {message}", python.display())]
+    HarborRefuses {
+        /// The Python that has it.
+        python: PathBuf,
+        /// Its own words.
+        message: String,
+    },
+    /// This task is in Harbor's form, and the engine is another.
+    #[error("{} is a task of Harbor's, which only Harbor can run", .0.display())]
+    NeedsHarbor(PathBuf),
+    /// One of Harbor's environments failed, which says nothing of the arm that ran there.
+    #[error("the environment failed: {0}")]
+    Environment(String),
     /// A helper program failed.
     #[error("{what}: {message}")]
     Command {

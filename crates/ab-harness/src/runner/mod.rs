@@ -22,7 +22,8 @@
 //!
 //! The *planner* orders the runs, keeps the cap and the clock, and stores and resumes. An
 //! *executor* lays one run out, starts its host, and gives back its lines, its diff and its
-//! checker's word. One runs on this machine, and a fake one lets tests cover the planner.
+//! checker's word. One runs on this machine, one in Harbor's environments, and a fake one lets
+//! tests cover the planner.
 //!
 //! 1. The scheduler admits it, and the executor gives it a fresh workspace.
 //! 2. A note in its folder is synced *before* the host starts, so that no spending can go unseen.
@@ -70,4 +71,4 @@ pub use from_git::{
 pub use guard::Guard;
 pub use plan::{Forecast, Halt};
 pub use planner::{Progress, RunSummary, Runner, RunnerEvent};
-pub use settings::RunSettings;
+pub use settings::{Engine, RunSettings};

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use agent_host::{Action, Agent};
+use agent_host::{Action, Agent, Setup};
 use session_model::{Tokens, Usage};
-use stub_provider::{Reply, Request, Script, ToolCall};
+use stub_provider::{Reply, Request, Script, StubProvider, ToolCall};
 
 use super::error::{Attempting, Result};
 use super::files;
-use super::task::Workspace;
 
 /// A larger file would be cut short by a host's read tool.
 const LARGEST_EDITED: usize = 64 << 10;
@@ -26,8 +25,7 @@ pub(super) struct SolutionSteps {
 
 impl SolutionSteps {
     /// Works out how `solved` differs from `untouched`, keeping the changed files in `store`.
-    pub(super) fn between(untouched: &Path, solved: &Workspace<'_>, store: &Path) -> Result<Self> {
-        let solved = &solved.folders.workspace;
+    pub(super) fn between(untouched: &Path, solved: &Path, store: &Path) -> Result<Self> {
         let (before, after) = (files::all_contents(untouched)?, files::all_contents(solved)?);
         let names: BTreeSet<_> = before.keys().chain(after.keys()).collect();
         let mut play =
@@ -55,6 +53,25 @@ impl SolutionSteps {
         Ok(play)
     }
 
+    /// The one step of running `command`.
+    pub(super) fn by_command(command: String) -> Self {
+        Self { steps: vec![(shell(command), None)], repairs: Vec::new() }
+    }
+
+    /// Starts a model that plays the steps to `agent` in `workspace`, and keeps `setup` offline.
+    pub(super) fn serve(
+        &self,
+        agent: &Agent,
+        setup: &mut Setup,
+        workspace: &Path,
+    ) -> Result<StubProvider> {
+        let broken = agent.missing_programs(setup).into_iter().map(|(tool, _)| tool.into());
+        let script = self.script(agent, workspace, broken.collect(), !setup.extensions.is_empty());
+        let stub = StubProvider::start(script).trying_to("listen on", "127.0.0.1".as_ref())?;
+        setup.stay_offline(&stub.url());
+        Ok(stub)
+    }
+
     fn edit(&mut self, file: &Path, (old, new): (String, String), copy: String) {
         let path = file.to_string_lossy().into_owned();
         if self.repairs.is_empty() {
@@ -69,7 +86,7 @@ impl SolutionSteps {
 
     /// The script for one run. `broken` names declared tools that cannot work here, and
     /// `has_extensions` says that familiar names may stand for other tools.
-    pub(super) fn script(
+    fn script(
         &self,
         agent: &Agent,
         workspace: &Path,

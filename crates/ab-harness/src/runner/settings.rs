@@ -6,6 +6,17 @@ use std::time::Duration;
 use crate::Usd;
 use crate::stored::{Manifest, Shard};
 
+/// Where runs are made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// On this machine.
+    #[default]
+    Local,
+    /// In Harbor's environments.
+    Harbor,
+}
+
 /// The choices made for one session.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RunSettings {
@@ -29,6 +40,8 @@ pub struct RunSettings {
     pub timeout: Duration,
     /// The thinking level, in the host's own words.
     pub thinking: Option<String>,
+    /// Where runs are made.
+    pub engine: Engine,
     /// This machine's part of the experiment.
     pub shard: Option<Shard>,
     /// Whether a scripted model plays each task's solution.
@@ -52,6 +65,7 @@ impl Default for RunSettings {
             concurrency: 2,
             timeout: Duration::from_secs(300),
             thinking: None,
+            engine: Engine::Local,
             shard: None,
             rehearse: false,
             confined: true,
@@ -60,6 +74,8 @@ impl Default for RunSettings {
     }
 }
 
+const ENGINE: &str = "engine";
+const HARBOR: &str = "harbor";
 const TIMEOUT: &str = "timeout";
 const THINKING: &str = "thinking";
 const ARMS: &str = "arms";
@@ -86,6 +102,11 @@ impl RunSettings {
             concurrency: options.concurrency,
             timeout: timeout.unwrap_or(Self::default().timeout),
             thinking: stored(THINKING).cloned(),
+            engine: if stored(ENGINE).is_some_and(|it| it == HARBOR) {
+                Engine::Harbor
+            } else {
+                Engine::Local
+            },
             shard: options.shard,
             rehearse: design.rehearsal,
             confined: true,
@@ -106,6 +127,7 @@ impl RunSettings {
         };
         let all = [
             (TIMEOUT, Some(self.timeout.as_secs_f64().to_string())),
+            (ENGINE, (self.engine == Engine::Harbor).then(|| HARBOR.into())),
             (THINKING, self.thinking.clone()),
             (ARMS, list(&self.arms)),
             (TASKS, list(&self.tasks)),

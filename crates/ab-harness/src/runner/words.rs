@@ -27,3 +27,12 @@ pub(crate) fn last_line(output: &str) -> Option<String> {
     let line = output.lines().map(str::trim).rfind(|line| !line.is_empty())?;
     Some(line.chars().take(300).collect())
 }
+
+/// A message of many lines on one: its first says what failed, and its last often why.
+pub(crate) fn first_and_last_line(message: &str) -> Option<String> {
+    let (first, rest) = message.trim().split_once('\n').unwrap_or((message, ""));
+    [first, rest]
+        .into_iter()
+        .filter_map(last_line)
+        .reduce(|first, last| format!("{first} … {last}"))
+}

@@ -55,6 +55,11 @@ impl Layout {
         self.root.join("loaded.txt")
     }
 
+    /// What Harbor's driver holds, so that a resume waits until a killed session's trials have ended.
+    pub fn harbor_lock(&self) -> PathBuf {
+        self.root.join(".harbor-lock")
+    }
+
     /// Whether an experiment has claimed the folder.
     pub fn is_in_use(&self) -> bool {
         let is_unstarted = || self.results().metadata().is_ok_and(|file| file.len() == 0);

@@ -22,6 +22,9 @@ const DUMMY_KEY: &str = "dummy";
 /// A host that is not listed cannot be launched.
 pub(crate) const PROFILES: [&Profile; 3] = [&pi::PROFILE, &claude::PROFILE, &codex::PROFILE];
 
+/// Tells whether the host's machine has the program of a name on a search path.
+pub(crate) type HasProgram<'a> = dyn Fn(&str, &str) -> bool + 'a;
+
 /// What a host is being configured for.
 pub(crate) struct Context<'a> {
     pub(crate) setup: &'a Setup,
@@ -40,7 +43,11 @@ pub(crate) trait Driver: Debug + Sync {
     }
 
     /// The built-in tools that cannot work here, each with the program that it lacks.
-    fn missing_programs(&self, _setup: &Setup) -> Vec<(&'static str, &'static str)> {
+    fn missing_programs(
+        &self,
+        _setup: &Setup,
+        _has: &HasProgram<'_>,
+    ) -> Vec<(&'static str, &'static str)> {
         Vec::new()
     }
 

@@ -99,6 +99,25 @@ pub struct Output {
     pub stderr: String,
 }
 
+impl Output {
+    /// Gathers the events that `next` gives, up to a process's end.
+    pub fn collect(mut next: impl FnMut() -> ProcessEvent) -> Self {
+        let (mut stdout, mut stderr) = (String::new(), String::new());
+        loop {
+            match next() {
+                ProcessEvent::Line(Line { pipe: Pipe::Stdout, text, .. }) => {
+                    keep(&mut stdout, &text)
+                }
+                ProcessEvent::Line(Line { pipe: Pipe::Stderr, text, .. }) => {
+                    keep(&mut stderr, &text)
+                }
+                ProcessEvent::Quiet => {}
+                ProcessEvent::Ended(ending) => return Self { ending, stdout, stderr },
+            }
+        }
+    }
+}
+
 enum Message {
     Line(Line),
     Exited(i32),
@@ -196,19 +215,7 @@ impl Running {
 
     /// Waits for the end, keeping the output not yet delivered.
     pub fn finish(mut self) -> Output {
-        let (mut stdout, mut stderr) = (String::new(), String::new());
-        loop {
-            match self.next_event(Duration::MAX) {
-                ProcessEvent::Line(Line { pipe: Pipe::Stdout, text, .. }) => {
-                    keep(&mut stdout, &text)
-                }
-                ProcessEvent::Line(Line { pipe: Pipe::Stderr, text, .. }) => {
-                    keep(&mut stderr, &text)
-                }
-                ProcessEvent::Quiet => {}
-                ProcessEvent::Ended(ending) => return Output { ending, stdout, stderr },
-            }
-        }
+        Output::collect(|| self.next_event(Duration::MAX))
     }
 
     /// The first cause is the one that stands.

@@ -28,12 +28,20 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = RunSettings::default().repeat)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
     repeat: u32,
+
+    /// On Harbor, the tasks or arms to check at once
+    #[arg(long, value_name = "N", default_value_t = RunSettings::default().concurrency)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=256))]
+    concurrency: u32,
 }
 
 pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
     let (experiment, interrupt) = (args.selection.experiment(output)?, interrupt()?);
-    let settings =
-        args.selection.over(RunSettings { repeat: args.repeat, ..RunSettings::default() });
+    let settings = args.selection.over(RunSettings {
+        repeat: args.repeat,
+        concurrency: args.concurrency,
+        ..RunSettings::default()
+    });
     show(&progress::while_checking(|| check(&experiment, &settings, &interrupt))?, output)
 }
 
@@ -93,7 +101,8 @@ pub(super) fn forecast_sentence(forecast: Option<Forecast>) -> String {
 
 fn document(check: &Check) -> Document {
     let mut document = Document::new("Experiment check");
-    document.subtitle(format!("{} {}", check.host.name, check.host.version));
+    let engine = check.engine.as_ref().map(|engine| format!(" · {engine}")).unwrap_or_default();
+    document.subtitle(format!("{} {}{engine}", check.host.name, check.host.version));
     match check.problems.len() {
         0 => document
             .finding("The experiment is ready to run.")

@@ -10,8 +10,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use ab_harness::runner::{Cancel, Error, Experiment, FILE_NAME, RunSettings};
+use ab_harness::runner::{Cancel, Engine, Error, Experiment, FILE_NAME, RunSettings};
 use anyhow::anyhow;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 use toolgauge::{Exit, Output};
@@ -76,16 +77,25 @@ struct Selection {
     #[arg(long, value_name = "LEVEL")]
     thinking: Option<String>,
 
+    /// Where runs are made: on this machine, or in Harbor's environments [default: local]
+    #[arg(long, value_parser = engine_parser())]
+    engine: Option<Engine>,
+
     /// Let the model's commands and the checkers read and write wherever you can
     #[arg(long)]
     unconfined: bool,
+}
+
+fn engine_parser() -> impl TypedValueParser<Value = Engine> {
+    PossibleValuesParser::new(["local", "harbor"])
+        .map(|name| if name == "harbor" { Engine::Harbor } else { Engine::Local })
 }
 
 impl Selection {
     fn experiment(&self, output: &Output) -> anyhow::Result<Experiment> {
         let file = if self.file.is_dir() { &self.file.join(FILE_NAME) } else { &self.file };
         let experiment = Experiment::load(file)?;
-        crate::spare::experiment(file, experiment.folder(), output)?;
+        crate::spare::experiment(file, &experiment, output)?;
         Ok(experiment)
     }
 
@@ -102,6 +112,7 @@ impl Selection {
             skip: or(&self.skip, base.skip),
             keep_failed: self.keep_failed,
             thinking: self.thinking.clone().or(base.thinking),
+            engine: self.engine.unwrap_or(base.engine),
             confined: !self.unconfined,
             ..base
         }
@@ -137,6 +148,12 @@ fn advice(error: &Error) -> Option<String> {
             "Give [host] a `version`, which is installed into your cache, or a `command` elsewhere."
                 .into()
         }
+        Error::NoHarbor(_) => {
+            "Install it with `uv tool install harbor`, or give [harbor] a `version`, \
+            which uv installs into your cache."
+                .into()
+        }
+        Error::NeedsHarbor(_) => "Add --engine harbor, or leave it out with --skip.".into(),
         Error::CannotConfine(_) => {
             "With --unconfined they run anyway, and can read and write wherever you can.".into()
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ::report::text::{counted, plain_lines};
 use ab_harness::Usd;
-use ab_harness::runner::{Error, Experiment, Halt, RunSettings, RunSummary, Runner};
+use ab_harness::runner::{Engine, Error, Experiment, Halt, RunSettings, RunSummary, Runner};
 use ab_harness::stored::{ResultsFolder, Shard};
 use clap::value_parser;
 use toolgauge::{Exit, Output};
@@ -18,6 +18,7 @@ const EXAMPLES: &str = "\
 Examples:
   tool-ab run --rehearse
   tool-ab run --models anthropic/claude-sonnet-5-5 --max-cost 5
+  tool-ab run --engine harbor --models openai/gpt-6-luna --max-cost 50 --concurrency 40
   tool-ab run --resume --max-cost 8
   tool-ab run --models openai/gpt-6-luna --max-cost 20 --shard 2/4";
 
@@ -166,12 +167,18 @@ fn announce(runner: &Runner<'_>, settings: &RunSettings, out: &Path) {
     {
         tracing::warn!("the cap will probably stop the experiment before its last run");
     }
+    let engine = runner.check().engine.as_ref();
     match progress.cap {
         _ if settings.rehearse => say("A scripted model plays each task's solution, at no cost."),
         Some(cap) => say(&format!(
-            "The cap is {cap}. Spending can pass it by one response for each agent in flight."
+            "The cap is {cap}. Spending can pass it by one response for each agent in flight{}.",
+            engine
+                .map_or("", |_| ", and by what they spend until a stop reaches their environments")
         )),
         None => {}
+    }
+    if let Some(engine) = engine {
+        return say(&format!("Each run has an environment of its own, from {engine}."));
     }
     match runner.check().confinement {
         Some(means) => say(&format!(
@@ -195,7 +202,8 @@ fn sum_up(summary: &RunSummary, settings: &RunSettings) {
         Some(halt) => say(&format!("Stopped after {tally}: {halt}.\n{}", next_step(halt))),
         None if summary.is_complete() => say(&format!("Finished {tally}.")),
         None => say(&format!(
-            "Finished {tally}. The provider failed on the rest: try them again with --resume."
+            "Finished {tally}. The provider{} failed on the rest: try them again with --resume.",
+            if settings.engine == Engine::Local { "" } else { " or the environment" }
         )),
     }
     say("");

@@ -4,27 +4,26 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use agent_host::WaitLimit;
 use agent_host::process::Cancel;
-use declaration_cost::{Charge, Inventory, State};
+use declaration_cost::{Charge, State};
 use rayon::prelude::*;
 
 use super::differences::{self, is_same_tool};
 use super::request::Sent;
-use super::{ArmCapture, Check, Problem, Warning};
+use super::{ArmCapture, Captured, Check, Problem, Testbed, Warning};
 use crate::runner::error::{Error, Result};
-use crate::runner::executor::Local;
 use crate::runner::files;
 use crate::runner::prepared::{Prepared, PreparedArm, SCRIPTED_MODEL};
 use crate::runner::words::suggestion;
 
 pub(super) fn capture_all(
     prepared: &Prepared<'_>,
-    local: &Local,
+    testbed: &dyn Testbed,
     interrupt: &Cancel,
     check: &mut Check,
 ) {
     let wait_limit = WaitLimit { cancel: interrupt.clone(), ..WaitLimit::default() };
     let capture =
-        |arm: &PreparedArm, model: &str| capture(prepared, local, arm, model, &wait_limit);
+        |arm: &PreparedArm, model: &str| capture(prepared, testbed, arm, model, &wait_limit);
     let pairs: Vec<_> = prepared
         .models
         .iter()
@@ -60,7 +59,7 @@ pub(super) fn capture_all(
             }
         }
     }
-    for (tool, program, is_certain) in missing_programs(prepared, local, &check.arms) {
+    for (tool, program, is_certain) in missing_programs(prepared, &check.arms) {
         let warning = Warning::MissingProgram { tool: tool.into(), program: program.into() };
         if prepared.is_paid() && is_certain {
             problems.push(Problem::MissingProgram { tool: tool.into(), program: program.into() });
@@ -79,28 +78,15 @@ pub(super) fn capture_all(
     }
 }
 
-/// Captures `arm` in a real workspace, under a run's own confinement.
 fn capture(
     prepared: &Prepared<'_>,
-    local: &Local,
+    testbed: &dyn Testbed,
     arm: &PreparedArm,
     model: &str,
     wait_limit: &WaitLimit,
 ) -> Result<ArmCapture> {
-    let mut tasks: Vec<_> = prepared.tasks.iter().collect();
-    tasks.sort_by_key(|task| (!task.task.git, task.task.setup.is_some()));
-    // A task that cannot be laid out is reported with the tasks.
-    let mut workspace =
-        tasks.iter().find_map(|task| local.workspace(prepared, task, &wait_limit.cancel).ok());
-    if let Some((workspace, files)) = workspace.as_mut().zip(arm.extras.files.as_ref()) {
-        workspace.lay_over(files)?;
-    }
-    let empty = local.empty_folder()?;
-    let folder = workspace.as_ref().map_or(empty.path(), |it| &it.folders.workspace);
-    let mut setup = arm.keyless_setup(model, folder);
-    setup.confinement = local.confinement(arm);
-    setup.capture_in = Some(folder.into());
-    let (inventory, capture) = Inventory::capture_with_request(&local.agent, &setup, wait_limit)?;
+    let Captured { inventory, capture, missing_programs } =
+        testbed.capture(prepared, arm, model, wait_limit)?;
     let (declarations, sent) = (inventory.measure(), Sent::of(&capture.request));
 
     let described = || prepared.experiment.arm(&arm.name).into_iter().flat_map(|it| &it.describe);
@@ -120,6 +106,7 @@ fn capture(
         tool_digests: reachable.map(digest).collect(),
         declarations,
         sent,
+        missing_programs,
     })
 }
 
@@ -173,21 +160,14 @@ fn unknown_tools(captures: &[ArmCapture]) -> impl Iterator<Item = Problem> {
 /// Each declared tool that lacks its program, and whether it is certainly the host's own tool.
 fn missing_programs(
     prepared: &Prepared<'_>,
-    local: &Local,
     captures: &[ArmCapture],
 ) -> Vec<(&'static str, &'static str, bool)> {
     let mut missing = Vec::new();
-    for arm in &prepared.arms {
+    for (capture, arm) in captures.iter().filter_map(|it| Some((it, prepared.arm(&it.arm)?))) {
         let is_certain = arm.setup.extensions == prepared.provider.setup.extensions;
-        let captures = captures.iter().filter(|capture| capture.arm == arm.name);
-        let declared: Vec<_> =
-            captures.flat_map(|capture| capture.tools(State::Declared)).collect();
-        let broken = local
-            .agent
-            .missing_programs(&arm.setup)
-            .into_iter()
-            .filter(|(tool, _)| declared.contains(tool));
-        missing.extend(broken.map(|(tool, program)| (tool, program, is_certain)));
+        let is_declared = |tool| capture.tools(State::Declared).any(|declared| declared == tool);
+        let broken = capture.missing_programs.iter().filter(|(tool, _)| is_declared(*tool));
+        missing.extend(broken.map(|&(tool, program)| (tool, program, is_certain)));
     }
     missing
 }

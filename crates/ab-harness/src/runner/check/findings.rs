@@ -18,6 +18,8 @@ use crate::stored::HostInfo;
 pub struct Check {
     /// The host that was captured.
     pub host: HostInfo,
+    /// Which Harbor will make the runs, and on which back end; none for this machine.
+    pub engine: Option<String>,
     /// What will confine runs, if anything.
     pub confinement: Option<&'static str>,
     /// Each task's proof.
@@ -38,7 +40,17 @@ impl Check {
     /// A check that has found nothing yet.
     pub(crate) fn new(host: HostInfo, confinement: Option<&'static str>) -> Self {
         let (tasks, arms, differences, problems, warnings) = Default::default();
-        Self { host, confinement, tasks, arms, differences, forecast: None, problems, warnings }
+        Self {
+            host,
+            engine: None,
+            confinement,
+            tasks,
+            arms,
+            differences,
+            forecast: None,
+            problems,
+            warnings,
+        }
     }
 
     /// Whether the experiment can run.
@@ -86,6 +98,8 @@ pub struct ArmCapture {
     pub(crate) tool_digests: BTreeMap<String, String>,
     #[serde(skip)]
     pub(super) sent: Sent,
+    #[serde(skip)]
+    pub(super) missing_programs: Vec<(&'static str, &'static str)>,
 }
 
 impl ArmCapture {

@@ -1,17 +1,17 @@
 //! Proving that each checker can both fail and pass.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use agent_host::process::Cancel;
 use rayon::prelude::*;
 
-use super::{Check, Problem, TaskProof, Warning};
+use super::{Check, Problem, TaskProof, Testbed, Warning};
 use crate::runner::error::{Attempting, Error, Result};
-use crate::runner::executor::Local;
+use crate::runner::files;
 use crate::runner::prepared::Prepared;
 use crate::runner::rehearsal::SolutionSteps;
-use crate::runner::task::{CheckerResult, FrozenTask, ProofNote, Workspace};
+use crate::runner::task::{CommandResult, FrozenTask};
 
 /// What trying a task out showed.
 #[derive(Default)]
@@ -26,12 +26,12 @@ struct Trial {
 
 pub(super) fn prove_all(
     prepared: &Prepared<'_>,
-    local: &Local,
+    testbed: &dyn Testbed,
     interrupt: &Cancel,
     check: &mut Check,
 ) -> BTreeMap<String, SolutionSteps> {
     let trials: Vec<_> =
-        prepared.tasks.par_iter().map(|task| try_out(prepared, local, task, interrupt)).collect();
+        prepared.tasks.par_iter().map(|task| try_out(prepared, testbed, task, interrupt)).collect();
     let (mut solutions, mut unproven) = (BTreeMap::new(), Vec::new());
     for (frozen, trial) in prepared.tasks.iter().zip(trials) {
         let (task, set) = (frozen.task.id.clone(), frozen.task.set.clone());
@@ -57,31 +57,31 @@ pub(super) fn prove_all(
 
 fn try_out(
     prepared: &Prepared<'_>,
-    local: &Local,
+    testbed: &dyn Testbed,
     task: &FrozenTask,
     interrupt: &Cancel,
 ) -> Result<Trial> {
     if interrupt.is_cancelled() {
         return Err(Error::Interrupted);
     }
-    let note = ProofNote::of(task, &prepared.shell);
+    let note = testbed.proof_note(prepared, task);
     // A check by itself is how to ask for a new proof.
     let remembered = prepared.results.is_some() && note.exists();
     let mut trial = Trial { remembered, ..Trial::default() };
     if remembered {
         (trial.fails_untouched, trial.passes_solution) = (Some(true), Some(true));
     }
-    // Made even for a remembered proof, so that no run has to wait for an install.
-    let solved = local.workspace(prepared, task, interrupt)?;
-    if remembered && !prepared.settings.rehearse {
-        return Ok(trial);
+    if remembered && (!prepared.settings.rehearse || task.task.is_harbors()) {
+        return testbed.warm_up(prepared, task, interrupt).map(|()| trial);
     }
     // Two workspaces, since a checker may leave files behind.
-    let untouched = local.workspace(prepared, task, interrupt)?;
+    let solved = testbed.lay_out_task(prepared, task, interrupt)?;
+    let untouched = testbed.lay_out_task(prepared, task, interrupt)?;
     let has_solution = solved.solve(interrupt)?;
-    if prepared.settings.rehearse {
-        let store = local.solution_folder(task);
-        trial.steps = SolutionSteps::between(&untouched.folders.workspace, &solved, &store)?;
+    if let Some((before, after)) = untouched.tree().zip(solved.tree())
+        && prepared.settings.rehearse
+    {
+        trial.steps = SolutionSteps::between(before, after, &testbed.solution_folder(task))?;
     }
     if remembered {
         return Ok(trial);
@@ -97,19 +97,20 @@ fn try_out(
     trial.problem = problem(&task.task.id, &before, after.as_ref(), prepared);
     note.set(has_solution && trial.problem.is_none());
     if trial.problem.is_some() && prepared.settings.keep_failed {
-        trial.kept = Some(keep(if before.ending.is_success() { &untouched } else { &solved })?);
+        let failed = if before.ending.is_success() { &untouched } else { &solved };
+        trial.kept = failed.tree().map(keep).transpose()?;
     }
     Ok(trial)
 }
 
 fn problem(
     task: &str,
-    untouched: &CheckerResult,
-    solved: Option<&CheckerResult>,
+    untouched: &CommandResult,
+    solved: Option<&CommandResult>,
     Prepared { keys, .. }: &Prepared<'_>,
 ) -> Option<Problem> {
     let task = task.to_owned();
-    let output = |result: &CheckerResult| keys.redact(&result.plain_output());
+    let output = |result: &CommandResult| keys.redact(&result.plain_output());
     match solved {
         _ if untouched.ending.is_success() => {
             Some(Problem::PassesUntouched { task, output: output(untouched) })
@@ -128,7 +129,7 @@ fn problem(
 }
 
 /// Copies `workspace` to a temporary folder that stays.
-fn keep(workspace: &Workspace<'_>) -> Result<PathBuf> {
+fn keep(workspace: &Path) -> Result<PathBuf> {
     let folder = tempfile::tempdir().trying_to("write in", &std::env::temp_dir())?.keep();
-    workspace.keep_in(&folder).map(|()| folder)
+    files::copy_tree(workspace, &folder, |_| true).map(|()| folder)
 }

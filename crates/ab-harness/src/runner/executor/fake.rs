@@ -13,9 +13,9 @@ use session_model::{Host, Timestamp};
 
 use super::{Execution, Executor, Job, Protection};
 use crate::runner::Check;
-use crate::runner::error::Result;
+use crate::runner::error::{Error, Result};
 use crate::runner::prepared::Prepared;
-use crate::runner::task::CheckerResult;
+use crate::runner::task::CommandResult;
 use crate::stored::HostInfo;
 
 /// How far the clock moves for each event.
@@ -40,6 +40,8 @@ pub(crate) enum Act {
     Wait(u64),
     /// The host ends so.
     End(Ending),
+    /// The environment is lost.
+    Lose,
     /// Something happens outside the host.
     Do(Arc<dyn Fn() + Send + Sync>),
 }
@@ -128,7 +130,7 @@ impl FakeRun<'_> {
     }
 
     /// Plays the next act, and gives the ending if the host ends with it.
-    fn act(&mut self) -> Option<Ending> {
+    fn act(&mut self) -> Result<Option<Ending>> {
         let result = |text, is_error| json!({"type": "result", "subtype": "success", "result": text, "is_error": is_error});
         match self.acts.pop_front().unwrap_or(Act::End(Ending::Exited(0))) {
             Act::Call(cents, command) => self.respond(cents, |id| {
@@ -147,10 +149,11 @@ impl FakeRun<'_> {
             Act::Print(line) => self.lines.push_back(line),
             Act::Wait(0) => {}
             Act::Wait(seconds) => self.acts.push_front(Act::Wait(seconds - 1)),
-            Act::End(ending) => return Some(ending),
+            Act::End(ending) => return Ok(Some(ending)),
+            Act::Lose => return Err(Error::Environment("it is gone".into())),
             Act::Do(work) => work(),
         }
-        None
+        Ok(None)
     }
 }
 
@@ -163,17 +166,17 @@ impl Execution for FakeRun<'_> {
         Ok(())
     }
 
-    fn next_event(&mut self, _: Duration) -> ProcessEvent {
+    fn next_event(&mut self, _: Duration) -> Result<ProcessEvent> {
         self.clock += TICK;
         if self.lines.is_empty()
-            && let Some(ending) = self.act()
+            && let Some(ending) = self.act()?
         {
-            return ProcessEvent::Ended(ending);
+            return Ok(ProcessEvent::Ended(ending));
         }
-        let Some(mut line) = self.lines.pop_front() else { return ProcessEvent::Quiet };
+        let Some(mut line) = self.lines.pop_front() else { return Ok(ProcessEvent::Quiet) };
         line["session_id"] = "fake".into();
         let arrived = Timestamp::from_unix_millis(self.clock.as_millis() as i64);
-        ProcessEvent::Line(Line { pipe: Pipe::Stdout, arrived, text: line.to_string() })
+        Ok(ProcessEvent::Line(Line { pipe: Pipe::Stdout, arrived, text: line.to_string() }))
     }
 
     fn elapsed(&self) -> Duration {
@@ -188,8 +191,8 @@ impl Execution for FakeRun<'_> {
         Ok(String::new())
     }
 
-    fn judge(&self) -> Result<CheckerResult> {
-        Ok(CheckerResult { ending: self.checker, output: "the checker's last word".into() })
+    fn judge(&self) -> Result<CommandResult> {
+        Ok(CommandResult::new(self.checker, "the checker's last word"))
     }
 
     fn check_room(&self) -> Result<()> {

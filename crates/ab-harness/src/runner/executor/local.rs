@@ -1,27 +1,28 @@
 //! Making runs on this machine.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use agent_host::process::{Cancel, Confinement, Ending, ProcessEvent, Running};
-use agent_host::{Agent, Launch, Provider};
+use agent_host::{Agent, Launch, Provider, WaitLimit};
 use stub_provider::StubProvider;
 
 use super::off_limits::OffLimits;
-use super::{Execution, Executor, Job, Protection};
+use super::{Execution, Executor, Job, Protection, check_room};
+use crate::runner::check::{Captured, Solvable, Testbed};
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::experiment::toml_file::resolve;
 use crate::runner::prepared::{Prepared, PreparedArm};
 use crate::runner::rehearsal::SolutionSteps;
 use crate::runner::scratch::ScratchFolder;
-use crate::runner::task::{CheckerResult, FrozenTask, Workspace};
+use crate::runner::task::{CommandResult, FrozenTask, ProofNote, Workspace};
 use crate::runner::{Check, Experiment, check, files};
 use crate::stored::HostInfo;
 
 /// Runs the installed host in scratch folders.
-pub(crate) struct Local {
-    pub(crate) agent: Agent,
+pub(super) struct Local {
+    agent: Agent,
     version: String,
     /// It is apart from the copies of the tasks, so that `grep -r ..` finds no answer.
     workspaces: ScratchFolder,
@@ -32,7 +33,7 @@ pub(crate) struct Local {
 }
 
 impl Local {
-    pub(crate) fn new(prepared: &Prepared<'_>) -> Result<Self> {
+    pub(super) fn new(prepared: &Prepared<'_>) -> Result<Self> {
         let agent = find_host(prepared.experiment)?;
         let workspaces = prepared.scratch_folder()?;
         Ok(Self {
@@ -45,7 +46,7 @@ impl Local {
     }
 
     /// A fresh workspace for `task`.
-    pub(crate) fn workspace<'a>(
+    fn workspace<'a>(
         &self,
         prepared: &'a Prepared<'_>,
         task: &'a FrozenTask,
@@ -54,31 +55,54 @@ impl Local {
         Workspace::create(task, &prepared.shell, &self.workspaces, cancel)
     }
 
-    /// The same, with the files of `arm` laid over it.
-    pub(crate) fn arms_workspace<'a>(
+    /// What confines the host of `arm`, if anything does.
+    fn confinement(&self, arm: &PreparedArm) -> Option<Confinement> {
+        self.off_limits.as_ref().map(|limits| limits.for_arm(arm))
+    }
+}
+
+impl Testbed for Local {
+    fn capture(
         &self,
+        prepared: &Prepared<'_>,
+        arm: &PreparedArm,
+        model: &str,
+        limit: &WaitLimit,
+    ) -> Result<Captured> {
+        // A task that cannot be laid out is reported with the tasks.
+        let mut tasks = prepared.plainest_tasks().into_iter();
+        let mut workspace =
+            tasks.find_map(|task| self.workspace(prepared, task, &limit.cancel).ok());
+        if let Some((workspace, files)) = workspace.as_mut().zip(arm.extras.files.as_ref()) {
+            workspace.lay_over(files)?;
+        }
+        let empty = self.workspaces.subfolder()?;
+        let folder = workspace.as_ref().map_or(empty.path(), |it| &it.folders.workspace);
+        let mut setup = arm.keyless_setup(model, folder);
+        setup.confinement = self.confinement(arm);
+        Captured::of(&self.agent, setup, folder, limit)
+    }
+
+    fn lay_out_task<'a>(
+        &'a self,
         prepared: &'a Prepared<'_>,
         task: &'a FrozenTask,
-        arm: &'a PreparedArm,
         cancel: &Cancel,
-    ) -> Result<Workspace<'a>> {
-        let mut workspace = self.workspace(prepared, task, cancel)?;
-        arm.extras.files.iter().try_for_each(|files| workspace.lay_over(files))?;
-        Ok(workspace)
+    ) -> Result<Box<dyn Solvable + 'a>> {
+        Ok(Box::new(self.workspace(prepared, task, cancel)?))
     }
 
-    pub(crate) fn empty_folder(&self) -> Result<ScratchFolder> {
-        self.workspaces.subfolder()
+    /// The first workspace installs the dependencies.
+    fn warm_up(&self, prepared: &Prepared<'_>, task: &FrozenTask, cancel: &Cancel) -> Result<()> {
+        self.workspace(prepared, task, cancel).map(drop)
     }
 
-    /// Where a rehearsal keeps the files that solve `task`.
-    pub(crate) fn solution_folder(&self, task: &FrozenTask) -> PathBuf {
-        self.workspaces.path().join("rehearsal").join(&task.task.id)
+    fn proof_note(&self, prepared: &Prepared<'_>, task: &FrozenTask) -> ProofNote {
+        ProofNote::of(task, &prepared.shell)
     }
 
-    /// What confines the host of `arm`, if anything does.
-    pub(crate) fn confinement(&self, arm: &PreparedArm) -> Option<Confinement> {
-        self.off_limits.as_ref().map(|limits| limits.for_arm(arm))
+    fn scratch(&self) -> &Path {
+        self.workspaces.path()
     }
 }
 
@@ -96,34 +120,27 @@ impl Executor for Local {
     }
 
     fn check(&mut self, prepared: &Prepared<'_>, interrupt: &Cancel) -> Result<Check> {
-        let (check, solutions) = check::inspect(prepared, self, interrupt)?;
-        self.solutions = solutions;
+        let mut check = Check::new(self.host(), prepared.confinement);
+        self.solutions = check::inspect(prepared, self, interrupt, &mut check)?;
         Ok(check)
     }
 
     fn lay_out<'a>(&'a self, job: &Job<'a>, stop: &Cancel) -> Result<Box<dyn Execution + 'a>> {
         let Job { prepared, arm, task, .. } = *job;
-        let workspace = self.arms_workspace(prepared, task, arm, stop)?;
+        let mut workspace = self.workspace(prepared, task, stop)?;
+        arm.extras.files.iter().try_for_each(|files| workspace.lay_over(files))?;
         let folder = &workspace.folders.workspace;
         let mut setup = job.setup(folder);
         setup.env = workspace.variables().into_iter().chain(setup.env).collect();
         let limits = self.confinement(arm).map(|it| it.and_reading([self.solution_folder(task)]));
         setup.confinement = limits.map(|it| workspace.hiding_later_versions(it));
 
-        let (mut provider, mut stub) =
-            (Provider::Real { sign_in: prepared.keys.sign_in.clone() }, None);
-        if let Some(steps) =
-            self.solutions.get(&task.task.id).filter(|_| prepared.settings.rehearse)
-        {
-            let broken =
-                self.agent.missing_programs(&setup).into_iter().map(|(tool, _)| tool.into());
-            let script =
-                steps.script(&self.agent, folder, broken.collect(), !setup.extensions.is_empty());
-            let started =
-                StubProvider::start(script).trying_to("listen on", "127.0.0.1".as_ref())?;
-            setup.stay_offline(&started.url());
-            (provider, stub) = (Provider::Stub { url: started.url() }, Some(started));
-        }
+        let steps = self.solutions.get(&task.task.id).filter(|_| prepared.settings.rehearse);
+        let stub = steps.map(|steps| steps.serve(&self.agent, &mut setup, folder)).transpose()?;
+        let provider = match &stub {
+            Some(stub) => Provider::Stub { url: stub.url() },
+            None => Provider::Real { sign_in: prepared.keys.sign_in.clone() },
+        };
         let launch =
             self.agent.prepare(&setup, &provider, &workspace.folders, &task.task.instruction)?;
         Ok(Box::new(LocalRun { host: None, _stub: stub, launch, workspace, executor: self }))
@@ -150,9 +167,9 @@ impl Execution for LocalRun<'_> {
         Ok(())
     }
 
-    fn next_event(&mut self, patience: Duration) -> ProcessEvent {
+    fn next_event(&mut self, patience: Duration) -> Result<ProcessEvent> {
         let host = self.host.as_mut();
-        host.map_or(ProcessEvent::Ended(Ending::Stopped), |(host, _)| host.next_event(patience))
+        Ok(host.map_or(ProcessEvent::Ended(Ending::Stopped), |(host, _)| host.next_event(patience)))
     }
 
     fn elapsed(&self) -> Duration {
@@ -169,12 +186,12 @@ impl Execution for LocalRun<'_> {
         self.workspace.diff()
     }
 
-    fn judge(&self) -> Result<CheckerResult> {
+    fn judge(&self) -> Result<CommandResult> {
         self.workspace.judge(&Cancel::default())
     }
 
     fn check_room(&self) -> Result<()> {
-        files::write(&self.executor.empty_folder()?.path().join("room"), [0; 64 << 10])
+        check_room(&self.executor.workspaces)
     }
 }
 

@@ -3,21 +3,33 @@
 
 #[cfg(test)]
 pub(super) mod fake;
+mod harbor;
 mod local;
 mod off_limits;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
 use agent_host::Setup;
 use agent_host::process::{Cancel, ProcessEvent};
 
-pub(super) use self::local::Local;
-use super::Check;
+use self::harbor::Harbor;
+use self::local::Local;
 use super::error::Result;
 use super::prepared::{Prepared, PreparedArm};
-use super::task::{CheckerResult, FrozenTask};
+use super::scratch::ScratchFolder;
+use super::task::{CommandResult, FrozenTask};
+use super::{Check, Engine, files};
 use crate::stored::HostInfo;
+
+/// The executor that the settings ask for.
+pub(super) fn start(prepared: &Prepared<'_>, interrupt: &Cancel) -> Result<Box<dyn Executor>> {
+    Ok(match prepared.settings.engine {
+        Engine::Local => Box::new(Local::new(prepared)?),
+        Engine::Harbor => Box::new(Harbor::new(prepared, interrupt)?),
+    })
+}
 
 /// One run, with all that is needed to make it anywhere.
 pub(super) struct Job<'a> {
@@ -29,6 +41,11 @@ pub(super) struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// How long the host may take.
+    pub(super) fn limit(&self) -> Duration {
+        self.task.task.own_limit().unwrap_or(self.prepared.settings.timeout)
+    }
+
     /// How to configure the host to work in `workspace`. A paid run's has its keys.
     pub(super) fn setup(&self, workspace: &Path) -> Setup {
         let mut setup = self.arm.keyless_setup(self.model, workspace);
@@ -53,6 +70,11 @@ pub(super) trait Executor: Send + Sync {
     /// The host that runs there.
     fn host(&self) -> HostInfo;
 
+    /// What else shapes a result there, by name.
+    fn settings(&self) -> BTreeMap<String, String> {
+        BTreeMap::new()
+    }
+
     fn protection(&self) -> Protection;
 
     /// Proves the tasks and captures the arms, at no cost. It comes before any run.
@@ -71,7 +93,7 @@ pub(super) trait Execution {
     fn start(&mut self) -> Result<()>;
 
     /// Waits up to `patience` for the host's next line, or its end.
-    fn next_event(&mut self, patience: Duration) -> ProcessEvent;
+    fn next_event(&mut self, patience: Duration) -> Result<ProcessEvent>;
 
     /// The time since the host started.
     fn elapsed(&self) -> Duration;
@@ -83,8 +105,12 @@ pub(super) trait Execution {
     fn diff(&self) -> Result<String>;
 
     /// Runs the checker, which nothing stops but its own limit: the result is paid for.
-    fn judge(&self) -> Result<CheckerResult>;
+    fn judge(&self) -> Result<CommandResult>;
 
     /// Fails if the disk is full, which makes any run fail and must not count against an arm.
     fn check_room(&self) -> Result<()>;
+}
+
+fn check_room(scratch: &ScratchFolder) -> Result<()> {
+    files::write(&scratch.subfolder()?.path().join("room"), [0; 64 << 10])
 }

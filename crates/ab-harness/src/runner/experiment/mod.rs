@@ -2,6 +2,7 @@
 
 pub(crate) mod arm;
 mod from_advice;
+pub(crate) mod harbor;
 mod init;
 mod mcp_config;
 pub(crate) mod spec;
@@ -17,12 +18,13 @@ pub use init::{Template, init};
 use session_model::Host;
 use toml::Spanned;
 
+use self::harbor::HarborSpec;
 use self::spec::{ArmSpec, CompareSpec, Spec};
 use self::toml_file::{TomlFile, resolve};
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::task::Task;
 use crate::runner::words;
-use crate::runner::{RunSettings, files, git};
+use crate::runner::{Engine, RunSettings, files, git};
 
 /// The usual name of an experiment file.
 pub const FILE_NAME: &str = "tool-ab.toml";
@@ -33,6 +35,7 @@ pub struct Experiment {
     pub(crate) file: PathBuf,
     pub(crate) folder: PathBuf,
     pub(crate) spec: Spec,
+    harbor: HarborSpec,
     pub(crate) prices: bill::Prices,
     pub(crate) tasks: Vec<Task>,
     pub(crate) protected: Vec<PathBuf>,
@@ -60,6 +63,10 @@ impl Experiment {
             arm.complete(&folder).map_err(|problem| {
                 toml.error_at(Some(at), format!("arm {}: {problem}", arm.name))
             })?;
+        }
+        let harbor = spec.harbor.clone().map(Spanned::into_inner).unwrap_or_default();
+        if let Some(problem) = harbor.problem(&folder) {
+            return Err(toml.error_at(spec.harbor.map(|table| table.span().start), problem));
         }
         let existing = |paths: &[Spanned<PathBuf>]| -> Result<Vec<PathBuf>> {
             let find = |written: &Spanned<PathBuf>| {
@@ -95,6 +102,7 @@ impl Experiment {
             file,
             folder,
             spec,
+            harbor,
             prices,
             tasks,
             protected,
@@ -112,6 +120,20 @@ impl Experiment {
 
     pub(crate) fn profile(&self) -> &'static Profile {
         self.spec.host.get_ref().profile
+    }
+
+    /// What no tree or image may hold: the tasks' folders, and the file itself.
+    pub(crate) fn answers(&self) -> Vec<&PathBuf> {
+        self.tasks.iter().map(|task| &task.folder).chain([&self.file]).collect()
+    }
+
+    pub(crate) fn harbor(&self) -> &HarborSpec {
+        &self.harbor
+    }
+
+    /// The files and folders that its tasks are made of, wherever they lie.
+    pub fn task_sources(&self) -> impl Iterator<Item = &Path> {
+        self.tasks.iter().flat_map(Task::sources)
     }
 
     /// The folder of its file.
@@ -168,7 +190,10 @@ impl Experiment {
         if tasks.is_empty() {
             return Err(Error::invalid(&self.file, "all of its chosen tasks are skipped"));
         }
-        Ok(tasks)
+        match tasks.iter().find(|task| task.is_harbors() && settings.engine != Engine::Harbor) {
+            Some(task) => Err(Error::NeedsHarbor(task.folder.clone())),
+            None => Ok(tasks),
+        }
     }
 
     /// The tasks whose id or set is in `names`; all of them if there are no names.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 use toml::Spanned;
 
+use super::harbor::HarborSpec;
 use crate::Price;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -25,6 +26,7 @@ pub(crate) struct Spec {
     pub(crate) readable: Vec<Spanned<PathBuf>>,
     pub(crate) rules: Option<Spanned<PathBuf>>,
     pub(crate) host: Spanned<HostSpec>,
+    pub(crate) harbor: Option<Spanned<HarborSpec>>,
     #[serde(default)]
     pub(crate) provider: ProviderSpec,
     #[serde(default)]

@@ -8,7 +8,7 @@ use super::Reason;
 use super::folder::Draft;
 use crate::runner::error::{Error, Result};
 use crate::runner::scratch::ScratchFolder;
-use crate::runner::task::{CheckerResult, FrozenTask, ProofNote, Shell, Task, Workspace};
+use crate::runner::task::{CommandResult, FrozenTask, ProofNote, Shell, Task, Workspace};
 
 /// Why a draft is no task, and what its tests printed.
 pub(super) type Refusal = (Reason, String);
@@ -60,7 +60,7 @@ impl Prover<'_> {
     }
 }
 
-fn objection(result: &CheckerResult, solved: bool, is_repeat: bool) -> Option<Reason> {
+fn objection(result: &CommandResult, solved: bool, is_repeat: bool) -> Option<Reason> {
     Some(match result.ending {
         Ending::TimedOut => Reason::Hangs,
         ending if ending.is_success() == solved => return None,

@@ -11,6 +11,9 @@ use crate::stored::{CostBasis, RunKey, RunOutcome, RunRecord};
 /// One more than a single run can cause with its rerun.
 const PROVIDER_ERRORS_IN_A_ROW: u32 = 3;
 
+/// One task's environment may be broken by itself. Several in a row point to the back end.
+const BROKEN_TASKS_IN_A_ROW: usize = 3;
+
 /// Names a run in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ticket(u64);
@@ -28,6 +31,8 @@ pub enum Halt {
     Interrupted,
     /// The provider kept failing, last with this message.
     Provider(String),
+    /// The environments of several tasks failed in a row, the last with this message.
+    Environment(String),
     /// This model used tokens at no cost, so the cap could not be kept.
     Unpriced(String),
     /// The provider of this model reports no tokens, so the cap could not be kept.
@@ -47,6 +52,7 @@ impl fmt::Display for Halt {
             Self::CapReached => f.write_str("the cap was reached, counting the next request"),
             Self::Interrupted => f.write_str("the user interrupted it"),
             Self::Provider(message) => write!(f, "the provider keeps failing: {message}"),
+            Self::Environment(message) => write!(f, "environments keep failing: {message}"),
             Self::Unpriced(model) => write!(f, "the model `{model}` has no price"),
             Self::Unmetered(model) => write!(f, "the provider of `{model}` reports no tokens"),
             Self::CheckoutChanged(files) => {
@@ -80,6 +86,8 @@ pub struct Scheduler {
     knows_a_full_cost: bool,
     rerun: BTreeSet<RunKey>,
     provider_errors: u32,
+    /// The tasks whose environment has failed since the last result.
+    broken_tasks: BTreeSet<String>,
     halt: Option<Halt>,
 }
 
@@ -114,8 +122,13 @@ impl Scheduler {
     ) -> Self {
         let done: BTreeSet<_> =
             earlier.iter().filter(|run| run.outcome.counts()).map(|run| &run.key).collect();
+        let broken = earlier.iter().filter(|run| run.outcome == RunOutcome::EnvironmentError);
+        let broken: BTreeSet<_> = broken.map(|run| &run.key.task).collect();
+        let mut waiting: Vec<_> = plan.into_iter().filter(|key| !done.contains(key)).collect();
+        // Or tasks that stay broken would halt every session before the others had run.
+        waiting.sort_by_key(|key| broken.contains(&key.task));
         let mut scheduler = Self {
-            waiting: plan.into_iter().filter(|key| !done.contains(key)).collect(),
+            waiting: waiting.into(),
             in_flight: BTreeMap::new(),
             issued: 0,
             concurrency: concurrency.max(1),
@@ -125,6 +138,7 @@ impl Scheduler {
             knows_a_full_cost: false,
             rerun: BTreeSet::new(),
             provider_errors: 0,
+            broken_tasks: BTreeSet::new(),
             halt: None,
         };
         earlier.iter().for_each(|record| scheduler.settle(record));
@@ -150,24 +164,38 @@ impl Scheduler {
         self.check_cap();
     }
 
-    /// Notes how a run ended. After its first provider error, or if it was stopped while the
-    /// experiment goes on, it is the next to start.
+    /// Notes how a run ended. After its first error of the provider or the environment, or if it
+    /// was stopped while the experiment goes on, it is the next to start.
     pub fn finish(&mut self, ticket: Ticket, record: &RunRecord) {
         self.in_flight.remove(&ticket);
         self.settle(record);
         self.check_cap();
-        if record.outcome.counts() {
-            self.provider_errors = 0;
-        } else if record.outcome == RunOutcome::Stopped && self.halt.is_none() {
+        let reason = || record.reason.clone().unwrap_or_default();
+        let is_made_again = match record.outcome {
+            RunOutcome::Pass | RunOutcome::Fail | RunOutcome::Timeout => {
+                self.provider_errors = 0;
+                self.broken_tasks.clear();
+                false
+            }
+            RunOutcome::Stopped => self.halt.is_none(),
+            RunOutcome::ProviderError => {
+                self.provider_errors += 1;
+                if self.provider_errors >= PROVIDER_ERRORS_IN_A_ROW {
+                    self.halt(Halt::Provider(reason()));
+                }
+                self.rerun.insert(record.key.clone())
+            }
+            RunOutcome::EnvironmentError => {
+                self.broken_tasks.insert(record.key.task.clone());
+                if self.broken_tasks.len() >= BROKEN_TASKS_IN_A_ROW {
+                    self.halt(Halt::Environment(reason()));
+                }
+                self.rerun.insert(record.key.clone())
+            }
+            RunOutcome::CheckoutChanged => false,
+        };
+        if is_made_again {
             self.waiting.push_front(record.key.clone());
-        } else if record.outcome == RunOutcome::ProviderError {
-            self.provider_errors += 1;
-            if self.provider_errors >= PROVIDER_ERRORS_IN_A_ROW {
-                self.halt(Halt::Provider(record.reason.clone().unwrap_or_default()));
-            }
-            if self.rerun.insert(record.key.clone()) {
-                self.waiting.push_front(record.key.clone());
-            }
         }
     }
 
@@ -178,9 +206,9 @@ impl Scheduler {
         }
     }
 
-    /// Whether the runs in flight must be stopped. After provider errors they may still finish.
+    /// Whether the runs in flight must be stopped. After errors of others they may still finish.
     pub fn must_stop_runs(&self) -> bool {
-        !matches!(self.halt, None | Some(Halt::Provider(_)))
+        !matches!(self.halt, None | Some(Halt::Provider(_) | Halt::Environment(_)))
     }
 
     /// Why nothing more will start although runs may be left, if that is so.

@@ -38,6 +38,7 @@ pub(super) struct Attempted {
     pub(super) was_refused: bool,
     /// Whether the trace holds all that the host said.
     pub(super) is_recorded: bool,
+    pub(super) reward: Option<f64>,
     /// The outcome and its reason; none if the attempt was cut short.
     pub(super) outcome: Option<(RunOutcome, Option<String>)>,
 }
@@ -73,7 +74,7 @@ impl Attempt<'_> {
                     StreamState::Completed => checked.complaint(keys),
                     _ => self.crash(&end),
                 };
-                checker_output = Some(checked.output);
+                (checker_output, result.reward) = (Some(checked.output), checked.reward);
                 match checked.ending {
                     Ending::Exited(0) => (RunOutcome::Pass, None),
                     Ending::TimedOut => (RunOutcome::Timeout, Some(reason)),
@@ -101,7 +102,7 @@ impl Attempt<'_> {
     fn without_checker(&self, end: &HostEnd) -> Option<(RunOutcome, Option<String>)> {
         let prepared = self.job.prepared;
         let said = |message: &str| last_line(&prepared.keys.redact(message));
-        let limit = prepared.settings.timeout.as_secs_f64();
+        let limit = self.job.limit().as_secs_f64();
         let (outcome, reason) = match (end.cause, &end.state) {
             (_, StreamState::Completed) => return None,
             (Cause::Process(Ending::Stopped), _) => return Some((RunOutcome::Stopped, None)),

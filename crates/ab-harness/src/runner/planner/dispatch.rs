@@ -155,7 +155,7 @@ impl<Observer: FnMut(RunnerEvent<'_>)> Dispatcher<'_, Observer> {
         }
         self.deny_unfair_result(&mut record);
         if has_answers
-            && record.outcome != RunOutcome::Stopped
+            && !matches!(record.outcome, RunOutcome::Stopped | RunOutcome::EnvironmentError)
             && record.cost_basis == CostBasis::Assumed
             && record.cost == Usd::ZERO
         {

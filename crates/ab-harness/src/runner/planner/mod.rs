@@ -26,7 +26,7 @@ use self::changes::{changed_files, changes};
 use self::spending::Tariff;
 use self::store::Store;
 use super::error::{Error, Result};
-use super::executor::{Executor, Local};
+use super::executor::{self, Executor};
 use super::foresight::Foresight;
 use super::prepared::{Prepared, SCRIPTED_MODEL};
 use super::{Check, Experiment, RunSettings, files};
@@ -60,7 +60,7 @@ impl<'a> Runner<'a> {
         out: &Path,
         interrupt: &Cancel,
     ) -> Result<Self> {
-        Self::open_with(experiment, settings, out, interrupt, |it| Ok(Box::new(Local::new(it)?)))
+        Self::open_with(experiment, settings, out, interrupt, |it| executor::start(it, interrupt))
     }
 
     fn open_with(
@@ -88,6 +88,7 @@ impl<'a> Runner<'a> {
         }
         let mut design =
             prepared.design(executor.host(), store.earlier.as_ref().map(|it| &it.design));
+        design.settings.extend(executor.settings());
         if let Some(earlier) = &store.earlier {
             // The files first, since a long list is cut short.
             let files = changed_files(&store.layout, &prepared.loaded);

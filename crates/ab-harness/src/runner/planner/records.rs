@@ -77,7 +77,7 @@ impl UnchargedRecord {
             key: key.clone(),
             outcome,
             reason: reason.map(|reason| prepared.keys.redact(&reason)),
-            reward: None,
+            reward: attempted.reward,
             started: attempted.started.unwrap_or_else(jiff::Timestamp::now),
             wall_ms: attempted.wall,
             cost,

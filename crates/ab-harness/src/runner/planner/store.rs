@@ -158,7 +158,9 @@ impl Drop for Store {
     /// An experiment that never started leaves no folder.
     fn drop(&mut self) {
         if !self.layout.manifest().exists() && self.length().is_ok_and(|length| length == 0) {
-            for file in self.ignore.iter().chain([&self.layout.results()]) {
+            for file in
+                self.ignore.iter().chain(&[self.layout.results(), self.layout.harbor_lock()])
+            {
                 fs::remove_file(file).ok();
             }
             fs::remove_dir(self.layout.root()).ok();

@@ -87,7 +87,7 @@ impl Attempt<'_> {
         on_spending: impl Fn(&Activity) -> bool,
     ) -> Result<HostEnd> {
         let prepared = self.job.prepared;
-        let (profile, limit) = (prepared.experiment.profile(), prepared.settings.timeout);
+        let (profile, limit) = (prepared.experiment.profile(), self.job.limit());
         let sessions = execution.sessions();
         let mut writer =
             TraceWriter::new(self.layout, &self.id, &prepared.keys, sessions, profile.logging);
@@ -101,7 +101,7 @@ impl Attempt<'_> {
         let mut ended_by_clock = None;
         let mut is_near_cap = false;
         let ending = loop {
-            match execution.next_event(LOOK_EVERY) {
+            match execution.next_event(LOOK_EVERY)? {
                 ProcessEvent::Line(line) => {
                     writer.line(&line)?;
                     match line.pipe {

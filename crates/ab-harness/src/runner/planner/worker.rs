@@ -10,7 +10,8 @@ use crate::runner::error::{Error, Result};
 use crate::runner::executor::{Executor, Job};
 use crate::runner::plan::Ticket;
 use crate::runner::prepared::Prepared;
-use crate::stored::RunKey;
+use crate::runner::words::first_and_last_line;
+use crate::stored::{RunKey, RunOutcome};
 
 /// What an attempt tells the dispatcher.
 pub(super) enum Message {
@@ -54,11 +55,19 @@ pub(super) fn work(
     let ran = attempt.with_task_files(|| executor.lay_out(job, stop)).and_then(|laid_out| {
         attempt.run(&mut **execution.insert(laid_out), &mut attempted, on_spending)
     });
-    let error = ran.err().filter(|error| !matches!(error, Error::Interrupted));
-    if error.is_some() {
+    if ran.is_err() {
         // Its host may still be spending.
         execution.take();
     }
+    let error = match ran {
+        Ok(()) | Err(Error::Interrupted) => None,
+        Err(Error::Environment(why)) => {
+            let reason = first_and_last_line(&job.prepared.keys.redact(&why));
+            attempted.outcome = Some((RunOutcome::EnvironmentError, reason));
+            None
+        }
+        Err(error) => Some(error),
+    };
     let attempt = UnchargedRecord::new(job.prepared, layout, id, key, attempted);
     oversight.look(|touched| {
         dispatcher

@@ -32,7 +32,7 @@ struct Known {
 impl Keys {
     /// Gathers what the experiment names as a key, whatever else is named like one, and all that
     /// it passes on.
-    pub(crate) fn gather(experiment: &Experiment, models: &[String], paid: bool) -> Self {
+    pub(crate) fn gather(experiment: &Experiment, models: &[String], signs_in: bool) -> Self {
         let (spec, profile) = (&experiment.spec, experiment.profile());
         let mut secrets = Secrets::default();
         let servers = spec.arms.iter().flat_map(|arm| arm.get_ref().mcp.values());
@@ -47,6 +47,7 @@ impl Keys {
             secrets.add_named(&name.to_string_lossy(), &value.to_string_lossy());
         }
         secrets.add_document(&serde_json::json!([spec.provider, spec.arms]));
+        secrets.add_document(&experiment.harbor().environment.clone().into());
         let named = secrets.redactor();
 
         let provider = &spec.provider;
@@ -68,6 +69,7 @@ impl Keys {
             texts.for_each(|text| secrets.add_variables_file(&text));
         }
         secrets.add_settings("", &provider.settings);
+        secrets.add_settings("", &experiment.harbor().environment);
         for arm in spec.arms.iter().map(|arm| arm.get_ref()) {
             passed.push(arm.env.clone());
             secrets.add_command(&arm.args);
@@ -82,7 +84,7 @@ impl Keys {
         let redactor = secrets.redactor().into();
         Self {
             named,
-            sign_in: paid.then(|| profile.sign_in_file()).flatten(),
+            sign_in: signs_in.then(|| profile.sign_in_file()).flatten(),
             known: Mutex::new(Known { secrets, sign_in_written: None, redactor }),
         }
     }

@@ -23,7 +23,7 @@ use super::error::Result;
 use super::experiment::spec::{ArmSpec, CompareSpec};
 use super::scratch::ScratchFolder;
 use super::task::{FrozenTask, Shell};
-use super::{Experiment, RunSettings, files};
+use super::{Engine, Experiment, RunSettings, files};
 use crate::stored::{ArmInfo, Checkout, Design, HostInfo, RunKey};
 
 /// Stands for the host's default model in a rehearsal that names none.
@@ -132,7 +132,8 @@ impl<'a> Prepared<'a> {
             None => &models,
         });
         let called: Vec<_> = called.cloned().collect();
-        let keys = Keys::gather(experiment, &called, paid);
+        // A host elsewhere would refresh its copy of the sign-in file, and so sign the user out.
+        let keys = Keys::gather(experiment, &called, paid && settings.engine == Engine::Local);
         let key_variables = called.iter().filter(|_| paid);
         let key_variables = key_variables
             .map(|model| Ok((model.clone(), keys.for_model(profile, provider, model)?)))
@@ -169,10 +170,8 @@ impl<'a> Prepared<'a> {
         let arms: Vec<_> = arm_specs.iter().map(arm).collect::<Result<_>>()?;
         snapshots.remove_answers()?;
         let names: Vec<_> = arms.iter().map(|arm| &*arm.name).collect();
-        let folders = experiment.tasks.iter().map(|task| &task.folder);
-        let answers: Vec<_> = folders.chain([&experiment.file]).collect();
         Ok(Self {
-            tasks: FrozenTask::all(&tasks, &answers, material.path(), &shell)?,
+            tasks: FrozenTask::all(&tasks, &experiment.answers(), material.path(), &shell)?,
             compare: experiment.comparisons(&names),
             sources: snapshots.sources(),
             loaded: snapshots.listing(),
@@ -192,6 +191,13 @@ impl<'a> Prepared<'a> {
 
     pub(crate) fn arm(&self, name: &str) -> Option<&PreparedArm> {
         self.arms.iter().find(|arm| arm.name == name)
+    }
+
+    /// The tasks, those first that are the quickest to lay out as a repository.
+    pub(crate) fn plainest_tasks(&self) -> Vec<&FrozenTask> {
+        let mut tasks: Vec<_> = self.tasks.iter().collect();
+        tasks.sort_by_key(|task| (!task.task.git, task.task.setup.is_some()));
+        tasks
     }
 
     /// The model that the run `key` calls.

@@ -5,14 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::baseline::Baseline;
+use super::harbor::HARBOR_TESTS;
 use super::{
-    CHECK_SCRIPT, EXPECTED, INSTRUCTION, SETTINGS, Shell, Start, TREE, Task, is_task_folder,
+    CHECK_SCRIPT, EXPECTED, FrozenImage, INSTRUCTION, SETTINGS, Shell, Start, TREE, Task,
+    is_task_folder,
 };
-use crate::runner::error::{Error, Result};
+use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::{files, git};
 use crate::stored::{Layout, TaskInfo};
 
 pub(crate) const SOLUTION_SCRIPT: &str = "solution.sh";
+const HARBOR_SOLUTION: &str = "solution/solve.sh";
 
 /// A task whose files have been copied.
 #[derive(Debug)]
@@ -21,6 +24,7 @@ pub(crate) struct FrozenTask {
     /// The copy of its folder.
     pub(crate) material: PathBuf,
     pub(super) tree: Arc<Tree>,
+    image: Option<FrozenImage>,
     digest: String,
 }
 
@@ -50,21 +54,32 @@ impl FrozenTask {
                 trees.insert(&task.start, tree.into());
             }
             let material = store.join("tasks").join(&task.id);
-            frozen.push(Self::new(task, material, Arc::clone(&trees[&task.start]))?);
+            let image =
+                task.image.as_ref().map(|image| image.freeze(answers, store)).transpose()?;
+            frozen.push(Self::new(task, material, Arc::clone(&trees[&task.start]), image)?);
         }
         Ok(frozen)
     }
 
-    fn new(task: &Task, material: PathBuf, tree: Arc<Tree>) -> Result<Self> {
+    fn new(
+        task: &Task,
+        material: PathBuf,
+        tree: Arc<Tree>,
+        image: Option<FrozenImage>,
+    ) -> Result<Self> {
         // What these say goes into the digest below, so that a comment in them can change.
         let is_read =
             |name: &std::ffi::OsStr| [TREE, INSTRUCTION, SETTINGS].iter().any(|&n| name == n);
-        files::copy_tree(&task.folder, &material, |e| e.depth() > 1 || !is_read(e.file_name()))?;
-        for script in [CHECK_SCRIPT, SOLUTION_SCRIPT].map(|name| material.join(name)) {
+        let is_kept =
+            |e: &walkdir::DirEntry| task.is_harbors() || e.depth() > 1 || !is_read(e.file_name());
+        files::copy_tree(&task.folder, &material, is_kept)?;
+        let harbors = [SETTINGS, INSTRUCTION, HARBOR_TESTS, HARBOR_SOLUTION];
+        for name in if task.is_harbors() { &harbors[..] } else { &[CHECK_SCRIPT, SOLUTION_SCRIPT] }
+        {
+            let script = material.join(name);
             // A shell cannot run a script with CRLF line ends or a BOM.
             if script.is_file() {
-                let text =
-                    files::read_text(&task.folder.join(script.file_name().unwrap_or_default()))?;
+                let text = files::read_text(&task.folder.join(name))?;
                 std::fs::remove_file(&script).ok();
                 files::write(&script, text)?;
             }
@@ -75,8 +90,9 @@ impl FrozenTask {
         };
         // Only where a task has them, so that the digests stored for other tasks stand.
         let install = task.install.iter().map(|command| format!("install {command}"));
+        let images = image.iter().map(|image| format!("image {}", image.digest));
         let needs: Vec<_> =
-            install.chain(task.env.iter().map(|(k, v)| format!("{k}={v}"))).collect();
+            install.chain(images).chain(task.env.iter().map(|(k, v)| format!("{k}={v}"))).collect();
         let digest = files::digest(
             [
                 task.instruction.as_str(),
@@ -89,7 +105,7 @@ impl FrozenTask {
             .into_iter()
             .chain(needs.iter().map(String::as_str)),
         );
-        Ok(Self { task: task.clone(), material, tree, digest })
+        Ok(Self { task: task.clone(), material, tree, image, digest })
     }
 
     pub(crate) fn info(&self) -> TaskInfo {
@@ -98,6 +114,18 @@ impl FrozenTask {
             set: self.task.set.clone(),
             digest: self.digest.clone(),
         }
+    }
+
+    /// The task of Harbor's whose environment it runs in, if not the experiment's image.
+    pub(crate) fn harbor_folder(&self) -> Option<&PathBuf> {
+        let own = Some(&self.material).filter(|_| self.task.is_harbors());
+        own.or(self.image.as_ref().map(|image| &image.folder))
+    }
+
+    /// The folder of its solution, if it is a task of Harbor's and has one.
+    pub(crate) fn harbor_solution(&self) -> Option<PathBuf> {
+        let script = self.material.join(HARBOR_SOLUTION);
+        script.parent().filter(|_| self.task.is_harbors() && script.is_file()).map(Into::into)
     }
 
     pub(super) fn expected(&self) -> PathBuf {
@@ -113,6 +141,10 @@ impl Tree {
             Start::Revision { checkout, revision } => {
                 git::export(checkout, revision, &exported)?;
                 (&exported, checkout)
+            }
+            Start::Image => {
+                std::fs::create_dir_all(&exported).trying_to("create", &exported)?;
+                (&exported, &exported)
             }
         };
         // An old revision may have its tasks elsewhere, or only parts of today's.

@@ -17,8 +17,12 @@ impl ProofNote {
         // A folder on `PATH` changes when a program is installed there, or removed.
         let programs = shell.env.get("PATH").into_iter().flat_map(std::env::split_paths);
         let changed: Vec<_> = programs.map(|it| it.metadata().ok()?.modified().ok()).collect();
-        let surroundings = format!("{:?} {:?} {changed:?}", shell.env, shell.confined);
-        let name = files::digest([&task.info().digest, &surroundings]);
+        Self::within(task, &format!("{:?} {:?} {changed:?}", shell.env, shell.confined))
+    }
+
+    /// The note for the `surroundings` that this text stands for.
+    pub(crate) fn within(task: &FrozenTask, surroundings: &str) -> Self {
+        let name = files::digest([&task.info().digest, surroundings]);
         Self(files::cache_folder().ok().map(|cache| cache.join("proofs").join(name)))
     }
 

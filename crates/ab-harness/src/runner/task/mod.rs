@@ -1,8 +1,11 @@
 //! Tasks: finding and reading them, and the workspaces that they run in.
 
 mod baseline;
+mod commands;
 mod copies;
 mod frozen;
+mod harbor;
+mod image;
 mod install;
 mod memory;
 mod patch;
@@ -14,10 +17,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use agent_host::Variables;
+pub(crate) use commands::{Remote, TaskCommand};
 pub(crate) use frozen::{FrozenTask, SOLUTION_SCRIPT};
+use harbor::HarborTask;
+pub(crate) use image::{FrozenImage, Image};
 pub(crate) use memory::ProofNote;
 use serde::Deserialize;
-pub(crate) use shell::{CheckerResult, Shell};
+pub(crate) use shell::{CommandResult, Shell};
 pub(crate) use workspace::Workspace;
 
 use crate::runner::error::{Error, Result};
@@ -50,6 +56,8 @@ struct TaskSpec {
     setup: Option<String>,
     check: Option<String>,
     check_timeout: Option<u32>,
+    image: Option<String>,
+    dockerfile: Option<PathBuf>,
     /// A record of how the task was made.
     #[serde(rename = "from_git")]
     _from_git: Option<toml::Table>,
@@ -70,13 +78,20 @@ pub(crate) struct Task {
     pub(crate) setup: Option<String>,
     checker: Checker,
     check_timeout: Duration,
+    /// What it runs in on Harbor, if not the experiment's image.
+    image: Option<Image>,
 }
 
 /// Where a starting tree comes from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Start {
     Folder(PathBuf),
-    Revision { checkout: PathBuf, revision: String },
+    Revision {
+        checkout: PathBuf,
+        revision: String,
+    },
+    /// The image of a task of Harbor's has it.
+    Image,
 }
 
 #[derive(Clone, Debug)]
@@ -84,6 +99,8 @@ enum Checker {
     Command(String),
     Script,
     ExpectedTree,
+    /// Harbor runs the tests of a task of its own.
+    Harbor(HarborTask),
 }
 
 impl Task {
@@ -111,7 +128,34 @@ impl Task {
     pub(crate) fn origin(&self) -> &Path {
         match &self.start {
             Start::Folder(origin) | Start::Revision { checkout: origin, .. } => origin,
+            Start::Image => &self.folder,
         }
+    }
+
+    /// Its folder, and what it names outside that, but for a checkout.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Path> {
+        let tree = if let Start::Folder(tree) = &self.start { Some(tree) } else { None };
+        let dockerfile =
+            if let Some(Image::Dockerfile(file)) = &self.image { Some(file) } else { None };
+        [&self.folder].into_iter().chain(tree).chain(dockerfile).map(PathBuf::as_path)
+    }
+
+    fn harbor(&self) -> Option<&HarborTask> {
+        if let Checker::Harbor(task) = &self.checker { Some(task) } else { None }
+    }
+
+    /// Whether it is in Harbor's own form.
+    pub(crate) fn is_harbors(&self) -> bool {
+        self.harbor().is_some()
+    }
+
+    /// How long a host may take over it, if it says so itself.
+    pub(crate) fn own_limit(&self) -> Option<Duration> {
+        self.harbor()?.limit
+    }
+
+    pub(crate) fn is_judged_by_tree(&self) -> bool {
+        matches!(self.checker, Checker::ExpectedTree)
     }
 
     /// Whether its origin may hold its answer: a later revision, or the tree before a setup
@@ -122,11 +166,13 @@ impl Task {
 
     pub(crate) fn read(folder: &Path) -> Result<Self> {
         let invalid = |problem: &str| Error::invalid(folder, problem);
-        let settings = folder.join(SETTINGS);
-        let spec: TaskSpec = if settings.exists() {
-            TomlFile::read(&settings)?.parse()?
-        } else {
-            TaskSpec::default()
+        let settings = Some(folder.join(SETTINGS)).filter(|file| file.exists());
+        let settings = settings.map(|file| TomlFile::read(&file)).transpose()?;
+        let harbor =
+            settings.as_ref().map(|it| HarborTask::read(folder, it)).transpose()?.flatten();
+        let spec: TaskSpec = match settings {
+            Some(settings) if harbor.is_none() => settings.parse()?,
+            _ => TaskSpec::default(),
         };
 
         let instruction = files::read_text(&folder.join(INSTRUCTION))?.trim().to_owned();
@@ -134,6 +180,7 @@ impl Task {
             return Err(invalid("instruction.md must hold some text, and at most 120 kB"));
         }
         let start = match (spec.tree, spec.revision) {
+            _ if harbor.is_some() => Start::Image,
             (Some(_), Some(_)) => return Err(invalid("give a `tree` or a `revision`, not both")),
             (None, Some(revision)) => {
                 let inside = resolve(folder, spec.repository.unwrap_or_default());
@@ -150,18 +197,19 @@ impl Task {
                 }
             },
         };
-        let checker =
-            match (spec.check, folder.join(CHECK_SCRIPT).is_file(), folder.join(EXPECTED).is_dir())
-            {
-                (Some(command), _, false) => Checker::Command(command),
-                (None, true, false) => Checker::Script,
-                (None, false, true) => Checker::ExpectedTree,
-                _ => {
-                    return Err(invalid(
-                        "it needs either a checker (check.sh or `check`) or expected/",
-                    ));
-                }
-            };
+        let (has_script, has_tree) =
+            (folder.join(CHECK_SCRIPT).is_file(), folder.join(EXPECTED).is_dir());
+        let checker = match (harbor, spec.check, has_script, has_tree) {
+            (Some(task), ..) => Checker::Harbor(task),
+            (_, Some(command), _, false) => Checker::Command(command),
+            (_, None, true, false) => Checker::Script,
+            (_, None, false, true) => Checker::ExpectedTree,
+            _ => {
+                return Err(invalid(
+                    "it needs either a checker (check.sh or `check`) or expected/",
+                ));
+            }
+        };
         let name =
             |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self {
@@ -175,6 +223,8 @@ impl Task {
             env: spec.env,
             setup: spec.setup,
             checker,
+            image: Image::given(spec.image.as_deref(), spec.dockerfile.as_deref(), folder)
+                .map_err(|problem| invalid(&problem))?,
             check_timeout: spec
                 .check_timeout
                 .map_or(CHECK_TIMEOUT, |s| Duration::from_secs(s.into())),

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use agent_host::Variables;
-use agent_host::process::{Confinement, Ending, Process, ProcessError};
+use agent_host::process::{Confinement, Ending, Output, Process, ProcessError};
 
 use crate::runner::error::{Error, Result};
 use crate::runner::prepared::{Keys, present};
 use crate::runner::words::last_line;
 
 /// Enough for a setup command to install dependencies.
-const HELPER_TIMEOUT: Duration = Duration::from_secs(600);
+pub(super) const HELPER_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// How setup commands, solutions, checkers and git run: with no key, and able to write only where
 /// the host can.
@@ -48,32 +48,45 @@ impl Shell {
         process.timeout(HELPER_TIMEOUT).confine(self.confinement(writable))
     }
 
-    /// Runs `process` and gives its output, or says that `what` happened.
-    pub(super) fn succeed(&self, what: &str, process: Process) -> Result<String> {
-        let output = process.run()?;
-        match output.ending {
-            Ending::Exited(0) => Ok(output.stdout),
-            Ending::Stopped => Err(Error::Interrupted),
-            ending => {
-                let said = last_line(&output.stderr).or_else(|| last_line(&output.stdout));
-                Err(Error::Command {
-                    what: what.into(),
-                    message: said.unwrap_or(format!("it {ending}")),
-                })
-            }
-        }
+    /// Runs `process`, or says that `what` happened.
+    pub(super) fn succeed(&self, what: &str, process: Process) -> Result<()> {
+        CommandResult::from(process.run()?).success(what).map(drop)
     }
 }
 
-/// What a checker made of a workspace.
+/// What a checker, or another command, came to.
 #[derive(Clone, Debug)]
-pub(crate) struct CheckerResult {
-    /// A comparison with an expected tree ends as a command would.
+pub(crate) struct CommandResult {
+    /// A comparison with an expected tree ends as a command would, and so do Harbor's tests.
     pub(crate) ending: Ending,
     pub(crate) output: String,
+    /// What the tests of a task of Harbor's gave.
+    pub(crate) reward: Option<f64>,
 }
 
-impl CheckerResult {
+impl From<Output> for CommandResult {
+    fn from(output: Output) -> Self {
+        Self::new(output.ending, output.stdout + &output.stderr)
+    }
+}
+
+impl CommandResult {
+    pub(crate) fn new(ending: Ending, output: impl Into<String>) -> Self {
+        Self { ending, output: output.into(), reward: None }
+    }
+
+    /// Its output if it succeeded, or else an error which says that `what` happened.
+    pub(crate) fn success(self, what: &str) -> Result<String> {
+        match self.ending {
+            Ending::Exited(0) => Ok(self.output),
+            Ending::Stopped => Err(Error::Interrupted),
+            ending => {
+                let message = last_line(&self.output).unwrap_or(format!("it {ending}"));
+                Err(Error::Command { what: what.into(), message })
+            }
+        }
+    }
+
     /// Whether it ended as a shell does that cannot run a command, or cannot find it.
     pub(crate) fn did_not_run(&self) -> bool {
         matches!(self.ending, Ending::Exited(126 | 127))

@@ -1,17 +1,20 @@
-//! A fresh copy of a task's tree, and the commands that run in it besides the host.
+//! A fresh copy of a task's tree, with its setup, its solution and its checker.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use agent_host::process::{Cancel, Confinement, Ending, Process};
+use agent_host::process::{Cancel, Confinement, Ending};
 use agent_host::{Folders, Variables};
 use walkdir::{DirEntry, FileType, WalkDir};
 
 use super::baseline::Baseline;
+use super::commands::{Remote, in_shell};
 use super::frozen::SOLUTION_SCRIPT;
 use super::install::{Installed, toolchains};
-use super::{CHECK_SCRIPT, Checker, CheckerResult, FrozenTask, Shell, copies};
+use super::{CHECK_SCRIPT, Checker, CommandResult, FrozenTask, Shell, copies};
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::files;
 use crate::runner::overlay::Overlay;
@@ -22,8 +25,12 @@ use crate::runner::words::first_few;
 #[derive(Debug)]
 pub(crate) struct Workspace<'a> {
     pub(crate) folders: Folders,
-    task: &'a FrozenTask,
-    shell: &'a Shell,
+    pub(super) task: &'a FrozenTask,
+    pub(super) shell: &'a Shell,
+    /// Where its commands run, if not here. The tree here follows the one there.
+    pub(super) remote: Option<Arc<dyn Remote>>,
+    /// Whether the tree here has changes that the one there lacks.
+    pub(super) has_unsent: Cell<bool>,
     baseline: Baseline,
     installed: Option<Installed>,
     root: ScratchFolder,
@@ -38,16 +45,30 @@ impl<'a> Workspace<'a> {
         parent: &ScratchFolder,
         cancel: &Cancel,
     ) -> Result<Self> {
+        Self::create_with(task, shell, parent, None, cancel)
+    }
+
+    /// The same, with its commands run on `remote`, if there is one.
+    pub(crate) fn create_with(
+        task: &'a FrozenTask,
+        shell: &'a Shell,
+        parent: &ScratchFolder,
+        remote: Option<Arc<dyn Remote>>,
+        cancel: &Cancel,
+    ) -> Result<Self> {
         let root = parent.subfolder()?;
         let folders = Folders::create(root.path())?;
         files::copy_tree(&task.tree.files, &folders.workspace, |_| true)?;
         let install = |command| Installed::once(command, &task.tree.files, shell, cancel);
-        let installed = task.task.install.as_deref().map(install).transpose()?;
+        let installed =
+            task.task.install.as_deref().filter(|_| remote.is_none()).map(install).transpose()?;
         installed.iter().try_for_each(|installed| installed.link_into(&folders))?;
         let mut workspace = Self {
             folders,
             task,
             shell,
+            remote,
+            has_unsent: true.into(),
             baseline: task.tree.baseline.clone(),
             installed,
             root,
@@ -55,14 +76,18 @@ impl<'a> Workspace<'a> {
         };
 
         let tree = &workspace.folders.workspace;
+        if let Some(command) = task.task.install.as_ref().filter(|_| workspace.remote.is_some()) {
+            workspace.change(&format!("`{command}` failed"), &in_shell(command), cancel)?;
+        }
         if let Some(setup) = &task.task.setup {
             let what = format!("the setup command of `{}` failed", task.task.id);
-            shell.succeed(&what, workspace.command(setup).cancel_on(cancel))?;
+            workspace.change(&what, &in_shell(setup), cancel)?;
             // Committed afterwards, or `git diff` would show the model a fault that setup planted.
             workspace.baseline = Baseline::commit(tree, &workspace.root.path().join("git"), shell)?;
         }
         if task.task.git && !tree.join(".git").exists() {
             workspace.baseline.plant(tree)?;
+            workspace.has_unsent.set(true);
         }
         Ok(workspace)
     }
@@ -72,6 +97,7 @@ impl<'a> Workspace<'a> {
         let tree = &self.folders.workspace;
         let is_planted = self.baseline.is_planted_in(tree);
         self.overlay = Overlay::lay(files, tree)?;
+        self.has_unsent.set(true);
         self.baseline = Baseline::commit(tree, &self.root.path().join("arm-git"), self.shell)?;
         if is_planted {
             files::remove_tree(&tree.join(".git"));
@@ -96,26 +122,17 @@ impl<'a> Workspace<'a> {
             .and_reading(installed.map(|it| &it.root))
     }
 
-    /// Copies the tree as it stands to `folder`.
-    pub(crate) fn keep_in(&self, folder: &Path) -> Result<()> {
-        files::copy_tree(&self.folders.workspace, folder, |_| true)
-    }
-
-    /// The folders that the run may write to.
-    fn writable(&self) -> [&Path; 3] {
-        [&self.folders.workspace, &self.folders.home, &self.folders.temp]
-    }
-
     /// Applies the task's solution. Returns whether it has one.
     pub(crate) fn solve(&self, cancel: &Cancel) -> Result<bool> {
         let (material, tree) = (&self.task.material, &self.folders.workspace);
         let script = if material.join(SOLUTION_SCRIPT).is_file() {
             self.script(SOLUTION_SCRIPT)?
         } else if material.join("solution.patch").is_file() {
-            self.command(r#"git apply "$TASK_DIR/solution.patch""#)
+            in_shell(r#"git apply "$TASK_DIR/solution.patch""#)
         } else if material.join("solution").is_dir() {
+            self.has_unsent.set(true);
             return files::copy_tree(&material.join("solution"), tree, |_| true).map(|()| true);
-        } else if matches!(self.task.task.checker, Checker::ExpectedTree) {
+        } else if self.task.task.is_judged_by_tree() {
             for file in files::list(tree, |_| true)? {
                 fs::remove_file(tree.join(file)).trying_to("clear", tree)?;
             }
@@ -123,24 +140,24 @@ impl<'a> Workspace<'a> {
         } else {
             return Ok(false);
         };
-        self.shell.succeed("the solution failed", script.cancel_on(cancel)).map(|_| true)
+        self.change("the solution failed", &script, cancel).map(|()| true)
     }
 
     /// Runs the checker.
-    pub(crate) fn judge(&self, cancel: &Cancel) -> Result<CheckerResult> {
+    pub(crate) fn judge(&self, cancel: &Cancel) -> Result<CommandResult> {
         // A model can remove its own workspace, which is a failure like any other.
         fs::create_dir_all(&self.folders.workspace).trying_to("create", &self.folders.workspace)?;
         if let Some(link) = self.link_to_answer() {
             let output = format!("{} is a link to the task's own files", link.display());
-            return Ok(CheckerResult { ending: Ending::Exited(1), output });
+            return Ok(CommandResult::new(Ending::Exited(1), output));
         }
         let checker = match &self.task.task.checker {
-            Checker::Command(command) => self.command(command),
+            Checker::Command(command) => in_shell(command),
             Checker::Script => self.script(CHECK_SCRIPT)?,
             Checker::ExpectedTree => return self.compare_with_expected(),
+            Checker::Harbor(_) => return Err(Error::NeedsHarbor(self.task.task.folder.clone())),
         };
-        let output = checker.timeout(self.task.task.check_timeout).cancel_on(cancel).run()?;
-        Ok(CheckerResult { ending: output.ending, output: output.stdout + &output.stderr })
+        self.run(&checker, self.task.task.check_timeout, cancel)
     }
 
     /// What has changed since the start, as a patch.
@@ -184,15 +201,12 @@ impl<'a> Workspace<'a> {
         })
     }
 
-    fn compare_with_expected(&self) -> Result<CheckerResult> {
+    fn compare_with_expected(&self) -> Result<CommandResult> {
         let expected = files::all_contents(&self.task.expected())?;
         let found = match files::all_contents(&self.folders.workspace) {
             Ok(found) => self.overlay.undo(found),
             Err(error) => {
-                return Ok(CheckerResult {
-                    ending: Ending::Exited(1),
-                    output: Error::with_causes(&error),
-                });
+                return Ok(CommandResult::new(Ending::Exited(1), Error::with_causes(&error)));
             }
         };
         let names: BTreeSet<_> = expected.keys().chain(found.keys()).collect();
@@ -205,28 +219,6 @@ impl<'a> Workspace<'a> {
             _ => None,
         };
         let faults: Vec<_> = names.into_iter().filter_map(fault).collect();
-        Ok(CheckerResult {
-            ending: Ending::Exited(i32::from(!faults.is_empty())),
-            output: first_few(&faults),
-        })
-    }
-
-    fn command(&self, command: &str) -> Process {
-        self.process("/bin/sh").args(["-c", command])
-    }
-
-    /// A script of the task, run by the interpreter that it names or else by `sh`.
-    fn script(&self, name: &str) -> Result<Process> {
-        let script = self.task.material.join(name);
-        let text = files::read_text(&script)?;
-        let named = text.lines().next().and_then(|line| line.strip_prefix("#!"));
-        let mut interpreter = named.unwrap_or_default().split_whitespace();
-        Ok(self.process(interpreter.next().unwrap_or("/bin/sh")).args(interpreter).arg(script))
-    }
-
-    fn process(&self, program: &str) -> Process {
-        let Folders { home, workspace, temp } = &self.folders;
-        let folders = [("HOME", home), ("TMPDIR", temp), ("TASK_DIR", &self.task.material)];
-        self.shell.process(program, workspace, self.writable()).envs(self.variables()).envs(folders)
+        Ok(CommandResult::new(Ending::Exited(i32::from(!faults.is_empty())), first_few(&faults)))
     }
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use session_model::Host;
 use stub_provider::{Request, ToolCall};
 
-use super::{Context, DUMMY_KEY, Driver, server_entry, table};
+use super::{Context, DUMMY_KEY, Driver, HasProgram, server_entry, table};
 use crate::folders::write;
 use crate::process::Output;
 use crate::{
@@ -77,9 +77,13 @@ impl Driver for Pi {
         provider_of(model).map_or(&[], keys::provider_variables)
     }
 
-    fn missing_programs(&self, setup: &Setup) -> Vec<(&'static str, &'static str)> {
+    fn missing_programs(
+        &self,
+        setup: &Setup,
+        has: &HasProgram<'_>,
+    ) -> Vec<(&'static str, &'static str)> {
         let path = search_path(setup);
-        let lacks = |name| which::which_in(name, Some(&path), "/").is_err();
+        let lacks = |name| !has(name, &path);
         let grep = lacks("rg").then_some(("grep", "rg"));
         let find = (lacks("fd") && lacks("fdfind")).then_some(("find", "fd"));
         grep.into_iter().chain(find).collect()

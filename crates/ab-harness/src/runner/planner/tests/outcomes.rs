@@ -174,3 +174,19 @@ fn a_run_that_names_an_answer_is_no_pass_unless_it_could_not_read_it() {
         assert_eq!((lab.outcomes(), lab.records()[0].flags.len()), (vec![outcome], 2));
     }
 }
+
+#[test]
+fn a_lost_environment_is_tried_again_and_only_several_tasks_in_a_row_end_the_experiment() {
+    let mut lab =
+        Lab::new(|attempt| if attempt == 0 { vec![call(10), Act::Lose] } else { passing() });
+    assert!(lab.run().is_complete());
+    assert_eq!(lab.outcomes(), [RunOutcome::EnvironmentError, RunOutcome::Pass]);
+    assert_eq!((lab.results().spent(), lab.records()[0].measured_cost()), (usd(21), None));
+
+    lab = Lab::playing(&[Act::Lose]);
+    ["second", "third", "untried"].iter().for_each(|task| lab.add_task(task));
+    assert_eq!(lab.run().halt, Some(Halt::Environment("it is gone".into())));
+    assert_eq!(lab.outcomes(), [RunOutcome::EnvironmentError; 5]);
+    lab.run();
+    assert_eq!(lab.records()[5].key.task, "untried");
+}
