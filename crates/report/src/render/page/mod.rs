@@ -1,5 +1,6 @@
 //! A document as one self-contained web page.
 
+mod columns;
 mod table;
 mod tree;
 mod words;

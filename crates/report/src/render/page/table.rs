@@ -1,14 +1,12 @@
-//! A table whose widths are set from all its rows, so that no sort or filter moves a column.
-
-use std::collections::HashSet;
+//! A table, with all that its script needs to sort, filter, fold and open its rows.
 
 use maud::{Markup, html};
-use unicode_width::UnicodeWidthStr;
 
+use super::columns::{Layout, Setting};
 use super::words::Sections;
-use crate::table::{Row, ShownColumn};
+use crate::table::ShownColumn;
 use crate::text::{counted, plain};
-use crate::{Cell, Priority, Table};
+use crate::{Cell, Table};
 
 /// The most rows that a page holds of one table.
 const MOST_ROWS: usize = 5000;
@@ -18,28 +16,6 @@ const FIRST_ROWS: usize = 15;
 const FEWEST_FOLDED: usize = 5;
 /// A table with more columns than this is set smaller.
 const ROOMY_COLUMNS: usize = 11;
-/// Text of more characters than this shares the width that other columns leave, and wraps.
-const LONG_TEXT: usize = 30;
-/// And it gets at least this many.
-const LEAST_FOR_LONG_TEXT: usize = 22;
-/// On a phone, text of more than this gets a line of its own.
-const WORDY_TEXT: usize = 64;
-
-/// A column, and how it is set.
-struct Setting<'a> {
-    shown: ShownColumn<'a>,
-    /// In characters.
-    width: usize,
-    /// Whether it tells the rows apart, and so stays in view.
-    is_name: bool,
-}
-
-struct Layout<'a> {
-    columns: Vec<Setting<'a>>,
-    /// Whether a phone shows each row as a card.
-    has_cards: bool,
-}
-
 pub(super) fn table(table: &Table, sections: &Sections<'_>) -> Markup {
     let rows = &table.rows[..table.rows.len().min(MOST_ROWS)];
     let layout = Layout::of(table, rows);
@@ -86,53 +62,7 @@ pub(super) fn table(table: &Table, sections: &Sections<'_>) -> Markup {
     }
 }
 
-impl<'a> Layout<'a> {
-    fn of(table: &'a Table, rows: &[Row]) -> Self {
-        let mut shown = table.columns_shown_with(rows);
-        shown.sort_by_key(|it| {
-            table.leading.iter().take_while(|key| **key != it.column.key).count()
-        });
-        let distinct = |column: &ShownColumn<'_>| {
-            rows.iter().map(|row| row.cells[column.index].to_string()).collect::<HashSet<_>>().len()
-        };
-        let leading = shown.iter().take(3).take_while(|column| column.textual);
-        let name = leading.min_by_key(|column| std::cmp::Reverse(distinct(column)));
-        let name = name.or(shown.first()).map(|column| column.index);
-        // Three columns of text would fill a phone, so the chief figure comes right after the name.
-        let is_chief =
-            |it: &ShownColumn<'_>| !it.textual && it.column.priority == Priority::Essential;
-        if shown.iter().take_while(|it| it.textual).count() >= 3
-            && name == Some(shown[0].index)
-            && let Some(chief) = shown.iter().position(is_chief)
-        {
-            shown[1..=chief].rotate_right(1);
-        }
-        let opens = rows.iter().any(|row| !row.details.is_empty());
-
-        let columns = shown.into_iter().map(|shown| {
-            let cells = rows.iter().map(|row| &row.cells).chain(&table.total);
-            let cells = cells.map(|cells| plain(&cells[shown.index].to_string()).width());
-            let is_name = name == Some(shown.index);
-            let widest = cells.max().unwrap_or(0) + if is_name && opens { 2 } else { 0 };
-            // A heading may wrap between its words.
-            let heading = plain(shown.column.page_heading()).split(' ').map(str::width).max();
-            Setting { width: widest.max(heading.unwrap_or(0)), is_name, shown }
-        });
-        let mut columns: Vec<_> = columns.collect();
-        let has_cards = columns.iter().any(|it| !it.is_name && it.width > WORDY_TEXT);
-        // Beside sentences, a long name gets no share of the spare width.
-        for name in columns.iter_mut().filter(|it| has_cards && it.is_name && it.is_long()) {
-            name.width = LEAST_FOR_LONG_TEXT;
-        }
-        Self { columns, has_cards }
-    }
-
-    fn style(&self) -> String {
-        let least = |it: &Setting<'_>| if it.is_long() { LEAST_FOR_LONG_TEXT } else { it.width };
-        let characters: usize = self.columns.iter().map(least).sum();
-        format!("--n:{characters};--columns:{}", self.columns.len())
-    }
-
+impl Layout<'_> {
     fn head(&self) -> Markup {
         html! {
             colgroup {
@@ -171,10 +101,6 @@ impl<'a> Layout<'a> {
 }
 
 impl Setting<'_> {
-    fn is_long(&self) -> bool {
-        self.shown.textual && self.width > LONG_TEXT
-    }
-
     fn class(&self, cell: &Cell) -> Option<&'static str> {
         match (self.shown.textual, self.is_name) {
             (true, true) => Some("text name"),

@@ -16,6 +16,7 @@ class Table {
 
     for (const heading of table.tHead.rows[0].cells) heading.onclick = () => this.sort(heading);
     for (const { row, opener } of this.rows.filter(({ opener }) => opener)) {
+      row.classList.add("opens");
       row.onclick = ({ target }) => {
         if (target !== opener && !getSelection().isCollapsed) return;
         opener.ariaExpanded = opener.ariaExpanded !== "true";
@@ -51,7 +52,7 @@ class Table {
 
     this.more = make("button", { className: "more", type: "button" });
     this.more.onclick = () => {
-      this.isUnfolded = !this.isUnfolded;
+      this.isUnfolded = this.scroll.classList.toggle("unfolded");
       this.show();
       if (!this.isUnfolded) this.more.scrollIntoView({ block: "nearest" });
     };

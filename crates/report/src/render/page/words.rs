@@ -39,7 +39,7 @@ impl<'a> Sections<'a> {
                 @if self.0.contains(&section.as_str()) {
                     @let cells: Vec<_> = cells.iter().map(|cell| plain(cell)).collect();
                     @let cells = (!cells.is_empty()).then(|| cells.join("\t"));
-                    a.see href={ "#" (anchor(section)) } data-cells=[cells] { "See " (plain(section)) }
+                    a.see href={ "#" (anchor(section)) } data-cells=[cells] title=(plain(section)) { "See the rows" }
                 } @else {
                     "See " code { (plain(command)) } "."
                 }
