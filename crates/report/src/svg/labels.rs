@@ -61,3 +61,24 @@ impl Labels {
             && !self.taken.iter().any(overlaps)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn label_of_first(markers: &[At]) -> String {
+        let mut labels =
+            Labels { frame: [0.0, 0.0, 400.0, 400.0], markers: markers.into(), taken: Vec::new() };
+        let mut canvas = Canvas::new(400.0);
+        labels.draw(&mut canvas, markers[0], "grep");
+        canvas.finish().0
+    }
+
+    #[test]
+    fn a_label_keeps_away_from_other_points_or_has_a_line_to_its_own() {
+        let own = [200.0, 200.0];
+        assert_eq!(label_of_first(&[own]), r#"<text x="208" y="204" class="halo">grep</text>"#);
+        assert!(label_of_first(&[own, [242.0, 200.0]]).starts_with(r#"<text x="192""#));
+        assert!(label_of_first(&[own, [200.0, 210.0]]).starts_with("<polyline"));
+    }
+}

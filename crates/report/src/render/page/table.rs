@@ -131,5 +131,5 @@ fn sort_value(cell: &Cell, text: &str) -> Option<String> {
         }
         _ => cell.figure()?,
     };
-    (figure != text).then_some(figure)
+    (figure != text.replace(',', "")).then_some(figure)
 }

@@ -67,7 +67,8 @@ class Table {
     const sign = ascends ? 1 : -1;
     for (const entry of this.rows) {
       const text = entry.cells[heading.cellIndex];
-      entry.key = isText ? text : Number(entry.row.cells[heading.cellIndex].dataset.value ?? text);
+      const { value = text.replaceAll(",", "") } = entry.row.cells[heading.cellIndex].dataset;
+      entry.key = isText ? text : Number(value);
       entry.isUnknown = isText ? text === "–" : Number.isNaN(entry.key);
     }
     const order = (a, b) => sign * (isText ? compare(a.key, b.key) : a.key - b.key);
