@@ -10,7 +10,8 @@ pub(crate) const ADVICE: &str = "What to change";
 /// A report, laid out once for every format: a title, the findings and recommendations, then blocks
 /// in the order added.
 ///
-/// Every string is plain text. No markup is read from it, and each renderer escapes it.
+/// Every string is plain text. Each renderer escapes it, and no markup is read from it but the
+/// backticks of a [`Statement`].
 ///
 /// A [`fold`](Self::fold), a [row that opens](Table::opening_to) and what is
 /// [`page_only`](Self::page_only) each take a *part*: a default document, of which only the blocks

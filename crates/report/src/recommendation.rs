@@ -42,7 +42,7 @@ impl Evidence {
 }
 
 /// The sentences of a finding or a note. Any string is one, and [`Evidence::after`] makes one that
-/// says where to look.
+/// says where to look. A page sets what stands between backticks as code.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Statement {
     pub(crate) text: String,

@@ -177,6 +177,12 @@ fn a_page_links_to_evidence_that_it_has_and_else_gives_the_command() {
 }
 
 #[test]
+fn a_page_sets_a_setting_as_code_and_leaves_a_lone_backtick() {
+    let page = render::html(Document::new("Bill").note("Set `a = <1>`.").note("A tool named `x."));
+    assert!(page.contains("Set <code>a = &lt;1&gt;</code>.") && page.contains("named `x."));
+}
+
+#[test]
 fn csv_is_whole_unrounded_and_has_no_total() {
     let csv = "tool,calls,error_rate,result_bytes,time_ms,id\n\
                mcp__files__read,1204,0.3333333333333333,14250,185000,a\ngrep,0,,,,\nls,2,,,,\n";

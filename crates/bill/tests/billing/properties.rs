@@ -154,6 +154,7 @@ proptest! {
                 dollars(bill.commands.iter().map(|it| it.figures.usd)),
             );
             assert_eq!(outline.sessions.iter().map(|it| it.requests).sum::<u64>(), bill.requests);
+            assert_close(dollars(outline.missed.values().map(|it| Some(it.1.usd))), dollars([bill.part(Part::CacheMisses)]));
             let (charges, calls) = (billing.charges(), || billing.history().calls());
             assert_close(
                 dollars(calls().map(|call| outline.round_trip(call))),

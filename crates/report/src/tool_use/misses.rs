@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use bill::{Bill, Charges, Miss, MissCause, Usd};
+use bill::{Bill, Charges, Miss, MissCause, Outline, Usd};
 use jiff::tz::TimeZone;
 use serde::Serialize;
 use session_model::{Host, Location, Millis, Timestamp, Tokens};
@@ -59,11 +59,19 @@ pub(super) fn document(bill: &Bill, found: usize, misses: &[ListedMiss]) -> Docu
     document
 }
 
-/// A table of the dearest misses of one cause, which names no log.
-pub(super) fn dearest(misses: &[Miss<'_>], zone: &TimeZone) -> Document {
+/// What the row of a `cause` opens to: each host's part, and the dearest misses. It names no log.
+pub(super) fn inside(outline: &Outline<'_>, cause: MissCause, zone: &TimeZone) -> Document {
+    let mut own: Vec<_> = outline.missed.iter().filter(|(key, _)| key.0 == cause).collect();
+    own.sort_by_key(|(_, (_, spend))| Reverse(*spend));
+    let mut hosts = Table::new(["host", "cost", "requests", "tokens"].map(Column::new));
+    for (&(_, host), &(requests, spend)) in own {
+        let usd = Some(spend.usd).filter(|&usd| usd > Usd::ZERO);
+        hosts.row([host.id().into(), usd.into(), requests.into(), spend.tokens.into()]);
+    }
+    let misses = outline.misses.get(&cause).filter(|_| cause != MissCause::Small);
     let headings = ["dearest misses", "cost", "tokens", "session", "host", "project", "when"];
     let mut table = Table::new(headings.map(Column::new));
-    for miss in misses {
+    for miss in misses.into_iter().flatten() {
         let conversation = miss.request.conversation();
         table.row([
             ListedMiss::new(miss).cause().into(),
@@ -76,7 +84,7 @@ pub(super) fn dearest(misses: &[Miss<'_>], zone: &TimeZone) -> Document {
         ]);
     }
     let mut part = Document::default();
-    part.table(table);
+    part.table(hosts).table(table);
     part
 }
 

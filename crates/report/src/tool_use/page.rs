@@ -54,13 +54,13 @@ impl Page {
             || clusters::of(calls, |call| outline.round_trip(call), Signal::Errors, excerpts),
             || Sessions { calls, billing, bill, zone, excerpts }.part(&outline.sessions),
         );
-        let misses = outline.misses.iter().filter(|(cause, _)| **cause != MissCause::Small);
+        let inside = |&cause: &MissCause| (cause, misses::inside(&outline, cause, zone));
         Self {
             dates: span.map(|span| dates(span, zone)),
             picture: picture::of(bill, &outline),
             spending: spending::by_host(bill, &outline, &periods),
             sessions,
-            misses: misses.map(|(&cause, its)| (cause, misses::dearest(its, zone))).collect(),
+            misses: outline.misses.keys().map(inside).collect(),
             errors: page_tables::errors(&errors, quotes),
             confusion,
             files: quotes.then(|| page_tables::files(bill, billing.grouped(&Grouping::File))),

@@ -50,7 +50,7 @@ pub fn html(document: &Document) -> String {
                 header {
                     p.brand { "toolgauge" }
                     h1 { (plain(&document.title)) }
-                    @if let Some(subtitle) = &document.subtitle { p.subtitle { (plain(subtitle)) } }
+                    @if let Some(subtitle) = &document.subtitle { p.subtitle { (prose(subtitle)) } }
                     @if sections.headings().len() > 2 {
                         nav aria-label="Sections" {
                             @for text in sections.headings() { a href={ "#" (anchor(text)) } { (plain(text)) } }

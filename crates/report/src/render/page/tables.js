@@ -80,10 +80,11 @@ class Table {
   }
 
   show() {
-    let [found, shown] = [0, 0];
+    let [found, picked, shown] = [0, 0, 0];
     for (const { row, opener, text, details } of this.rows) {
       const matches = this.words.every((word) => text.includes(word));
-      const isShown = matches && (found++ < this.first || this.isUnfolded || row.matches(".picked"));
+      const isPicked = row.matches(".picked") && picked++ < this.first;
+      const isShown = matches && (found++ < this.first || this.isUnfolded || isPicked);
       shown += isShown;
       row.hidden = !isShown;
       if (details) details.hidden = !isShown || opener.ariaExpanded !== "true";
@@ -98,6 +99,8 @@ class Table {
 
   pick(isPicked) {
     for (const entry of this.rows) entry.row.classList.toggle("picked", isPicked(entry));
+    const [only, other] = this.rows.filter(isPicked);
+    if (only?.opener && !other) only.opener.ariaExpanded = true;
     if (this.filter) this.filter.value = "";
     this.words = [];
     this.show();

@@ -23,13 +23,13 @@ impl<'a> Sections<'a> {
     }
 
     pub(super) fn statement(&self, Statement { text, evidence }: &Statement) -> Markup {
-        html! { (prose(text)) (self.see(evidence.as_ref())) }
+        html! { (with_code(text)) (self.see(evidence.as_ref())) }
     }
 
     /// A statement whose first sentence stands out, so that a list of them can be skimmed.
     pub(super) fn finding(&self, Statement { text, evidence }: &Statement) -> Markup {
         let (first, rest) = text.split_at(text.find(". ").map_or(text.len(), |at| at + 1));
-        html! { span.lead { (prose(first)) } (prose(rest)) (self.see(evidence.as_ref())) }
+        html! { span.lead { (with_code(first)) } (with_code(rest)) (self.see(evidence.as_ref())) }
     }
 
     fn see(&self, evidence: Option<&Evidence>) -> Markup {
@@ -53,13 +53,26 @@ pub(super) fn anchor(heading: &str) -> String {
     words.collect::<Vec<_>>().join("-").to_lowercase()
 }
 
-/// A sentence, in which no command-line flag breaks at its dashes.
+/// Like [`prose`], with what stands between backticks set as code.
+fn with_code(text: &str) -> Markup {
+    if text.matches('`').count() % 2 == 1 {
+        return prose(text);
+    }
+    html! {
+        @for (at, part) in text.split('`').enumerate() {
+            @if at % 2 == 1 { code { (prose(part)) } } @else { (prose(part)) }
+        }
+    }
+}
+
+/// A sentence, in which no command-line flag or date breaks at its dashes.
 pub(super) fn prose(text: &str) -> Markup {
     const LONGEST_FLAG: usize = 24;
     html! {
         @for word in plain(text).split_inclusive(' ') {
             @let flag = word.trim_end_matches([' ', '.', ',', ';', ':']);
-            @if flag.starts_with("--") && (3..=LONGEST_FLAG).contains(&flag.len()) {
+            @let is_flag = flag.starts_with("--") && (3..=LONGEST_FLAG).contains(&flag.len());
+            @if is_flag || (flag.len() == 10 && flag.parse::<jiff::civil::Date>().is_ok()) {
                 span.flag { (flag) } (word[flag.len()..])
             } @else {
                 (word)

@@ -1,18 +1,18 @@
 //! The bill by session, by period and host, and by tool and command, all from one pass.
 
+mod session;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use session_model::{
-    CallId, Conversation, GroupKey, Grouper, Grouping, Host, LocatedCall, Timestamp, Tokens,
-};
+use session_model::{CallId, Conversation, GroupKey, Grouper, Grouping, Host, LocatedCall};
 
+pub use self::session::SessionOutline;
 use crate::payment::Amount;
 use crate::{Billing, Invoice, Miss, MissCause, PaidCall, PaidRequest, Spend, Usd};
 
-/// How many calls a session keeps, and how many misses a cause.
-const CALLS_KEPT: usize = 5;
+/// How many misses of each cause are kept.
 const MISSES_KEPT: usize = 10;
 
 /// A few figures for each of many groups. A whole [`Bill`](crate::Bill) for each would take a pass
@@ -27,6 +27,8 @@ pub struct Outline<'a> {
     /// By host, tool and command, the calls that ran it or polled it and what they cost. What a
     /// script runs is under the script's tool.
     pub commands: BTreeMap<(Host, &'a str, &'a str), (u64, Spend)>,
+    /// By cause and host, the requests that missed the cache and what that cost.
+    pub missed: BTreeMap<(MissCause, Host), (u64, Spend)>,
     /// The ten dearest cache misses of each cause, the dearest first.
     pub misses: BTreeMap<MissCause, Vec<Miss<'a>>>,
     round_trips: RoundTrips,
@@ -34,30 +36,6 @@ pub struct Outline<'a> {
 
 /// By log, and then by row.
 type RoundTrips = HashMap<usize, Vec<Option<Usd>>>;
-
-/// One session of an [`Outline`], with its subagents. A log that names no session is one of its own.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct SessionOutline<'a> {
-    /// Its main conversation, or else a subagent's.
-    pub conversation: &'a Conversation,
-    /// Its logs, by their place in the corpus, in order.
-    pub logs: Vec<usize>,
-    /// The times of its first and last requests.
-    pub span: Option<[Timestamp; 2]>,
-    /// Its requests.
-    pub requests: u64,
-    /// Those whose cost is not known.
-    pub unpriced_requests: u64,
-    /// What they cost.
-    pub spend: Spend,
-    /// How much of that was for cache misses.
-    pub misses: Spend,
-    /// Its largest context.
-    pub peak_context: Tokens,
-    /// The five calls whose arguments and results cost it most, the dearest first.
-    pub dearest_calls: Vec<(LocatedCall<'a>, Spend)>,
-}
 
 type SessionKey<'a> = (Host, &'a str, Option<usize>);
 
@@ -67,6 +45,7 @@ struct Sums<'a> {
     sessions: HashMap<SessionKey<'a>, SessionOutline<'a>>,
     periods: HashMap<(GroupKey<'a>, Host), Spend>,
     commands: HashMap<(Host, &'a str, &'a str), (u64, Spend)>,
+    missed: BTreeMap<(MissCause, Host), (u64, Spend)>,
     misses: BTreeMap<MissCause, Vec<Miss<'a>>>,
     round_trips: RoundTrips,
 }
@@ -95,9 +74,11 @@ impl Billing<'_> {
             for (key, spend) in sums.periods {
                 *outline.periods.entry(key).or_default() += spend;
             }
-            for (key, (calls, spend)) in sums.commands {
-                let sum = outline.commands.entry(key).or_default();
-                *sum = (sum.0 + calls, sum.1 + spend);
+            for (key, more) in sums.commands {
+                count(outline.commands.entry(key).or_default(), more);
+            }
+            for (key, more) in sums.missed {
+                count(outline.missed.entry(key).or_default(), more);
             }
             sums.misses
                 .into_values()
@@ -119,7 +100,11 @@ impl<'a> Sums<'a> {
             }
             let miss = paid.miss();
             self.session(request.conversation(), request.file_index).add_request(paid, miss);
-            miss.into_iter().for_each(|miss| keep_miss(&mut self.misses, miss));
+            if let Some(miss) = miss {
+                let sum = self.missed.entry((miss.cause, request.conversation().host));
+                count(sum.or_default(), (1, spend_of(&miss)));
+                keep_miss(&mut self.misses, miss);
+            }
         }
         self.add_round_trips(invoice);
         let history = invoice.0.history;
@@ -147,7 +132,7 @@ impl<'a> Sums<'a> {
             let row_of = |id: CallId| call.file.calls.get(id.index());
             let tool = call.file.tool(call.parent.and_then(row_of).unwrap_or(call.row).tool);
             let sum = self.commands.entry((call.conversation().host, tool, command)).or_default();
-            *sum = (sum.0 + u64::from(paid.counts), sum.1 + spend);
+            count(sum, (paid.counts.into(), spend));
         }
         if !call.is_nested() && spend != Spend::default() {
             self.session(call.conversation(), call.file_index).keep_call((call, spend));
@@ -163,66 +148,8 @@ impl<'a> Sums<'a> {
     }
 }
 
-impl<'a> SessionOutline<'a> {
-    fn new(conversation: &'a Conversation) -> Self {
-        Self {
-            conversation,
-            logs: Vec::new(),
-            span: None,
-            requests: 0,
-            unpriced_requests: 0,
-            spend: Spend::default(),
-            misses: Spend::default(),
-            peak_context: Tokens::ZERO,
-            dearest_calls: Vec::new(),
-        }
-    }
-
-    /// Which conversation stands for the session must not depend on the order of the threads.
-    fn add_log(&mut self, conversation: &'a Conversation, log: usize) {
-        let rank =
-            |it: &'a Conversation| (it.subagent.is_some(), it.project.is_none(), &it.project);
-        if !std::ptr::eq(conversation, self.conversation)
-            && rank(conversation) < rank(self.conversation)
-        {
-            self.conversation = conversation;
-        }
-        if let Err(at) = self.logs.binary_search(&log) {
-            self.logs.insert(at, log);
-        }
-    }
-
-    fn add_request(&mut self, paid: PaidRequest<'_, 'a>, miss: Option<Miss<'a>>) {
-        let request = paid.request();
-        self.requests += u64::from(request.is_response());
-        self.unpriced_requests += u64::from(request.is_response() && !paid.node.has_known_cost());
-        self.spend += whole(paid);
-        self.misses += miss.as_ref().map(spend_of).unwrap_or_default();
-        self.peak_context = self.peak_context.max(paid.context());
-        request.origin.at.into_iter().for_each(|at| self.reach(at));
-    }
-
-    fn reach(&mut self, at: Timestamp) {
-        let [first, last] = self.span.unwrap_or([at; 2]);
-        self.span = Some([first.min(at), last.max(at)]);
-    }
-
-    fn keep_call(&mut self, call: (LocatedCall<'a>, Spend)) {
-        keep(&mut self.dearest_calls, call, CALLS_KEPT, |&(call, spend)| {
-            (Reverse(spend), call.file_index, call.id)
-        });
-    }
-
-    fn merge(&mut self, other: Self) {
-        other.logs.into_iter().for_each(|log| self.add_log(other.conversation, log));
-        other.span.into_iter().flatten().for_each(|at| self.reach(at));
-        other.dearest_calls.into_iter().for_each(|call| self.keep_call(call));
-        self.requests += other.requests;
-        self.unpriced_requests += other.unpriced_requests;
-        self.spend += other.spend;
-        self.misses += other.misses;
-        self.peak_context = self.peak_context.max(other.peak_context);
-    }
+fn count(sum: &mut (u64, Spend), more: (u64, Spend)) {
+    *sum = (sum.0 + more.0, sum.1 + more.1);
 }
 
 fn whole(paid: PaidRequest<'_, '_>) -> Spend {
