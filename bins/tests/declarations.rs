@@ -324,9 +324,9 @@ fn the_plain_report_has_a_ledger_when_logs_record_their_tools() {
     assert_eq!(results["ledger"].as_array().unwrap().len(), 2);
     assert_eq!(row(&results["ledger"], "Read")["declaration_tokens"], 7);
     assert_eq!(row(&results["ledger_servers"], "db")["deferred_tokens"], 6 + 6);
-    user.tool_cost(&[])
+    user.tool_cost(&["--format", "markdown"])
         .assert()
-        .stdout(contains("7 tokens, 8.8%").and(contains("server db was ever called")));
+        .stdout(contains("That is 8.8%").and(contains("server db was ever called")));
     user.tool_cost(&["--format", "html"]).assert().stdout(contains("against its use"));
 }
 

@@ -65,24 +65,29 @@ fn sum(entries: &[&Entry]) -> (Tokens, Option<Usd>) {
 }
 
 fn idle_tools(ledger: &Ledger, idle: &[&Entry], layout: Layout) -> String {
-    let wasted: Tokens = idle.iter().map(|entry| entry.declaration_tokens).sum();
+    let (wasted, usd) = sum(idle);
     let input: Option<Tokens> = ledger.coverage.iter().map(|covered| covered.input_tokens).sum();
     let share = input.and_then(|input| wasted.share_of(input)).filter(|&share| share <= 1.0);
     let requests: u64 = ledger.coverage.iter().map(|covered| covered.requests).sum();
-    let share =
-        share.map(|share| format!(", {} of the input", Cell::Share(share))).unwrap_or_default();
-    let basis = if idle.iter().any(|entry| entry.assumed) { "assumed" } else { "recorded" };
-    let usd: Option<Usd> =
-        idle.iter().filter_map(|entry| entry.declaration_usd).reduce(|a, b| a + b);
-    let usd = usd.map(|usd| format!("{} and ", Cell::from(usd))).unwrap_or_default();
-    format!(
-        "Over {} with {} tools, {} never called, costing about {usd}{} tokens{share}: {}.",
-        counted(requests, "request"),
-        basis,
-        counted(idle.len(), "tool") + if idle.len() == 1 { " was" } else { " were" },
-        Cell::Tokens(wasted),
-        some_of(idle.iter().map(|entry| layout.label(entry))),
-    )
+    let sentences = [
+        Some(format!(
+            "{} never called: {}.",
+            counted(idle.len(), "tool") + by_number(idle.len(), " was", " were"),
+            some_of(idle.iter().map(|entry| layout.label(entry))),
+        )),
+        Some(format!(
+            "Sending {} to the model took {} over {}.",
+            by_number(idle.len(), "it", "them"),
+            tokens(wasted),
+            counted(requests, "request"),
+        )),
+        share.map(|share| format!("That is {} of those requests' input.", Cell::Share(share))),
+        usd.map(|usd| format!("It cost about {}.", Cell::from(usd))),
+        idle.iter().any(|entry| entry.assumed).then(|| {
+            "This assumes that the measured tools were sent, which the logs do not record.".into()
+        }),
+    ];
+    Vec::from_iter(sentences.into_iter().flatten()).join(" ")
 }
 
 fn add_idle_servers(document: &mut Document, ledger: &Ledger, layout: Layout) {
