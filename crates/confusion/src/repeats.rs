@@ -50,7 +50,7 @@ impl Repeats {
     /// Numbering the forest depth first makes each subtree a range, so one sorted sweep finds them
     /// however deep the branching.
     pub(crate) fn take(&mut self) -> Vec<CallId> {
-        let nodes = std::mem::take(&mut self.0);
+        let nodes = &self.0;
         let mut sizes = vec![1u32; nodes.len()];
         for (index, node) in nodes.iter().enumerate().rev() {
             if let Some(parent) = node.parent {
@@ -67,7 +67,8 @@ impl Repeats {
             next_child[index] = start + 1;
             subtrees.extend(node.key.map(|key| (key, start, start + sizes[index], node.call)));
         }
-        subtrees.sort_unstable();
+        self.0.clear();
+        subtrees.sort_unstable_by_key(|&(key, start, ..)| (key, start));
 
         let mut repeats = Vec::new();
         for same_key in subtrees.chunk_by(|a, b| a.0 == b.0) {

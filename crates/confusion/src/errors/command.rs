@@ -57,6 +57,10 @@ impl<'a> Purpose<'a> {
         match (exit_code, cause) {
             (Some(TIMED_OUT), _) => (ErrorKind::Timeout, None),
             (Some(NOT_RUNNABLE), _) => (ErrorKind::Other, telling),
+            // A script was given by its path. `env` says the same of an interpreter.
+            (Some(NOT_FOUND), Some((ErrorKind::MissingPath, _))) if !output.contains("env: ") => {
+                (ErrorKind::MissingPath, telling)
+            }
             (Some(NOT_FOUND), _) => (ErrorKind::MissingProgram, telling),
             (Some(INTERRUPTED), _) => (ErrorKind::Cancelled, None),
             // A red test may print any error at all.

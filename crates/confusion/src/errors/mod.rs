@@ -135,8 +135,8 @@ impl Diagnoser {
             }
             None => (Symptoms::of_message(text).unwrap_or(ErrorKind::Other), Some(0)),
         };
-        let parameter =
-            (outcome == Outcome::Rejected).then(|| host.blamed_parameter(text)).flatten();
+        let is_tools_own = kind == ErrorKind::BadArguments && exit_code.is_none();
+        let parameter = is_tools_own.then(|| host.blamed_parameter(text)).flatten();
 
         // What these print differs every time, and the command does not.
         let is_known_by_command = from.is_none()

@@ -24,6 +24,7 @@ pub(super) fn is_question(label: &str, command: &Command<'_>) -> bool {
 #[rustfmt::skip]
 pub(super) fn is_check(label: &str, command: &Command<'_>) -> bool {
     let (program, subcommand) = label.split_once(' ').unwrap_or((label, ""));
+    let only_checks = || command.arguments().any(|word| word == "--check");
     match program {
         "pytest" | "unittest" | "tox" | "nox" | "mypy" | "pyright" | "ty" | "ruff" | "flake8"
         | "pylint" | "black" | "isort" | "py_compile" | "compileall" | "jest" | "vitest" | "mocha"
@@ -32,15 +33,20 @@ pub(super) fn is_check(label: &str, command: &Command<'_>) -> bool {
         | "phpunit" | "phpstan" | "shellcheck" | "actionlint" | "pre-commit" | "bats" | "make"
         | "cmake" | "ctest" | "ninja" | "gcc" | "g++" | "cc" | "clang" | "clang++" | "javac" | "mvn"
         | "mvnw" | "gradle" | "gradlew" | "xcodebuild" | "swiftlint" | "act" => true,
-        "git" => subcommand == "diff" && command.arguments().any(|word| word == "--check"),
+        "git" => only_checks(),
         "gh" => matches!(subcommand, "pr checks" | "run watch"),
-        "node" => command.arguments().any(|word| matches!(word, "--test" | "--check")),
+        "node" => only_checks() || command.arguments().any(|word| word == "--test"),
         // These take a task or a script, whose name tells.
         "just" | "task" | "rake" | "turbo" | "nx" | "vite" | "next" | "astro" | "bash" | "sh"
         | "npm" | "pnpm" | "yarn" | "bun" | "deno" => {
             names_check(subcommand) || command.operands().take(2).any(names_check)
         }
-        _ => names_check(label),
+        _ => {
+            let says_so = |word| matches!(word, "check" | "lint" | "typecheck");
+            names_check(label)
+                || only_checks()
+                || (command.does_work() && command.operands().take(3).any(says_so))
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! What operating systems, shells and common programs print when they fail.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use session_model::ErrorKind::{self, *};
 
 /// What a phrase shows.
@@ -10,7 +11,7 @@ use session_model::ErrorKind::{self, *};
 enum Sign {
     /// That a check is red.
     Verdict,
-    /// The same, after a number above zero.
+    /// The same, after a count above zero or a line number.
     Count,
     /// Why a call failed.
     Cause(ErrorKind),
@@ -20,16 +21,18 @@ enum Sign {
     Complaint,
 }
 
-/// Letter case does not matter. Of two causes, the one listed first wins.
+/// Letter case does not matter, and `^` stands for the start of a line. Of two causes, the one listed first wins.
 #[rustfmt::skip]
 const PHRASES: &[(Sign, &[&str])] = &[
     (Sign::Verdict, &[
-        "--- fail", "\nfail\t", "(fail) ", "test result: failed", "error ts", "error[e",
-        "could not compile", "build failed", "assertionerror", "\nnot ok ", "failed (failures=",
+        "--- fail", "^fail\t", "(fail) ", "test result: failed", "error ts", "error[e",
+        "could not compile", "build failed", "assertionerror", "^not ok ", "failed (failures=",
         "failed (errors=", "failing tests:", "during collection", "lifecycle script `build` failed",
         "script failed (code", "errors were emitted while running checks",
     ]),
-    (Sign::Count, &[" failed", " fail\n", " failing", " issues:", " problems (", " problem ("]),
+    (Sign::Count, &[
+        " failed", " fail\n", " failing", " issues:", " problems (", " problem (", ": error",
+    ]),
     (Sign::Cause(Sandbox), &[
         "<sandbox_violations>", "sandbox-exec:", "bwrap:", "read-only file system",
         "operation not permitted",
@@ -38,7 +41,8 @@ const PHRASES: &[(Sign, &[&str])] = &[
     (Sign::Cause(MissingProgram), &[
         "command not found", "is not recognized as", "executable file not found", "posix_spawn",
         "no module named", "cannot find package", "could not determine executable",
-        "cannot find module '", "failed to spawn", "missing script:",
+        "cannot find module '", "failed to spawn", "missing script:", "no task ",
+        "no rule to make target",
     ]),
     (Sign::Cause(BadArguments), &[
         "syntax error near", "syntax error:", "syntax error,", "parse error near", "unexpected eof while",
@@ -47,7 +51,7 @@ const PHRASES: &[(Sign, &[&str])] = &[
         "unknown command", "unknown switch", "unknown json field", "unrecognized option",
         "unrecognized flag", "unrecognized argument", "unrecognized subcommand", "invalid option",
         "illegal option", "unexpected argument", "invalid choice", "flag provided but not defined",
-        "arguments are required", "required arguments were not", "requires an argument", "\nusage:",
+        "arguments are required", "required arguments were not", "requires an argument", "^usage:",
         "arg(s), received", "flags in the group", "ambiguous argument", "bad revision",
         "needed a single revision", "failed to parse jq", "eisdir", ": is a directory",
     ]),
@@ -61,8 +65,17 @@ const PHRASES: &[(Sign, &[&str])] = &[
         "not possible to fast-forward", "(non-fast-forward)", "(fetch first)", "conflict (",
         "already exists", "is already used by worktree", "is already checked out", "index.lock",
         "nothing to commit", "no changes added to commit", "address already in use",
+        "could not apply ",
     ]),
     (Sign::Cause(TooLarge), &["argument list too long", "file too large"]),
+    // A check that never ran is not red.
+    (Sign::Cause(NoMatch), &[
+        "/ 0 selected", "no tests collected", "no tests ran", "no tests found", "no test files found",
+        "matched no packages",
+    ]),
+    (Sign::Cause(Other), &[
+        "parsing config", "loading config", "load config", "loading settings", "toml parse error",
+    ]),
     (Sign::Hint(Timeout), &["timed out", "timeout waiting", "etimedout", "deadline exceeded"]),
     (Sign::Hint(BadArguments), &[
         "error -32602", "validation error", "invalid argument", "invalid param", "invalid input",
@@ -73,18 +86,21 @@ const PHRASES: &[(Sign, &[&str])] = &[
     (Sign::Complaint, &["error:", "error ", "fatal:", "exception:", "panic:", "failed to "]),
 ];
 
-static SIGNS: LazyLock<Vec<Sign>> = LazyLock::new(|| {
-    PHRASES.iter().flat_map(|(sign, phrases)| phrases.iter().map(|_| *sign)).collect()
-});
+/// Each phrase's sign, and whether it must open a line.
+static SIGNS: LazyLock<Vec<(Sign, bool)>> =
+    LazyLock::new(|| phrases().map(|(sign, phrase)| (sign, phrase.starts_with('^'))).collect());
 
 static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     AhoCorasick::builder()
         .ascii_case_insensitive(true)
-        .match_kind(MatchKind::Standard)
         .kind(Some(AhoCorasickKind::DFA))
-        .build(PHRASES.iter().flat_map(|(_, phrases)| *phrases))
+        .build(phrases().map(|(_, phrase)| phrase.trim_start_matches('^')))
         .ok()
 });
+
+fn phrases() -> impl Iterator<Item = (Sign, &'static str)> {
+    PHRASES.iter().flat_map(|&(sign, phrases)| phrases.iter().map(move |&phrase| (sign, phrase)))
+}
 
 /// What an output shows, each with the place where its line begins.
 #[derive(Default)]
@@ -94,10 +110,14 @@ pub(super) struct Symptoms {
     pub(super) complaint: Option<usize>,
 }
 
-/// Each phrase in `text`, with its rank and its place.
-fn signs(text: &str) -> impl Iterator<Item = (Sign, usize, usize)> {
+/// Each phrase in `text`: its sign, its rank, and its line up to it.
+fn signs(text: &str) -> impl Iterator<Item = (Sign, usize, Range<usize>)> {
     let found = FINDER.iter().flat_map(move |finder| finder.find_overlapping_iter(text));
-    found.map(|found| (SIGNS[found.pattern()], found.pattern().as_usize(), found.start()))
+    found.filter_map(move |found| {
+        let (sign, opens_line) = SIGNS[found.pattern()];
+        let before = text[..found.start()].rfind('\n').map_or(0, |feed| feed + 1)..found.start();
+        (!opens_line || before.is_empty()).then_some((sign, found.pattern().as_usize(), before))
+    })
 }
 
 impl Symptoms {
@@ -110,15 +130,16 @@ impl Symptoms {
         causes.min().map(|(_, kind)| kind)
     }
 
+    /// What `output` shows up to its first verdict.
     pub(super) fn of_output(output: &str) -> Self {
         let (mut found, mut best_rank) = (Self::default(), usize::MAX);
-        for (sign, rank, at) in signs(output) {
-            let at = at + usize::from(output.as_bytes()[at] == b'\n');
-            let line = output[..at].rfind('\n').map_or(0, |feed| feed + 1);
-            let before = &output[line..at];
+        for (sign, rank, before) in signs(output) {
+            let (line, before) = (before.start, &output[before]);
             match sign {
-                Sign::Verdict => _ = found.verdict.get_or_insert(line),
-                Sign::Count if ends_in_count(before) => _ = found.verdict.get_or_insert(line),
+                Sign::Verdict => return Self { verdict: Some(line), ..found },
+                Sign::Count if ends_in_count(before) => {
+                    return Self { verdict: Some(line), ..found };
+                }
                 Sign::Cause(kind) if rank < best_rank && !is_quoted(before) => {
                     (found.cause, best_rank) = (Some((kind, line)), rank);
                 }

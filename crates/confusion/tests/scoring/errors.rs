@@ -46,11 +46,17 @@ fn a_command_is_judged_by_what_it_is_for_and_what_it_prints() {
     let cases = [
         ("cd app && uv run pytest -q", "Something is off.", CheckFailed),
         ("npm run lint:css", "", CheckFailed),
+        ("npx tidy check src", "", CheckFailed),
+        ("./tidy", "src/a.c:3:9: error: a spoon is bent", CheckFailed),
+        ("git checkout build", "usage: git checkout BRANCH", BadArguments),
+        ("./tidy", "memory usage: high", Other),
         ("cargo test", "open a: No such file or directory\ntest result: FAILED.", CheckFailed),
         ("git push", &format!("{long}3 passed, 1 failed"), CheckFailed),
         ("git push", "job 1 failed", Other),
         ("npm test | tail; git stash pop", "The stash is empty.", Other),
         ("pytest a.py", "ERROR: file or directory not found: a.py", MissingPath),
+        ("pytest -k x", "collected 9 items / 9 deselected / 0 selected", NoMatch),
+        ("just test", "error parsing config file", Other),
         ("rg x src", "", NoMatch),
         ("make | grep warning", "", NoMatch),
         ("cat a && rg x", "a.rs:3: // No such file or directory", NoMatch),
@@ -71,6 +77,22 @@ fn a_command_is_judged_by_what_it_is_for_and_what_it_prints() {
             let log = task(host, [exiting(host, command, output), Call::shell(command)]);
             assert_eq!(kinds(log.text()), [Some(kind), None], "{host}: {command}");
         }
+    }
+}
+
+#[test]
+fn the_shells_own_exit_codes_tell() {
+    let cases = [
+        (124, "", Timeout),
+        (126, "sh: ./test.sh: Permission denied", Other),
+        (127, "", MissingProgram),
+        (127, "env: node: No such file or directory", MissingProgram),
+        (127, "sh: ./test.sh: No such file or directory", MissingPath),
+        (130, "1 failed", Cancelled),
+    ];
+    for (code, output, kind) in cases {
+        let call = Call::shell("./test.sh").failing(&format!("Exit code {code}\n{output}"));
+        assert_eq!(kinds(task(Host::Claude, [call]).text()), [Some(kind)], "{code}: {output}");
     }
 }
 
@@ -197,6 +219,11 @@ fn only_a_declared_parameter_is_named() {
             Host::Claude,
             "InputValidationError: x:\nThe required parameter `items[0].secret` is missing",
             Some("items"),
+        ),
+        (
+            Host::Claude,
+            "Output does not match required schema: /rows/0: must be array",
+            Some("rows"),
         ),
         (
             Host::Claude,

@@ -8,7 +8,11 @@ use crate::readers::wordings::{Messages, Wordings, failed, refused, rejected};
 
 pub(super) static WORDINGS: Wordings = Wordings {
     messages: MESSAGES,
-    parameters: &[("The required parameter `", "`"), ("The parameter `", "`")],
+    parameters: &[
+        ("The required parameter `", "`"),
+        ("The parameter `", "`"),
+        ("required schema: /", ": "),
+    ],
     output,
     is_cut_short,
 };
@@ -93,6 +97,7 @@ const MESSAGES: &[Messages] = &[
         &[
             "No changes to make",
             "Unknown skill: ",
+            "Output does not match required schema",
             "Agent type '*' not found",
             "File is a Jupyter Notebook",
             "Invalid pages parameter",

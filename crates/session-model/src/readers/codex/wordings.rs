@@ -5,6 +5,7 @@
 
 use crate::ErrorKind::*;
 use crate::ResultText;
+use crate::input::Marker;
 use crate::readers::content::starts_with_any;
 use crate::readers::wordings::{Messages, Wordings, failed, refused, rejected};
 
@@ -120,6 +121,8 @@ const MESSAGES: &[Messages] = &[
 pub(super) const HEADERS: &[&str] =
     &["Chunk ID:", "Exit code:", "Wall time", "Script ", "Process "];
 
+static HEADER_END: Marker = Marker::new("\nOutput:");
+
 /// How a command's result begins as a script gets it.
 pub(super) const PRINTED: &str = r#"{"chunk_id":"#;
 
@@ -150,18 +153,14 @@ fn output(text: ResultText<'_>) -> ResultText<'_> {
 
 fn below_header(text: ResultText<'_>) -> ResultText<'_> {
     let ResultText { head, escaped_body } = text;
+    // A long output's body is lifted out from the end of its header.
+    if let Some(escaped_body) = escaped_body.strip_prefix(r"\n") {
+        return ResultText { head: "", escaped_body };
+    }
     if starts_with_any(head, HEADERS) || head.starts_with("Command:") {
-        return match head.split_once("\nOutput:") {
-            Some((_, "")) => ResultText {
-                head: "",
-                escaped_body: escaped_body.strip_prefix(r"\n").unwrap_or(escaped_body),
-            },
-            Some((_, rest)) => ResultText {
-                head: first_block(rest.strip_prefix('\n').unwrap_or(rest)),
-                escaped_body,
-            },
-            None => text,
-        };
+        let below = HEADER_END.end(head.as_bytes(), 0).map(|end| &head[end..]);
+        let below = below.map(|rest| first_block(rest.strip_prefix('\n').unwrap_or(rest)));
+        return ResultText { head: below.unwrap_or(head), escaped_body };
     }
     // Early versions wrap the output in JSON.
     let wrapped = head.strip_prefix(r#"{"output":""#);

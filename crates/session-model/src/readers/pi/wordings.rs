@@ -2,6 +2,7 @@
 
 use crate::ErrorKind::*;
 use crate::ResultText;
+use crate::readers::content::starts_with_any;
 use crate::readers::wordings::{Messages, Wordings, failed, refused, rejected};
 
 pub(super) static WORDINGS: Wordings = Wordings {
@@ -88,17 +89,14 @@ const MESSAGES: &[Messages] = &[
 /// How the last line of a failed command's result begins.
 pub(super) const EXITED: &str = "Command exited with code ";
 
-/// A note of a cut is shorter than this.
-const LONGEST_NOTE: usize = 400;
-
-/// What such a note says, where the limit is not one that the call set.
+/// How the note that ends an output begins, where the limit is not one that the call set.
 const CUTS: &[&str] = &[
-    "[Showing lines ",
-    "[Showing last ",
-    "KB limit reached",
-    "[100 matches limit reached",
-    "[500 entries limit reached",
-    "[1000 results limit reached",
+    "Showing lines ",
+    "Showing last ",
+    "50.0KB limit reached",
+    "100 matches limit reached",
+    "500 entries limit reached",
+    "1000 results limit reached",
 ];
 
 fn output(text: ResultText<'_>) -> ResultText<'_> {
@@ -114,11 +112,8 @@ fn output(text: ResultText<'_>) -> ResultText<'_> {
 }
 
 fn is_cut_short(text: ResultText<'_>) -> bool {
-    let ends_in_note = text.escaped_body.ends_with(']') || text.head.ends_with(']');
-    let has_cut = || {
-        let end = text.end(LONGEST_NOTE);
-        let note = end.rsplit('\n').next().unwrap_or_default();
-        note.starts_with('[') && CUTS.iter().any(|cut| note.contains(cut))
-    };
-    (ends_in_note && has_cut()) || text.start_as_logged().starts_with("Warning: truncated output")
+    let end = if text.escaped_body.is_empty() { text.head } else { text.escaped_body };
+    let note = end.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
+    note.is_some_and(|(_, note)| starts_with_any(note, CUTS))
+        || text.start_as_logged().starts_with("Warning: truncated output")
 }
