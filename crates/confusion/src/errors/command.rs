@@ -53,7 +53,7 @@ impl<'a> Purpose<'a> {
         let Symptoms { verdict, cause, complaint } = Symptoms::of_output(output);
         let last_line = (!output.is_empty()).then(|| output.rfind('\n').map_or(0, |feed| feed + 1));
         let telling = cause.map(|(_, line)| line).or(complaint).or(last_line);
-        let is_no = self.answers_no(exit_code, output.is_empty());
+        let is_no = self.answers_no(exit_code, output);
         match (exit_code, cause) {
             (Some(TIMED_OUT), _) => (ErrorKind::Timeout, None),
             (Some(NOT_RUNNABLE), _) => (ErrorKind::Other, telling),
@@ -80,10 +80,16 @@ impl<'a> Purpose<'a> {
     }
 
     /// Whether it may have failed only because the answer to a question was no.
-    fn answers_no(self, exit_code: Option<i32>, is_silent: bool) -> bool {
+    fn answers_no(self, exit_code: Option<i32>, output: &str) -> bool {
+        let is_silent = output.is_empty();
+        // `which` gives its no in that form.
+        let is_its_complaint = |line: &str| {
+            line.split_once(": ")
+                .is_some_and(|(name, _)| name != "which" && Some(name) == self.question)
+        };
         let could_be = self.ends_in_question || (is_silent && self.question.is_some());
         let is_no = |code| code == 1 || (code == 2 && self.question == Some("ls"));
-        could_be && exit_code.map_or(is_silent, is_no)
+        could_be && exit_code.map_or(is_silent, is_no) && !output.lines().any(is_its_complaint)
     }
 
     /// The program that an error of this kind is put down to.

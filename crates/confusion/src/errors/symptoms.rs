@@ -56,7 +56,7 @@ const PHRASES: &[(Sign, &[&str])] = &[
         "needed a single revision", "failed to parse jq", "eisdir", ": is a directory",
     ]),
     (Sign::Cause(MissingPath), &[
-        "no such file or directory", "enoent", "enotdir", ": not a directory",
+        "no such file", "enoent", "enotdir", ": not a directory",
         "file or directory not found", "did not match any file", "no matches found:",
         "cannot find the path", "cannot find path", "cannot find the file", "' does not exist in",
     ]),

@@ -61,6 +61,7 @@ fn a_command_is_judged_by_what_it_is_for_and_what_it_prints() {
         ("make | grep warning", "", NoMatch),
         ("cat a && rg x", "a.rs:3: // No such file or directory", NoMatch),
         ("which whisk", "", NoMatch),
+        ("cat a", "cat: a: Permission denied", Other),
         ("git commit && rg x", "fatal: the hook said no", Other),
         ("rg x lib", &format!("rg: lib: No such file or directory\n{long}"), MissingPath),
         ("cat a b", &format!("{long}cat: b: No such file or directory"), MissingPath),
