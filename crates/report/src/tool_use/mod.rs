@@ -232,7 +232,7 @@ fn has_several_hosts(summary: &Summary) -> bool {
     summary.tools.windows(2).any(|pair| pair[0].host != pair[1].host)
 }
 
-/// Errors that are the tool's or the model's: a refusal is neither.
+/// Errors where the tool or its use was at fault.
 fn failures(tool: &confusion::ToolRow) -> u64 {
-    tool.errors.unwrap_or(0) - tool.denied.unwrap_or(0)
+    tool.faults.unwrap_or(0)
 }

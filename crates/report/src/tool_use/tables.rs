@@ -43,7 +43,7 @@ fn tool_columns(summary: &Summary) -> [Column; TOOL_COLUMNS] {
         }),
         Column::new("tool").essential(),
         Column::new("calls").define(CALLS).essential(),
-        Column::new("errors").define(ERRORS).essential(),
+        Column::new("errors").define(ERRORS).priority(High),
         Column::new("error rate").priority(DataOnly),
         Column::new("faults").define(FAULTS).essential(),
         Column::new("rate").key("fault_rate").define("Faults as a share of calls.").priority(Low),
@@ -159,7 +159,7 @@ fn tool_rows<'a>(summary: &'a Summary, bill: &'a Bill) -> impl Iterator<Item = V
 
 /// Each tool's cost, with its chief counts. CSV has them all.
 pub(super) fn tools(summary: &Summary, bill: &Bill) -> Table {
-    let chief = ["host", "tool", "calls", "errors", "bytes_p99", "bytes_total"];
+    let chief = ["host", "tool", "calls", "faults", "bytes_p99", "bytes_total"];
     let columns = tool_columns(summary).map(|column| match chief.contains(&&*column.key) {
         true => column,
         false => column.priority(DataOnly),
