@@ -162,3 +162,18 @@ fn the_keys_of_pis_own_providers_are_accepted() {
             .says("edit, write");
     }
 }
+
+#[test]
+fn no_output_replaces_a_file_of_a_tree_that_lies_outside_the_tasks() {
+    let lab = Lab::paid(Host::Pi, runs("true"));
+    lab.write("shared/notes.md", "Mine.\n");
+    lab.write("tasks/first/task.toml", "tree = '../../shared'");
+    lab.tool_ab("check -o shared/notes.md").exits(2).says("shared/notes.md");
+    assert_eq!(lab.read("shared/notes.md"), "Mine.\n");
+
+    // The reports of an earlier session are no part of a tree that holds them.
+    lab.write("tasks/first/task.toml", "tree = '../..'");
+    lab.write("out/verdict.md", "Earlier.\n");
+    lab.run("-o shared/notes.md").exits(2).says("would overwrite shared/notes.md");
+    lab.run("").exits(2).says("out is not empty");
+}

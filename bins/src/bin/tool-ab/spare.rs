@@ -34,11 +34,7 @@ pub(crate) fn results_and_review(source: &Path, output: &Output) -> anyhow::Resu
 
 /// Spares an experiment file, its tasks, and every other file that it names.
 #[cfg(unix)]
-pub(crate) fn experiment(
-    file: &Path,
-    experiment: &ab_harness::runner::Experiment,
-    output: &Output,
-) -> anyhow::Result<()> {
+pub(crate) fn experiment(file: &Path, folder: &Path, output: &Output) -> anyhow::Result<()> {
     use toml::Value;
 
     fn paths(value: &Value) -> Vec<std::path::PathBuf> {
@@ -53,12 +49,31 @@ pub(crate) fn experiment(
         }
     }
 
-    let folder = experiment.folder();
-    let (trees, files): (Vec<_>, Vec<_>) = experiment.task_sources().partition(|it| it.is_dir());
-    output.spare(files.into_iter().chain([file]))?;
-    output.spare_folders(trees.into_iter().map(Into::into))?;
+    output.spare([file])?;
     let spec = Value::Table(crate::review::read(file)?.parse()?);
     let tasks = spec.get("tasks").into_iter().flat_map(paths);
     output.spare_folders(tasks.map(|tasks| folder.join(tasks)))?;
     toolgauge::loaded::spare(output, folder, paths(&spec))
+}
+
+/// Spares what tasks are made of, such as a tree that lies elsewhere. That may hold the results
+/// folder `out`, which is no part of it.
+#[cfg(unix)]
+pub(crate) fn task_sources(
+    experiment: &ab_harness::runner::Experiment,
+    out: Option<&Path>,
+    output: &Output,
+) -> anyhow::Result<()> {
+    let out = out.and_then(|out| out.canonicalize().ok()).unwrap_or_default();
+    let mut paths: Vec<_> = experiment.task_sources().map(Path::to_owned).collect();
+    while let Some(path) = paths.pop() {
+        if !path.is_dir() {
+            output.spare([path])?;
+        } else if !out.starts_with(&path) {
+            output.spare_folders([path])?;
+        } else if path != out {
+            paths.extend(path.read_dir()?.flatten().map(|entry| entry.path()));
+        }
+    }
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! `--engine harbor`, with the real Harbor and the real hosts in sandboxes of bubblewrap.
 
 mod failures;
+mod jobs;
 mod rehearsal;
 mod scale;
 mod spending;

@@ -19,6 +19,12 @@ fn harbors_own_tasks_run_as_they_are_and_give_their_rewards() {
     let by_server = r#"if kill -0 "$(cat /app/server)"; then part=0.5; elif [ -f /app/done ]; then part=1; fi
         echo "{\"reward\": ${part:-0}, \"style\": 0}" >reward.json"#;
     lab.add_harbors_task("half", by_server);
+    // As an editor on Windows saves them.
+    for name in
+        ["task.toml", "tests/test.sh", "solution/solve.sh"].map(|it| format!("tasks/whole/{it}"))
+    {
+        lab.write(&name, &format!("\u{feff}{}", lab.read(&name).replace('\n', "\r\n")));
+    }
     lab.run("").exits(2).says("only Harbor can run").says("--engine harbor");
 
     lab.run(ENGINE).exits(0).says("its reward is 0.5");
@@ -88,10 +94,16 @@ fn a_check_proves_checkers_and_arms_where_they_will_run() {
     lab.add_harbors_task("unbuilt", REWARD_IF_DONE);
     lab.write("tasks/unbuilt/environment/Dockerfile", "RUN false\n");
     lab.add_harbors_task("unrewarded", "echo no tests were found");
+    lab.add_harbors_task("with-server", REWARD_IF_DONE);
+    lab.write(
+        "tasks/with-server/task.toml",
+        "[[environment.mcp_servers]]\nname = 'x'\ntransport = 'stdio'\ncommand = 'x'",
+    );
     lab.add_harbors_task("unsolved", "echo 0 >reward.txt");
     lab.tool_ab(&format!("check {ENGINE}"))
         .exits(1)
-        .says("cannot run: 5 problems")
+        .says("cannot run: 6 problems")
+.says("support MCP servers")
         .says("Arm local-only: Pi got no tools from the MCP server `fs`")
         .says("Task first: its checker passes on the untouched tree")
         .says("Task unbuilt: the environment failed: it did not start: RuntimeError: the build failed")

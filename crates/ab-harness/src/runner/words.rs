@@ -28,11 +28,16 @@ pub(crate) fn last_line(output: &str) -> Option<String> {
     Some(line.chars().take(300).collect())
 }
 
-/// A message of many lines on one: its first says what failed, and its last often why.
-pub(crate) fn first_and_last_line(message: &str) -> Option<String> {
-    let (first, rest) = message.trim().split_once('\n').unwrap_or((message, ""));
-    [first, rest]
-        .into_iter()
-        .filter_map(last_line)
-        .reduce(|first, last| format!("{first} … {last}"))
+/// A long message on one line. Its start says what failed, and its end often why.
+pub(crate) fn abridged(message: &str) -> String {
+    const START: usize = 100;
+    const END: usize = 200;
+    let line: Vec<char> =
+        message.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
+    match line.len() > START + END {
+        true => {
+            line[..START].iter().chain(&[' ', '…', ' ']).chain(&line[line.len() - END..]).collect()
+        }
+        false => line.into_iter().collect(),
+    }
 }

@@ -6,6 +6,9 @@ use super::names::Names;
 use crate::text::{counted, listed};
 use crate::{Cell, Document};
 
+/// A back end's messages differ from one environment to the next.
+const MOST_CAUSES: usize = 3;
+
 pub(super) const REHEARSAL: &str =
     "This is a rehearsal: a script played the model, so it says nothing about a real one.";
 
@@ -102,8 +105,11 @@ fn sentence(caveat: &Caveat) -> String {
             format!("Attempts that have no result: {kinds}.")
         }
         Caveat::EnvironmentErrors { causes } => {
-            let (all, causes) = (causes.values().sum::<usize>(), causes.iter().map(|(cause, count)| format!("{cause} ({count})")));
-            format!("The environment failed or gave no reward in {}, which no arm is blamed for: {}.", counted(all, "attempt"), listed(causes))
+            let (all, mut causes) = (causes.values().sum::<usize>(), Vec::from_iter(causes));
+            causes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+            let others = (causes.len() > MOST_CAUSES).then(|| "others".to_owned());
+            let named = causes.iter().take(MOST_CAUSES).map(|(cause, count)| format!("{cause} ({count})"));
+            format!("The environment failed or gave no reward in {}, which no arm is blamed for: {}.", counted(all, "attempt"), listed(named.chain(others)))
         }
         Caveat::UnfinishedJob { path, ended, planned } => {
             format!("The job {path} is still running or was stopped, after {ended} of {}. No arm is blamed for the rest.", counted(*planned, "trial"))

@@ -37,6 +37,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
     let (experiment, interrupt) = (args.selection.experiment(output)?, interrupt()?);
+    crate::spare::task_sources(&experiment, None, output)?;
     let settings = args.selection.over(RunSettings {
         repeat: args.repeat,
         concurrency: args.concurrency,

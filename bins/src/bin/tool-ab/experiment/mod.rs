@@ -95,7 +95,7 @@ impl Selection {
     fn experiment(&self, output: &Output) -> anyhow::Result<Experiment> {
         let file = if self.file.is_dir() { &self.file.join(FILE_NAME) } else { &self.file };
         let experiment = Experiment::load(file)?;
-        crate::spare::experiment(file, &experiment, output)?;
+        crate::spare::experiment(file, experiment.folder(), output)?;
         Ok(experiment)
     }
 

@@ -102,6 +102,7 @@ impl Args {
 pub(super) fn run(args: &Args, output: &Output) -> anyhow::Result<Exit> {
     let (experiment, interrupt) = (args.selection.experiment(output)?, interrupt()?);
     let out = args.out(&experiment);
+    crate::spare::task_sources(&experiment, Some(&out), output)?;
     crate::spare::results_and_review(&out, output)?;
     output.claim(RUN, REPORTS.map(|name| out.join(name)))?;
     let settings = args.settings(&out);

@@ -10,7 +10,7 @@ use crate::runner::error::{Error, Result};
 use crate::runner::executor::{Executor, Job};
 use crate::runner::plan::Ticket;
 use crate::runner::prepared::Prepared;
-use crate::runner::words::first_and_last_line;
+use crate::runner::words::abridged;
 use crate::stored::{RunKey, RunOutcome};
 
 /// What an attempt tells the dispatcher.
@@ -62,8 +62,8 @@ pub(super) fn work(
     let error = match ran {
         Ok(()) | Err(Error::Interrupted) => None,
         Err(Error::Environment(why)) => {
-            let reason = first_and_last_line(&job.prepared.keys.redact(&why));
-            attempted.outcome = Some((RunOutcome::EnvironmentError, reason));
+            let reason = abridged(&job.prepared.keys.redact(&why));
+            attempted.outcome = Some((RunOutcome::EnvironmentError, Some(reason)));
             None
         }
         Err(error) => Some(error),

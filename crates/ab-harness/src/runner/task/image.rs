@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{INSTRUCTION, SETTINGS};
-use crate::runner::error::Result;
+use crate::runner::error::{Attempting, Result};
 use crate::runner::experiment::toml_file::resolve;
 use crate::runner::files;
 
@@ -55,6 +55,7 @@ impl Image {
         let folder = store.join("images").join(format!("tool-ab-{digest}"));
         if !folder.exists() {
             let build = folder.join("environment");
+            std::fs::create_dir_all(&build).trying_to("create", &build)?;
             context.map(|context| files::copy_tree(context, &build, |_| true)).transpose()?;
             if let Some(text) = dockerfile {
                 // The copy may be a link to the user's own.

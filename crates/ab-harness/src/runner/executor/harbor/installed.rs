@@ -10,7 +10,8 @@ use serde_json::json;
 
 use super::command::{Script, quoted};
 use super::environment::Environment;
-use super::keeper::{Keeper, Orders};
+use super::keeper::Keeper;
+use super::orders::Orders;
 use crate::runner::error::{Error, Result};
 use crate::runner::task::Remote;
 

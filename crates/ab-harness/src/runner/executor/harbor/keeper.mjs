@@ -18,6 +18,8 @@ const GRACE_MS = 2000;
 const LARGEST_PIECE = 48 << 10;
 
 process.chdir(process.argv[2]);
+// A model that ends every `node` must not end this.
+process.title = "toolgauge-keeper";
 const orders = JSON.parse(fs.readFileSync("orders.json", "utf8"));
 
 function tell(kind, fields) {

@@ -4,45 +4,27 @@
 //! is a command that prints what is new there. A look can be repeated safely.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use agent_host::Folders;
 use agent_host::process::{Cancel, Ending, Pipe, ProcessEvent};
-use agent_host::{Folders, Launch};
 use serde_json::json;
 
 use super::command::{Script, quoted, result_of};
 use super::driver::Pending;
 use super::environment::Environment;
 use super::events::{Event, ExitCause, Lines, write_session};
+use super::orders::{LEASE, Orders};
 use super::tunnel::Tunnel;
 use crate::runner::error::{Attempting, Error, Result};
-use crate::runner::files;
 use crate::runner::task::Remote;
 
-const SOURCE: &str = include_str!("keeper.mjs");
-/// The keeper ends a host that nobody has looked at for this long.
-const LEASE: Duration = Duration::from_secs(30);
 /// The least time between two looks, which spares the back end's own limits.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// The most that one look brings, in bytes.
 const LARGEST_LOOK: usize = 512 << 10;
-/// What a host may take beyond its own limit, to start and to end.
-const SLACK: Duration = Duration::from_secs(120);
-
-/// What to run, and what the keeper does besides.
-pub(super) struct Orders<'a> {
-    pub(super) node: &'a Path,
-    pub(super) launch: &'a Launch,
-    pub(super) folders: &'a Folders,
-    /// How the names of the session files end that are to be copied here as they grow.
-    pub(super) session_endings: &'a [&'a str],
-    pub(super) stub_url: Option<&'a str>,
-    /// Whether what the host leaves running ends with it.
-    pub(super) ends_descendants: bool,
-    pub(super) limit: Duration,
-}
 
 pub(super) struct Keeper {
     environment: Arc<Environment>,
@@ -83,34 +65,8 @@ impl Keeper {
         let Orders { launch, folders: Folders { home, temp, .. }, .. } = orders;
         let folder = home.with_file_name("keeper");
         let tunnel = orders.stub_url.and_then(Tunnel::to);
-        let written = json!({
-            "program": launch.program.to_string_lossy(),
-            "args": Vec::from_iter(launch.args.iter().map(|it| it.to_string_lossy())),
-            "workspace": launch.workspace.to_string_lossy(),
-            "sessions": launch.sessions.to_string_lossy(),
-            "endings": orders.session_endings,
-            "port": tunnel.as_ref().map(Tunnel::port),
-            "lease_ms": LEASE.as_millis(),
-            "ends_descendants": orders.ends_descendants,
-        });
-        for (name, text) in
-            [("keeper.mjs", SOURCE), ("orders.json", &written.to_string()), ("events", "")]
-        {
-            files::write(&folder.join(name), text)?;
-        }
+        let script = orders.write(&folder, tunnel.as_ref().map(Tunnel::port))?;
         environment.send(&[&folder, home, temp], cancel)?;
-
-        // The image's own home holds its toolchains, so the login script of ours goes there.
-        let [node, own, home] = [orders.node, &folder, home].map(quoted);
-        let mut script = Script::new(format!(
-            r#"if [ ! -w "$HOME" ]; then export HOME={home}; elif [ -f {home}/.profile ]; then
-                 cat {home}/.profile >>"$HOME/.profile"
-                 [ ! -f "$HOME/.bash_profile" ] || cat {home}/.profile >>"$HOME/.bash_profile"
-               fi
-               {node} {own}/keeper.mjs {own}"#
-        ));
-        script.variables.insert("TOOLGAUGE_VARIABLES".into(), json!(launch.env).to_string());
-        script.limit = orders.limit + SLACK;
         Ok(Self {
             environment: Arc::clone(environment),
             sessions: launch.sessions.clone(),

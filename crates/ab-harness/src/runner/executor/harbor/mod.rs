@@ -15,17 +15,17 @@ mod events;
 mod installed;
 mod keeper;
 mod laid_out;
+mod orders;
 mod python;
 mod run;
+mod testbed;
 mod tunnel;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use agent_host::WaitLimit;
 use agent_host::process::Cancel;
 use serde_json::json;
 
@@ -36,12 +36,12 @@ use self::installed::{Installed, WantedHost};
 use self::laid_out::LaidOut;
 use self::run::HarborRun;
 use super::{Execution, Executor, Job, Protection};
-use crate::runner::check::{self, Captured, Solvable, Testbed};
+use crate::runner::check;
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::prepared::{Prepared, PreparedArm};
 use crate::runner::rehearsal::SolutionSteps;
 use crate::runner::scratch::ScratchFolder;
-use crate::runner::task::{FrozenImage, FrozenTask, ProofNote};
+use crate::runner::task::{FrozenImage, FrozenTask};
 use crate::runner::{Check, files};
 use crate::stored::{HostInfo, Layout};
 
@@ -187,51 +187,6 @@ impl Harbor {
         let files = arm.extras.files.as_deref();
         let laid_out = LaidOut::new(environment, prepared, task, files, &self.workspaces, cancel)?;
         Ok((installed.into(), laid_out))
-    }
-}
-
-impl Testbed for Harbor {
-    fn capture(
-        &self,
-        prepared: &Prepared<'_>,
-        arm: &PreparedArm,
-        model: &str,
-        limit: &WaitLimit,
-    ) -> Result<Captured> {
-        let task = prepared.plainest_tasks().first().copied().ok_or(Error::Interrupted)?;
-        let (installed, laid_out) =
-            self.lay_out_arm("check", prepared, task, arm, &limit.cancel)?;
-        let (agent, folder) = (installed.agent(self.host.profile), &laid_out.folders().workspace);
-        let setup = arm.keyless_setup(model, folder);
-        if let Some(program) = arm.extras.programs.keys().find(|it| !agent.finds(it, &setup)) {
-            let problem =
-                format!("it has no `{program}`: only programs inside your project are sent");
-            return Err(Error::Environment(problem));
-        }
-        Captured::of(&agent, setup, folder, limit)
-    }
-
-    fn lay_out_task<'a>(
-        &'a self,
-        prepared: &'a Prepared<'_>,
-        task: &'a FrozenTask,
-        cancel: &Cancel,
-    ) -> Result<Box<dyn Solvable + 'a>> {
-        let environment = self.start("check", prepared, task, cancel)?;
-        Ok(Box::new(LaidOut::new(environment, prepared, task, None, &self.workspaces, cancel)?))
-    }
-
-    /// Nothing is kept from one environment to the next.
-    fn warm_up(&self, _: &Prepared<'_>, _: &FrozenTask, _: &Cancel) -> Result<()> {
-        Ok(())
-    }
-
-    fn proof_note(&self, prepared: &Prepared<'_>, task: &FrozenTask) -> ProofNote {
-        ProofNote::within(task, &format!("{:?} {}", prepared.shell.env, self.identity))
-    }
-
-    fn scratch(&self) -> &Path {
-        self.workspaces.path()
     }
 }
 

@@ -8,8 +8,9 @@ use agent_host::{Place, Provider};
 use stub_provider::StubProvider;
 
 use super::Harbor;
-use super::keeper::{Keeper, Orders};
+use super::keeper::Keeper;
 use super::laid_out::LaidOut;
+use super::orders::Orders;
 use crate::runner::check::Testbed;
 use crate::runner::error::Result;
 use crate::runner::executor::{Execution, Job, check_room};
