@@ -1,6 +1,6 @@
 use compact_str::CompactString;
 use serde::{Serialize, Serializer};
-use session_model::{Metered, Millis, Timestamp};
+use session_model::{Metered, Millis, Timestamp, Tokens};
 
 use crate::cause::Cause;
 use crate::timeline::Span;
@@ -21,6 +21,8 @@ pub struct Figures {
     pub requests: u64,
     /// Those whose first token has a known time.
     pub requests_split: u64,
+    /// Those whose output tokens the log lacks, or gives only a placeholder for.
+    pub requests_without_output: u64,
     /// The calls that the model issued, by tool.
     pub calls_by_tool: CallsByTool,
     /// The tokens of those requests.
@@ -33,6 +35,11 @@ pub struct Figures {
 }
 
 impl Figures {
+    /// The output tokens, if every request's are known.
+    pub fn whole_output(&self) -> Option<Tokens> {
+        self.tokens.output().filter(|_| self.requests_without_output == 0)
+    }
+
     /// The calls of all tools.
     pub fn calls(&self) -> u64 {
         self.calls_by_tool.iter().map(|(_, calls)| calls).sum()
@@ -58,6 +65,7 @@ impl Figures {
     pub(super) fn add_work(&mut self, other: &Self) {
         self.requests += other.requests;
         self.requests_split += other.requests_split;
+        self.requests_without_output += other.requests_without_output;
         self.tokens += other.tokens;
         self.longest_silence = self.longest_silence.max(other.longest_silence);
         for (tool, calls) in other.calls_by_tool.iter() {

@@ -5,18 +5,22 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use session_model::Timestamp;
+use session_model::{Millis, Timestamp};
 
 use super::gaps::in_order;
 use super::{Analysis, Gap};
 use crate::Bucket;
 use crate::cause::Cause;
+use crate::clock::OVERHEAD;
+
+/// Work that follows a longer pause between turns gets a lane of its own.
+const PAUSE: Millis = Millis::from_secs(10);
 
 /// One session's turns, with its subagents'.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct SessionTimeline {
-    /// A lane for each prompt in scope that took any time, in order of time.
+    /// A lane for each turn in scope that took any time, in order of time.
     pub lanes: Vec<Lane>,
     /// Its longest waits for the model, the longest first.
     pub gaps: Vec<Gap>,
@@ -75,7 +79,11 @@ impl Analysis<'_> {
                     subagent: place.conversation.subagent.as_deref().map(str::to_owned),
                     stretches: Vec::new(),
                 };
-                let lane = lanes.entry((place.address(), prompt)).or_insert_with(new);
+                let parts: &mut Vec<Lane> = lanes.entry((place.address(), prompt)).or_default();
+                if parts.last().is_none_or(|lane| span.start - lane.span().end > PAUSE) {
+                    parts.push(new());
+                }
+                let Some(lane) = parts.last_mut() else { return };
                 match lane.stretches.last_mut() {
                     Some((last, bucket)) if (last.end, *bucket) == (span.start, cause.bucket()) => {
                         last.end = span.end;
@@ -84,7 +92,12 @@ impl Analysis<'_> {
                 }
             });
         }
-        let mut lanes = Vec::from_iter(lanes.into_values());
+        // The host stirs a moment before the next prompt is logged, and that is no turn.
+        let is_turn = |(part, lane): &(usize, Lane)| {
+            *part == 0 || lane.span().end - lane.span().start > OVERHEAD
+        };
+        let parts = lanes.into_values().flat_map(|parts| parts.into_iter().enumerate());
+        let mut lanes = Vec::from_iter(parts.filter(is_turn).map(|(_, lane)| lane));
         lanes.retain(|lane| lane.prompt > 0 || lane.stretches.len() > 1);
         lanes.sort_by_key(|lane| lane.span().start);
         SessionTimeline { lanes, gaps: in_order(gaps, waits) }

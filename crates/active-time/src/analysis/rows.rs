@@ -128,7 +128,9 @@ impl Analysis<'_> {
             let row = rows.at(place, answer.after.at);
             row.requests += 1;
             row.requests_split += u64::from(answer.first_token_known);
-            row.tokens += place.request(&answer).usage;
+            let request = place.request(&answer);
+            row.requests_without_output += u64::from(request.output().is_none());
+            row.tokens += request.usage;
         }
         let in_scope = overlap(&place.step.span(), &self.window)
             .filter(|span| self.in_phase(place, span.end - Millis(1)));

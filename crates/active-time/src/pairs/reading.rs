@@ -49,7 +49,7 @@ fn is_level(a: u64, b: u64) -> bool {
 
 /// Whether the output is level, if both runs' is known.
 fn has_level_output([a, b]: &[Figures; 2]) -> Option<bool> {
-    Some(is_level(a.tokens.output()?.0, b.tokens.output()?.0))
+    Some(is_level(a.whole_output()?.0, b.whole_output()?.0))
 }
 
 impl Difference {

@@ -7,7 +7,7 @@ use serde_json::json;
 use session_model::{Filter, Host, Timestamp};
 
 use crate::entry::{call, prompt, result, text, with};
-use crate::{analysed, buckets, seconds, with_analysis};
+use crate::{analysed, buckets, seconds, total, with_analysis};
 
 /// Four turns of 1.5 s, each followed by 10 s of the person's.
 fn session() -> Session {
@@ -192,4 +192,32 @@ fn rows_by_host_and_version_add_their_sessions_up() {
         named(&logs, &Grouping::Version),
         [("claude 2.0.1".into(), 3, 0), ("claude 2.1.0".into(), 4, 0)]
     );
+}
+
+#[test]
+fn a_lane_ends_with_its_turn_although_the_next_begins_before_its_prompt() {
+    let mut session = Session::new(Host::Codex, "s");
+    session.prompt("Go").answer(Answer::saying("Done")).pause(600_000);
+    session.line(json!({"type": "event_msg", "payload": {"type": "task_started"}})).pause(50);
+    session.prompt("More").answer(Answer::saying("Done"));
+    let found =
+        with_analysis(&[session.text()], |analysis| analysis.timelines(&["s"], 1)).remove(0);
+    let lanes =
+        found.lanes.iter().map(|lane| (lane.prompt, (lane.span().end - lane.span().start).0));
+    assert_eq!((Vec::from_iter(lanes), found.gaps.len()), (vec![(1, 1500), (2, 1500)], 1));
+}
+
+#[test]
+fn output_is_whole_only_if_every_request_has_its_count() {
+    let counted = |mut entry: serde_json::Value| {
+        entry["message"]["usage"] = json!({"input_tokens": 1, "output_tokens": 9});
+        entry
+    };
+    let output = |last| {
+        let found =
+            total(&[&lines([prompt(0, "Go"), counted(text(1, "m")), prompt(2, "More"), last])]);
+        [found.tokens.output(), found.whole_output()].map(|tokens| tokens.map(|it| it.0))
+    };
+    assert_eq!(output(counted(text(3, "n"))), [Some(18); 2]);
+    assert_eq!(output(text(3, "n")), [Some(9), None]);
 }

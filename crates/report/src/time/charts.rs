@@ -1,15 +1,18 @@
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use active_time::{Bucket, Gap, Lane, SessionTimeline, Times};
 use jiff::tz::TimeZone;
-use session_model::Timestamp;
+use session_model::{Millis, Timestamp};
 
 use super::gaps;
 use crate::Unit;
 use crate::chart::{Bars, Chart, Ink, Mark, Plot, Series, Span, Timeline};
 use crate::text::shorten;
 
-const LANES_DRAWN: usize = 24;
+/// One night's wait for permission would squeeze all the work into a sliver.
+const LONGEST_WAIT_DRAWN: Millis = Millis::from_secs(60);
+
 const QUOTE_WIDTH: usize = 30;
 
 pub(super) fn ranked(by: &str, rows: impl Iterator<Item = (String, Times)>) -> Chart {
@@ -53,47 +56,67 @@ fn series(bucket: Bucket) -> Series {
     }
 }
 
-pub(super) fn timeline(session: &SessionTimeline, zone: &TimeZone) -> Chart {
+/// The parts of a turn's waits for a person that are not drawn.
+fn cuts(turn: &Lane) -> impl Iterator<Item = Range<Timestamp>> {
+    let waits = turn.stretches.iter().filter(|(_, bucket)| *bucket == Bucket::Human);
+    waits.map(|(span, _)| span.start + LONGEST_WAIT_DRAWN..span.end).filter(|cut| !cut.is_empty())
+}
+
+/// How far from the left edge a moment of `turn` is drawn.
+fn clock(turn: &Lane) -> impl Fn(Timestamp) -> Millis {
+    let (start, cuts) = (turn.span().start, Vec::from_iter(cuts(turn)));
+    move |at| at - start - cuts.iter().map(|cut| cut.end.min(at) - cut.start).sum()
+}
+
+pub(super) fn timeline(session: &SessionTimeline, most_lanes: usize, zone: &TimeZone) -> Chart {
     let holds =
         |lane: &Lane, gap: &Gap| lane.subagent == gap.subagent && lane.span().contains(&gap.start);
     let mut lanes = Vec::from_iter(&session.lanes);
     lanes.sort_by_key(|lane| {
-        Reverse((
-            session.gaps.iter().any(|gap| holds(lane, gap)),
-            lane.span().end - lane.span().start,
-        ))
+        Reverse((session.gaps.iter().any(|gap| holds(lane, gap)), clock(lane)(lane.span().end)))
     });
-    lanes.truncate(LANES_DRAWN);
+    lanes.truncate(most_lanes);
     lanes.sort_by_key(|lane| lane.span().start);
 
     let mut timeline =
         Timeline { series: Bucket::ALL.map(series).into(), lanes: Vec::new(), marks: Vec::new() };
-    let mut turn = Timestamp::MIN..Timestamp::MIN;
-    for (index, lane) in lanes.iter().enumerate() {
+    let mut turn: Option<&Lane> = None;
+    for (index, &lane) in lanes.iter().enumerate() {
         // A subagent is drawn under the turn that it ran in.
-        let (label, origin) = match (&lane.subagent, lane.span()) {
-            (Some(_), own) if turn.contains(&own.start) => ("↳ subagent".to_owned(), turn.start),
-            (Some(_), own) => ("subagent".to_owned(), own.start),
-            (None, own) => {
-                turn = own;
+        let parent = turn.filter(|turn| turn.span().contains(&lane.span().start));
+        let (label, clock) = match (&lane.subagent, parent) {
+            (Some(_), Some(turn)) => ("↳ subagent".to_owned(), clock(turn)),
+            (Some(_), None) => ("subagent".to_owned(), clock(lane)),
+            (None, _) => {
+                let is_sequel = turn.replace(lane).is_some_and(|last| last.prompt == lane.prompt);
                 let text =
                     lane.text.as_deref().map(|text| format!(": {}", shorten(text, QUOTE_WIDTH)));
-                (format!("prompt {}{}", lane.prompt, text.unwrap_or_default()), turn.start)
+                let label = match is_sequel {
+                    true => format!("after prompt {}", lane.prompt),
+                    false => format!("prompt {}{}", lane.prompt, text.unwrap_or_default()),
+                };
+                (label, clock(lane))
             }
         };
         let spans = lane.stretches.iter().map(|(span, bucket)| Span {
-            start: span.start - origin,
-            end: span.end - origin,
+            start: clock(span.start),
+            end: clock(span.end),
             series: *bucket as usize,
         });
         timeline.lanes.push((label, spans.collect()));
         timeline.marks.extend(session.gaps.iter().filter(|gap| holds(lane, gap)).map(|gap| {
             let kind = Series::new("longest waits for the model", Ink::Red);
-            (index, gap.start - origin, Mark::new(kind, gaps::told(gap, zone)))
+            (index, clock(gap.start), Mark::new(kind, gaps::told(gap, zone)))
         }));
     }
     let which =
         if lanes.len() < session.lanes.len() { "The longest turns are" } else { "Each turn is" };
     let caption = format!("{which} drawn from the prompt on. The time between turns is left out.");
-    Chart::new("timeline", "Turn by turn", caption, Plot::Timeline(timeline))
+    let is_cut = lanes.iter().any(|lane| cuts(lane).next().is_some());
+    let title = if is_cut {
+        "Turn by turn, with each wait for a person cut to a minute"
+    } else {
+        "Turn by turn"
+    };
+    Chart::new("timeline", title, caption, Plot::Timeline(timeline))
 }

@@ -101,9 +101,18 @@ const OUTPUT: Figure = figure(
     "output tokens",
     "output_tokens",
     Low,
-    |it| it.tokens.output().into(),
-    "The tokens that the model generated, thinking included.",
+    output,
+    "The tokens that the model generated, thinking included. A ≥ marks a sum that lacks some requests' counts.",
 );
+
+fn output(figures: &Figures) -> Cell {
+    match (figures.whole_output(), figures.tokens.output()) {
+        (None, Some(least)) => {
+            Cell::Worded { text: format!("≥ {}", Cell::from(least)), value: least.0 as f64 }
+        }
+        (whole, _) => whole.into(),
+    }
+}
 
 const fn for_programs(key: &'static str, cell: fn(&Figures) -> Cell) -> Figure {
     figure(key, key, DataOnly, cell, "")
@@ -130,14 +139,25 @@ pub(super) const DATA: [Figure; 14] = [
 /// And their last columns.
 pub(super) const LAST_DATA: [Figure; 3] = [MODEL, SUBAGENTS, OTHER];
 
-/// The columns for people, less those in which all of `total` has no time.
+/// The columns that say who was waited for.
+pub(super) fn parts(total: &Figures) -> Vec<Figure> {
+    in_use([TOTAL, MODEL, TOOL, SUBAGENTS, OTHER, HUMAN], total)
+}
+
+/// The other columns for people.
+pub(super) fn details(total: &Figures) -> Vec<Figure> {
+    in_use([REQUESTS, CALLS, GENERATION, IDLE, UNSPLIT, OUTPUT], total)
+}
+
+/// Both.
 pub(super) fn shown(total: &Figures) -> Vec<Figure> {
-    let all = [
-        TOTAL, MODEL, TOOL, SUBAGENTS, OTHER, HUMAN, REQUESTS, CALLS, GENERATION, IDLE, UNSPLIT,
-        OUTPUT,
-    ];
+    parts(total).into_iter().chain(details(total)).collect()
+}
+
+/// Leaves out the columns in which all of `total` has no time.
+fn in_use(figures: [Figure; 6], total: &Figures) -> Vec<Figure> {
     let has_any = |figure: &Figure| (figure.cell)(total) != Cell::Duration(Millis::ZERO);
-    all.into_iter().filter(|figure| figure.priority == Essential || has_any(figure)).collect()
+    figures.into_iter().filter(|figure| figure.priority == Essential || has_any(figure)).collect()
 }
 
 pub(super) fn columns(figures: &[Figure]) -> impl Iterator<Item = Column> {

@@ -71,8 +71,8 @@ fn headline(times: &Times) -> String {
     }
     if is_worth_telling(times.other()) {
         sentences.push(format!(
-            "{} went to other things, such as compactions, background work or calls with no \
-             logged time.",
+            "Other things took {}, such as compactions, background work or calls with no logged \
+             time.",
             part(times.other())
         ));
     }

@@ -28,6 +28,8 @@ use crate::{Cell, Document};
 const SESSIONS_OPENED: usize = 50;
 const WAITS_MARKED: usize = 5;
 
+const LANES_DRAWN: usize = 24;
+
 /// How many waits a page lists unasked.
 const GAPS_ON_PAGE: usize = 20;
 
@@ -163,7 +165,7 @@ impl Breakdown {
         findings::add(self, &mut document);
 
         if let Some((_, timeline)) = &self.only_session {
-            document.heading("Timeline").chart(charts::timeline(timeline, zone));
+            document.heading("Timeline").chart(charts::timeline(timeline, LANES_DRAWN, zone));
         }
         match self.layout {
             Layout::Ranked | Layout::InTime => rows::add(self, zone, &mut document),

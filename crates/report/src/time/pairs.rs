@@ -121,7 +121,7 @@ fn readings(study: &Study) -> Table {
             time(a.times.idle, b.times.idle),
             time(a.times.unsplit, b.times.unsplit),
             count(Some(a.calls()), Some(b.calls())),
-            count(a.tokens.output().map(|n| n.0), b.tokens.output().map(|n| n.0)),
+            count(a.whole_output().map(|n| n.0), b.whole_output().map(|n| n.0)),
             count(a.tokens.cache_read().map(|n| n.0), b.tokens.cache_read().map(|n| n.0)),
         ]);
     }

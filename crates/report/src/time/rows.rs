@@ -13,6 +13,7 @@ use crate::{Cell, Column, Document, Table};
 
 const ROWS_SHOWN: usize = 30;
 const BARS_DRAWN: usize = 15;
+const LANES_IN_ROW: usize = 12;
 const QUOTE_WIDTH: usize = 40;
 const PROJECT_WIDTH: usize = 20;
 
@@ -33,63 +34,85 @@ fn longest_first<'r>(rows: impl Iterator<Item = &'r Row>) -> Vec<&'r Row> {
 }
 
 pub(super) fn add(breakdown: &Breakdown, zone: &TimeZone, document: &mut Document) {
-    let Breakdown { rows, total, by, layout, .. } = breakdown;
+    let Breakdown { rows, by, layout, opened, .. } = breakdown;
     let is_ranked = *layout == Layout::Ranked && rows.len() > ROWS_SHOWN;
-    let shown = match is_ranked {
-        // Apart from their parents, the rows of subagents would only mislead.
-        true => {
-            longest_first(rows.iter().filter(|row| !row.nested || row.key.session().is_empty()))
-        }
-        false => Vec::from_iter(rows),
+    // Apart from their parents, the rows of subagents would only mislead.
+    let stands_alone = |row: &&Row| !row.nested || row.key.session().is_empty();
+    let shown = if is_ranked {
+        longest_first(rows.iter().filter(stands_alone))
+    } else {
+        Vec::from_iter(rows)
     };
     let one_session = rows.windows(2).all(|pair| pair[0].key.session() == pair[1].key.session());
-    let label = |row: &Row| label(row, one_session);
-    let figures = figures::shown(total);
 
-    let about = [Column::new("host").priority(High), Column::new("project"), Column::new("began")];
-    let about = Vec::from_iter(about.into_iter().filter(|_| rows.iter().any(is_session)));
-    let names = [Column::new(*by).essential()].into_iter().chain(about.iter().cloned());
-    let mut table = Table::new(names.chain(columns(&figures)));
-    for row in &shown {
-        let names = [label(row).into()].into_iter().chain(about_session(row, zone));
-        table.row(names.chain(cells(&figures, &row.figures)));
-        let mut opened = breakdown.opened.iter().filter(|_| !row.nested);
-        if let Some((_, timeline)) = opened.find(|(id, _)| id == row.key.session()) {
-            table.opening_to(session(row, timeline, rows, &figures, zone));
-        }
-    }
-    if shown.len() > 1 {
-        let names = ["all".into()].into_iter().chain(about.iter().map(|_| "".into()));
-        table.total(names.chain(cells(&figures, total)));
-    }
+    let mut table = table(breakdown, &shown, one_session, zone);
     if is_ranked {
         table.cap(ROWS_SHOWN);
     }
-    document.heading(format!("By {by}")).table(table).data_table(data(rows));
-    if is_ranked {
-        document.note("The longest come first.");
+    document.heading(format!("By {by}")).table(table);
+    if !breakdown.is_for_page {
+        document.data_table(data(rows));
     }
-    if !breakdown.opened.is_empty() {
-        document.note(
-            match shown.iter().filter(|row| !row.nested).count() > breakdown.opened.len() {
-                true => format!(
-                    "Each of the {} longest sessions opens to its timeline.",
-                    breakdown.opened.len()
-                ),
-                false => "Each session opens to its timeline.".to_owned(),
-            },
-        );
-    }
-    if shown.iter().any(|row| row.nested) {
-        document
-            .note("↳ marks a subagent. The time spent waiting for it is in its parent's row too.");
+    let opening = match shown.iter().filter(|row| !row.nested).count() > opened.len() {
+        true => format!("Each of the {} longest sessions opens to its timeline.", opened.len()),
+        false => "Each session opens to its timeline.".to_owned(),
+    };
+    let notes = [
+        (is_ranked, "The longest come first."),
+        (!opened.is_empty(), &opening),
+        (
+            shown.iter().any(|row| row.nested),
+            "↳ marks a subagent. The time spent waiting for it is in its parent's row too.",
+        ),
+    ];
+    for (_, note) in notes.into_iter().filter(|(applies, _)| *applies) {
+        document.note(note);
     }
 
-    let bar = |row: &&Row| (label(row), row.figures.times);
+    let bar = |row: &&Row| {
+        let name = [label(row, one_session)].into_iter().chain(folder(row));
+        (Vec::from_iter(name).join(" "), row.figures.times)
+    };
     document.chart(match layout {
         Layout::InTime => charts::in_time(by, shown.iter().map(bar)),
         _ => charts::ranked(by, longest_first(shown.into_iter()).iter().take(BARS_DRAWN).map(bar)),
     });
+}
+
+/// The figures come first, so that a phone shows some beside each name.
+fn table(breakdown: &Breakdown, shown: &[&Row], one_session: bool, zone: &TimeZone) -> Table {
+    let Breakdown { rows, total, by, opened, .. } = breakdown;
+    let about = [
+        Column::new("host").priority(High),
+        Column::new("project").priority(High),
+        Column::new("began"),
+    ];
+    let about = Vec::from_iter(about.into_iter().filter(|_| rows.first().is_some_and(is_session)));
+    // A row that opens has its details inside, which keeps a page of thousands small.
+    let details = if opened.is_empty() { figures::details(total) } else { Vec::new() };
+    let parts = figures::parts(total);
+
+    let leading = [Column::new(*by).essential()].into_iter().chain(columns(&parts));
+    let mut table = Table::new(leading.chain(about.iter().cloned()).chain(columns(&details)));
+    let line = |name: String, about: Vec<Cell>, figures| {
+        [name.into()]
+            .into_iter()
+            .chain(cells(&parts, figures))
+            .chain(about)
+            .chain(cells(&details, figures))
+    };
+    for row in shown {
+        table.row(line(label(row, one_session), about_session(row, zone), &row.figures));
+        if let Some((_, timeline)) =
+            opened.iter().find(|(id, _)| !row.nested && id == row.key.session())
+        {
+            table.opening_to(session(row, timeline, rows, zone));
+        }
+    }
+    if shown.len() > 1 {
+        table.total(line("all".into(), vec!["".into(); about.len()], total));
+    }
+    table
 }
 
 pub(super) fn add_arms(Breakdown { arms, total, .. }: &Breakdown, document: &mut Document) {
@@ -110,34 +133,33 @@ pub(super) fn add_arms(Breakdown { arms, total, .. }: &Breakdown, document: &mut
     document.data_table(table(&Vec::from_iter(DATA.into_iter().chain(LAST_DATA))));
 }
 
-/// What a session's row opens to.
-fn session(
-    row: &Row,
-    timeline: &SessionTimeline,
-    rows: &[Row],
-    figures: &[Figure],
-    zone: &TimeZone,
-) -> Document {
-    let mut subagents = Table::new([Column::new("subagent")].into_iter().chain(columns(figures)));
-    for own in rows.iter().filter(|own| own.nested && own.key.session() == row.key.session()) {
-        subagents.row([label(own, true).into()].into_iter().chain(cells(figures, &own.figures)));
+/// What a session's row opens to: its timeline, all its figures and its subagents', and its file.
+fn session(row: &Row, timeline: &SessionTimeline, rows: &[Row], zone: &TimeZone) -> Document {
+    let figures = figures::shown(&row.figures);
+    let mut table = Table::new([Column::new("session")].into_iter().chain(columns(&figures)));
+    let subagents = rows.iter().filter(|own| own.nested && own.key.session() == row.key.session());
+    for own in [row].into_iter().chain(longest_first(subagents)) {
+        table.row([label(own, true).into()].into_iter().chain(cells(&figures, &own.figures)));
     }
     let mut part = Document::default();
-    part.chart(charts::timeline(timeline, zone)).table(subagents);
+    part.chart(charts::timeline(timeline, LANES_IN_ROW, zone)).table(table);
     if let RowKey::Session { path, .. } = &row.key {
         part.verbatim(path);
     }
     part
 }
 
-/// A session's host, the name of its project's folder, and its start. Other rows have none.
+/// A session's host, project and start. Other rows have none.
 fn about_session(row: &Row, zone: &TimeZone) -> Vec<Cell> {
-    let RowKey::Session { host, project, .. } = &row.key else { return Vec::new() };
-    let folder = project.as_deref().map(|path| {
-        let name = path.rsplit(['/', '\\']).find(|name| !name.is_empty());
-        shorten_name(name.unwrap_or(path), PROJECT_WIDTH)
-    });
-    vec![host.id().into(), folder.into(), row.figures.start.map(|at| minute(at, zone)).into()]
+    let RowKey::Session { host, .. } = &row.key else { return Vec::new() };
+    vec![host.id().into(), folder(row).into(), row.figures.start.map(|at| minute(at, zone)).into()]
+}
+
+/// The name of the folder that a session started in.
+fn folder(row: &Row) -> Option<String> {
+    let RowKey::Session { project: Some(path), .. } = &row.key else { return None };
+    let name = path.rsplit(['/', '\\']).find(|name| !name.is_empty());
+    Some(shorten_name(name.unwrap_or(path), PROJECT_WIDTH))
 }
 
 fn label(row: &Row, one_session: bool) -> String {
