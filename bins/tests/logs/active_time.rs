@@ -70,6 +70,8 @@ fn a_group_is_named_under_its_own_key_and_commands_can_be_the_main_table() {
         let report = json(user.active_time(&["logs", "--by", by]).env("TZ", "UTC"));
         assert_eq!([&report["by"], &report["rows"][0][by]], [by, name]);
     }
+    let report = text(user.active_time(&["logs", "--by", "host"]).env("COLUMNS", "100"));
+    assert!(report.contains("The host with the most time is claude: 1m 11s (50%)."), "{report}");
     let sheet = text(&mut user.active_time(&["logs", "--by", "command", "--format", "csv"]));
     assert!(sheet.lines().nth(1).unwrap().starts_with("make,18000,2,2,9000,"), "{sheet}");
 }

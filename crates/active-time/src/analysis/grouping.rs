@@ -52,7 +52,7 @@ impl Grouping {
     }
 
     /// Whether its rows follow the clock or the calendar.
-    pub fn is_in_time(&self) -> bool {
+    pub(super) fn is_in_time(&self) -> bool {
         matches!(self, Self::Hour(_) | Self::Period(..))
     }
 

@@ -155,12 +155,14 @@ impl<'a> Analysis<'a> {
         self.corpus.history(&self.scope.filter)
     }
 
-    /// The files with a conversation that has no times, and so is left out.
+    /// The files with a conversation in scope that has no times, and so is left out.
     pub fn untimed_files(&self) -> impl Iterator<Item = &'a LogFile> {
-        let files = self.corpus.files.iter().zip(&self.records);
-        files
-            .filter(|(_, times)| times.tracks.iter().any(|track| track.untimed))
-            .map(|(file, _)| file)
+        self.corpus.files.iter().zip(&self.records).filter_map(|(file, times)| {
+            let mut tracks = times.tracks.iter().zip(&file.conversations);
+            tracks
+                .any(|(track, own)| track.untimed && self.scope.filter.admits_conversation(own))
+                .then_some(file)
+        })
     }
 
     /// The phases of the settings that no prompt opens.

@@ -16,15 +16,16 @@ const LONGEST_WAIT_DRAWN: Millis = Millis::from_secs(60);
 const QUOTE_WIDTH: usize = 30;
 
 pub(super) fn ranked(by: &str, rows: impl Iterator<Item = (String, Times)>) -> Chart {
-    stacked(by, Plot::Bars(bars(rows)))
+    stacked(by, "", Plot::Bars(bars(rows)))
 }
 
 pub(super) fn in_time(by: &str, rows: impl Iterator<Item = (String, Times)>) -> Chart {
-    stacked(by, Plot::Columns(bars(rows)))
+    stacked(by, &format!(" So is any {by} in which nothing happened."), Plot::Columns(bars(rows)))
 }
 
-fn stacked(by: &str, plot: Plot) -> Chart {
-    let caption = "Each bar is the agent's own time. Waits for a person are left out.";
+fn stacked(by: &str, more: &str, plot: Plot) -> Chart {
+    let caption =
+        format!("Each bar is the agent's own time. Waits for a person are left out.{more}");
     Chart::new("time", format!("The agent's time by {by}"), caption, plot).page_only()
 }
 

@@ -3,7 +3,7 @@
 use active_time::{ModelTime, RecurringWait, Times};
 use session_model::{Host, Millis};
 
-use super::{Breakdown, durations, gaps, guesses};
+use super::{Breakdown, durations, gaps, guesses, rows};
 use crate::text::{counted, listed};
 use crate::{Cell, Document, Evidence, Statement};
 
@@ -33,7 +33,7 @@ pub(super) fn add(breakdown: &Breakdown, document: &mut Document) {
             Cell::from(guesses.stalls),
         )));
     }
-    if let Some(statement) = slowest_command(breakdown) {
+    for statement in rows::finding(breakdown).into_iter().chain(slowest_command(breakdown)) {
         document.finding(statement);
     }
 
@@ -129,11 +129,8 @@ fn person(breakdown: &Breakdown) -> Statement {
         return text.into();
     }
     let part = if guessed == human { "All".to_owned() } else { Cell::from(guessed).to_string() };
-    let text = format!("{text} {part} of this wait is a guess");
-    match breakdown.is_for_page {
-        true => Evidence::new("", guesses::HEADING).after(format!("{text}.")),
-        false => format!("{text}, explained at the end.").into(),
-    }
+    let text = format!("{text} {part} of this wait is a guess, explained at the end.");
+    breakdown.linked(text, guesses::HEADING, [])
 }
 
 fn recurring(waits: &RecurringWait) -> Statement {
@@ -159,8 +156,5 @@ fn slowest_command(breakdown: &Breakdown) -> Option<Statement> {
         Cell::from(command.durations.sum.filter(is_notable)?),
         counted(command.durations.timed_calls, "timed run"),
     );
-    Some(match breakdown.is_for_page {
-        true => Evidence::new("", durations::COMMANDS).rows([&command.name]).after(text),
-        false => text.into(),
-    })
+    Some(breakdown.linked(text, durations::COMMANDS, [command.name.clone()]))
 }

@@ -22,7 +22,7 @@ use session_model::{Host, Intake, Timestamp};
 
 pub use self::pairs::pairs;
 use crate::text::{counted, short_id};
-use crate::{Cell, Document};
+use crate::{Cell, Document, Evidence, Statement};
 
 /// How many sessions a page can open, and how many waits it marks in each.
 const SESSIONS_OPENED: usize = 50;
@@ -75,7 +75,8 @@ enum Layout {
     /// Rows, of which the longest come first if there are many.
     Ranked,
     /// Rows that keep their order in time.
-    InTime,
+    Hours,
+    Periods,
     Arms,
     Commands,
 }
@@ -115,7 +116,11 @@ impl Breakdown {
             gaps,
             recurring_waits,
             estimates,
-            layout: if grouping.is_in_time() { Layout::InTime } else { Layout::Ranked },
+            layout: match grouping {
+                Grouping::Hour(_) => Layout::Hours,
+                Grouping::Period(..) => Layout::Periods,
+                _ => Layout::Ranked,
+            },
             whole_answer_host: first.map(|one| one.host).filter(|&host| {
                 host.habits().stamps_whole_answers
                     && history.conversations().all(|one| one.host == host)
@@ -168,7 +173,9 @@ impl Breakdown {
             document.heading("Timeline").chart(charts::timeline(timeline, LANES_DRAWN, zone));
         }
         match self.layout {
-            Layout::Ranked | Layout::InTime => rows::add(self, zone, &mut document),
+            Layout::Ranked | Layout::Hours | Layout::Periods => {
+                rows::add(self, zone, &mut document)
+            }
             Layout::Arms => rows::add_arms(self, &mut document),
             Layout::Commands => {}
         }
@@ -177,6 +184,20 @@ impl Breakdown {
         estimates::add(&self.estimates, &mut document);
         guesses::add(self.total.guesses, &mut document);
         document
+    }
+
+    /// `text`, about `rows` of a `section` that every format shows. A page links to them.
+    fn linked(
+        &self,
+        text: String,
+        section: &str,
+        rows: impl IntoIterator<Item = String>,
+    ) -> Statement {
+        if self.is_for_page {
+            Evidence::new("", section).rows(rows).after(text)
+        } else {
+            text.into()
+        }
     }
 
     fn title(&self) -> String {

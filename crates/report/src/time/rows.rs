@@ -9,7 +9,7 @@ use super::figures::{self, DATA, Figure, LAST_DATA, cells, columns};
 use super::{Breakdown, Layout, charts, minute};
 use crate::Priority::High;
 use crate::text::{short_id, shorten, shorten_name};
-use crate::{Cell, Column, Document, Table};
+use crate::{Cell, Column, Document, Statement, Table};
 
 const ROWS_SHOWN: usize = 30;
 const BARS_DRAWN: usize = 15;
@@ -21,6 +21,25 @@ const PROJECT_WIDTH: usize = 20;
 pub(super) fn longest_sessions(rows: &[Row]) -> impl Iterator<Item = &str> {
     let ranked = longest_first(rows.iter().filter(|row| !row.nested && is_session(row)));
     ranked.into_iter().map(|row| row.key.session())
+}
+
+/// Names the group with the most time, if there are several.
+pub(super) fn finding(breakdown: &Breakdown) -> Option<Statement> {
+    let Breakdown { rows, by, total, .. } = breakdown;
+    let groups = longest_first(rows.iter().filter(|row| !row.nested && !is_session(row)));
+    let [longest, _, ..] = groups[..] else { return None };
+    let (name, time) = (label(longest, is_one_session(rows)), longest.figures.times.total());
+    let share = Cell::share(time.0, total.times.total().0);
+    let text = format!("The {by} with the most time is {name}: {} ({share}).", Cell::from(time));
+    Some(breakdown.linked(text, &heading(by), [name]))
+}
+
+fn heading(by: &str) -> String {
+    format!("By {by}")
+}
+
+fn is_one_session(rows: &[Row]) -> bool {
+    rows.windows(2).all(|pair| pair[0].key.session() == pair[1].key.session())
 }
 
 fn is_session(row: &Row) -> bool {
@@ -43,13 +62,18 @@ pub(super) fn add(breakdown: &Breakdown, zone: &TimeZone, document: &mut Documen
     } else {
         Vec::from_iter(rows)
     };
-    let one_session = rows.windows(2).all(|pair| pair[0].key.session() == pair[1].key.session());
+    let one_session = is_one_session(rows);
 
-    let mut table = table(breakdown, &shown, one_session, zone);
+    // A page shows only the first rows of a long table, and the latest period matters most.
+    let mut listed = shown.clone();
+    if breakdown.is_for_page && *layout == Layout::Periods {
+        listed.reverse();
+    }
+    let mut table = table(breakdown, &listed, one_session, zone);
     if is_ranked {
         table.cap(ROWS_SHOWN);
     }
-    document.heading(format!("By {by}")).table(table);
+    document.heading(heading(by)).table(table);
     if !breakdown.is_for_page {
         document.data_table(data(rows));
     }
@@ -70,11 +94,12 @@ pub(super) fn add(breakdown: &Breakdown, zone: &TimeZone, document: &mut Documen
     }
 
     let bar = |row: &&Row| {
-        let name = [label(row, one_session)].into_iter().chain(folder(row));
+        let name =
+            [label(row, one_session)].into_iter().chain(folder(row).filter(|_| !one_session));
         (Vec::from_iter(name).join(" "), row.figures.times)
     };
     document.chart(match layout {
-        Layout::InTime => charts::in_time(by, shown.iter().map(bar)),
+        Layout::Hours | Layout::Periods => charts::in_time(by, shown.iter().map(bar)),
         _ => charts::ranked(by, longest_first(shown.into_iter()).iter().take(BARS_DRAWN).map(bar)),
     });
 }
@@ -127,7 +152,7 @@ pub(super) fn add_arms(Breakdown { arms, total, .. }: &Breakdown, document: &mut
     };
     let bars = arms.iter().map(|row| (row.arm.clone(), row.figures.times));
     document
-        .heading("By arm")
+        .heading(heading("arm"))
         .table(table(&figures::shown(total)))
         .chart(charts::ranked("arm", bars));
     document.data_table(table(&Vec::from_iter(DATA.into_iter().chain(LAST_DATA))));
