@@ -2,18 +2,12 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
 
 use crate::Identity;
-use crate::input::is_escaped;
+use crate::input::{inside, is_escaped};
 
 /// A text with a longer body stands in a long line, so an equal text has its body lifted out too.
 const SURELY_LIFTED: usize = 1024;
-
-static ESCAPED_BACKSLASH: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(r"\\"));
-static CODE_POINT: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(r"\u"));
 
 /// The text of a result. Results are most of a log and most are only measured, so the bulk of a
 /// long one stays as the log has it.
@@ -89,7 +83,7 @@ impl<'a> ResultText<'a> {
     /// The bytes that unescaping takes out of the body.
     fn escapes(&self) -> usize {
         let body = self.escaped_body.as_bytes();
-        unescaped_length(body).map_or(0, |length| body.len() - length)
+        inside(body).unescaped.map_or(0, |length| body.len() - length)
     }
 }
 
@@ -103,24 +97,6 @@ fn boundary(body: &str, at: usize) -> usize {
     };
     let mut near = at.saturating_sub(r"\u000".len())..at;
     near.find(|&start| reaches(start) && !is_escaped(bytes, start)).unwrap_or(at)
-}
-
-/// The bytes that the inside of a JSON string stands for, unless it has a `\u` escape of more than a
-/// control character: a search for a name would miss that.
-#[inline]
-pub(crate) fn unescaped_length(body: &[u8]) -> Option<usize> {
-    let mut controls = 0;
-    for at in CODE_POINT.find_iter(body) {
-        match body[at..] {
-            _ if is_escaped(body, at) => {}
-            [_, _, b'0', b'0', b'0' | b'1', last, ..] if last.is_ascii_hexdigit() => controls += 1,
-            _ => return None,
-        }
-    }
-    // Each escape stands for one byte. It takes two, or six for a control character.
-    let escapes =
-        memchr::memchr_iter(b'\\', body).count() - ESCAPED_BACKSLASH.find_iter(body).count();
-    body.len().checked_sub(escapes + 4 * controls)
 }
 
 impl<'a> From<&'a str> for ResultText<'a> {

@@ -12,6 +12,8 @@ use std::ops::Range;
 
 use memchr::memmem::Finder;
 
+use super::extent::members;
+
 /// Shorter lines are quicker to parse whole than to search.
 const WORTH_ABRIDGING: usize = 384;
 
@@ -26,6 +28,8 @@ pub(crate) enum Unused {
     LongMembers(usize),
     /// All of the object that seems to lie here.
     Object(Range<usize>),
+    /// Some members of an object that seem to lie here, each a number with its comma.
+    Numbers(Range<usize>),
 }
 
 /// Appends `line` to `out`, with the long members of each unread value emptied.
@@ -33,14 +37,25 @@ pub(crate) enum Unused {
 pub(super) fn abridge(line: &[u8], unread: Unread, out: &mut Vec<u8>) {
     let (mut copied, mut searched) = (0, 0);
     while line.len() - searched >= WORTH_ABRIDGING {
-        let mut empty = |start: usize, end: usize| {
-            out.extend_from_slice(&line[copied..=start]);
-            copied = end;
+        let mut leave_out = |part: Range<usize>| {
+            out.extend_from_slice(&line[copied..part.start]);
+            copied = part.end;
         };
         let end = match unread(line, searched) {
-            Some(Unused::LongMembers(start)) => long_members(line, start, &mut empty),
+            Some(Unused::LongMembers(start)) => {
+                let length = members(&line[start..], |first, last| {
+                    if last - first > SHORT {
+                        leave_out(start + first + 1..start + last);
+                    }
+                });
+                length.map(|length| start + length)
+            }
             Some(Unused::Object(place)) if line.get(place.clone()).is_some_and(is_whole_object) => {
-                empty(place.start, place.end - 1);
+                leave_out(place.start + 1..place.end - 1);
+                Some(place.end)
+            }
+            Some(Unused::Numbers(place)) if line.get(place.clone()).is_some_and(are_numbers) => {
+                leave_out(place.clone());
                 Some(place.end)
             }
             _ => None,
@@ -59,44 +74,9 @@ fn is_whole_object(text: &[u8]) -> bool {
     matches!(text, [b'{', .., b'}']) && count(b'{') == count(b'}') && count(b'"') % 2 == 0
 }
 
-/// Passes the first and last index of each long member of the value at `at` to `found`, and returns
-/// where the value ends. A string counts as its own member.
-fn long_members(line: &[u8], mut at: usize, found: &mut impl FnMut(usize, usize)) -> Option<usize> {
-    let (mut depth, mut member) = (0usize, at);
-    loop {
-        let byte = *line.get(at)?;
-        if depth <= 1 {
-            member = at;
-        }
-        match byte {
-            b'"' => at = closing_quote(line, at + 1)?,
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' => depth = depth.checked_sub(1)?,
-            _ => {}
-        }
-        if depth <= 1 && at - member > SHORT {
-            found(member, at);
-        }
-        at += 1;
-        if depth == 0 {
-            return Some(at);
-        }
-    }
-}
-
-/// Where the string ends that `inside` is in. That must not be within an escape.
-#[inline]
-pub(crate) fn closing_quote(line: &[u8], inside: usize) -> Option<usize> {
-    let text = &line[inside..];
-    memchr::memchr_iter(b'"', text)
-        .find(|&quote| !is_escaped(text, quote))
-        .map(|quote| inside + quote)
-}
-
-/// Whether a backslash escapes the byte `at` a place in the inside of a string.
-#[inline]
-pub(crate) fn is_escaped(text: &[u8], at: usize) -> bool {
-    text[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
+/// A tear that was written over would have left a bracket.
+fn are_numbers(text: &[u8]) -> bool {
+    text.ends_with(b",") && memchr::memchr3(b'{', b'}', b'[', text).is_none()
 }
 
 /// A piece of compact JSON to look for. One that has a quote after `,`, `{` or `:` cannot occur

@@ -5,15 +5,20 @@
 //! "output":"Exit code: 0\nOutput:"              and the body, \n…40 kB…
 //! ```
 
-use std::ops::Range;
-
-use crate::result_text::unescaped_length;
+use super::extent::{Inside, inside};
 
 /// Shorter lines are quicker to parse whole.
 const WORTH_LIFTING: usize = 768;
 
 /// Finds the end of a result's text that the reader does not look at: up to its closing quote.
-pub(crate) type FindBody = fn(&[u8]) -> Option<Range<usize>>;
+pub(crate) type FindBody = fn(&[u8]) -> Option<BodyPlace>;
+
+/// Where a body seems to be.
+pub(crate) struct BodyPlace {
+    pub(crate) start: usize,
+    /// It is one only if the line goes on with one of these, from the closing quote.
+    pub(crate) endings: &'static [&'static str],
+}
 
 /// What was lifted out of a record's line; empty if nothing was.
 #[derive(Clone, Copy, Default)]
@@ -32,12 +37,18 @@ pub(crate) fn lift<'l>(
     needed: bool,
     rest: &mut Vec<u8>,
 ) -> Option<Body<'l>> {
-    let place = (line.len() >= WORTH_LIFTING).then(|| find(line))??;
-    let body = if needed { &line[place.clone()] } else { &[] };
-    let body =
-        Body { length: unescaped_length(body)?, escaped: simdutf8::basic::from_utf8(body).ok()? };
+    let BodyPlace { start, endings } = (line.len() >= WORTH_LIFTING).then(|| find(line))??;
+    let Inside { written, unescaped } = inside(&line[start..]);
+    let (text, after) = line[start..].split_at(written);
+    if !endings.iter().any(|ending| after.starts_with(ending.as_bytes())) {
+        return None;
+    }
+    let body = match needed {
+        true => Body { length: unescaped?, escaped: simdutf8::basic::from_utf8(text).ok()? },
+        false => Body::default(),
+    };
     rest.clear();
-    rest.extend_from_slice(&line[..place.start]);
-    rest.extend_from_slice(&line[place.end..]);
+    rest.extend_from_slice(&line[..start]);
+    rest.extend_from_slice(after);
     Some(body)
 }

@@ -2,14 +2,16 @@
 
 mod abridge;
 mod body;
+mod extent;
 mod lines;
 mod open;
 mod outline;
 mod parser;
 mod repair;
 
-pub(crate) use abridge::{Marker, Unread, Unused, closing_quote, is_escaped};
-pub(crate) use body::{Body, FindBody, lift};
+pub(crate) use abridge::{Marker, Unread, Unused};
+pub(crate) use body::{Body, BodyPlace, FindBody, lift};
+pub(crate) use extent::{closing_quote, inside, is_escaped};
 pub(crate) use lines::Lines;
 pub(crate) use open::{decode, open};
 pub(crate) use outline::outlines;

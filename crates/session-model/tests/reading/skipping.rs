@@ -74,7 +74,16 @@ fn records(host: Host, bulk: &Value) -> Vec<Value> {
             let result = json!({"type": "user", "message": result, "toolUseResult": bulk, "cwd": "/deep".repeat(40)});
             let echo = |entry| json!({"type": "progress", "data": {"message": entry, "normalizedMessages": [result, bulk], "type": "agent_progress", "agentId": "a"}});
             let snapshot = json!({"attachment": {"type": "prompt_snapshot", "tools": bulk}, "type": "attachment"});
-            vec![echo(&call), echo(&result), call, snapshot, json!({"type": "api-request-blob", "message": bulk}), result]
+            let output = |is_error: bool| {
+                let block = json!({"tool_use_id": "c", "type": "tool_result", "content": body, "is_error": is_error});
+                json!({"type": "user", "message": {"role": "user", "content": [block]}, "toolUseResult": bulk})
+            };
+            let blob = json!({"type": "api-request-blob", "message": bulk});
+            let (early, failed) = (output(false), output(true));
+            vec![
+                echo(&call), echo(&result), echo(&call), echo(&early), call.clone(), snapshot, blob, result,
+                early.clone(), call.clone(), call.clone(), early, call, failed,
+            ]
         }
         _ => [
             ("response_item", json!({"type": "function_call", "call_id": "call_1", "name": "x", "arguments": bulk.to_string()})),

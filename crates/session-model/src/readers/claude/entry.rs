@@ -1,3 +1,4 @@
+use crate::input::Body;
 use crate::{Identity, Json, Timestamp};
 
 /// The fields of an entry that the reader uses, gathered in one pass. A stream's names for them
@@ -5,6 +6,8 @@ use crate::{Identity, Json, Timestamp};
 #[derive(Default)]
 pub(super) struct Entry<'a> {
     pub(super) record: Json<'a>,
+    /// The text of its one result, if that was lifted out.
+    pub(super) body: Body<'a>,
     pub(super) kind: &'a str,
     pub(super) message: Json<'a>,
     pub(super) uuid: Json<'a>,
@@ -34,7 +37,7 @@ pub(super) struct Entry<'a> {
     pub(super) is_sidechain: bool,
     pub(super) is_stream: bool,
     pub(super) arrived: Json<'a>,
-    stamp: Json<'a>,
+    pub(super) stamp: Json<'a>,
 }
 
 impl<'a> Entry<'a> {

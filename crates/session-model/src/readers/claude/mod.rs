@@ -55,7 +55,7 @@ pub(crate) static FORMAT: Format = Format {
     sniff,
     reader: |_| Box::<Claude>::default(),
     unread: Some(unread::find),
-    body: None,
+    body: Some(unread::body),
     tool: tools::kind,
     is_poll: tools::is_poll,
     wordings: &wordings::WORDINGS,
@@ -89,8 +89,8 @@ struct Claude {
 }
 
 impl Reader for Claude {
-    fn read(&mut self, record: Json<'_>, _: Body<'_>, sink: &mut Sink<'_>) -> bool {
-        let entry = Entry::of(record);
+    fn read(&mut self, record: Json<'_>, body: Body<'_>, sink: &mut Sink<'_>) -> bool {
+        let entry = Entry { body, ..Entry::of(record) };
         match entry.kind {
             "assistant" | "user" | "system" | "attachment" | "progress"
                 if !self.tree.insert(&entry, sink.origin.line) => {}
@@ -147,7 +147,7 @@ impl Claude {
         self.conversations.enter(entry, sink);
         match data.get("type").text() {
             "agent_progress" => {
-                let echoed = Entry::of(data.get("message"));
+                let echoed = Entry { body: entry.body, ..Entry::of(data.get("message")) };
                 if matches!(echoed.kind, "assistant" | "user") {
                     self.conversations
                         .enter_subagent(data.get("agentId").str().unwrap_or(call), sink);

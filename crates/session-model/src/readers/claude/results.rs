@@ -9,7 +9,7 @@ use super::tools;
 use crate::readers::Sink;
 use crate::readers::content::{element, media_in, text_of};
 use crate::readers::sink::CallEnd;
-use crate::{CallId, EventKind, Identity, Json, Origin, Outcome, Role};
+use crate::{CallId, EventKind, Identity, Json, Origin, Outcome, ResultText, Role};
 
 /// A result comes at most a few entries before its call; older ones are orphans.
 const EARLY_RESULTS_HELD: usize = 256;
@@ -88,12 +88,14 @@ impl Results {
             } else if text.starts_with("<retrieval_status>") {
                 self.read_notification(&text, sink);
             }
-            return sink.result(&call, ending, &text);
+            return sink.result_with_body(&call, ending, &text, entry.body);
         }
         if self.early.len() == EARLY_RESULTS_HELD {
             self.early.pop_front();
         }
         let (call, origin) = (Identity::of(id), sink.origin);
-        self.early.push_back(EarlyResult { call, origin, ending, text: text.into_owned() });
+        let text =
+            ResultText { head: &text, escaped_body: entry.body.escaped }.to_str().into_owned();
+        self.early.push_back(EarlyResult { call, origin, ending, text });
     }
 }

@@ -134,9 +134,11 @@ fn output(text: ResultText<'_>) -> ResultText<'_> {
     ResultText { head, ..text }
 }
 
-fn is_cut_short(ResultText { head: text, .. }: ResultText<'_>) -> bool {
+fn is_cut_short(text: ResultText<'_>) -> bool {
     static LINES: Marker = Marker::new(" lines truncated] ...");
     static CHARACTERS: Marker = Marker::new(" characters truncated] ...");
+    // A result is lifted out whole or not at all, and no note has an escape.
+    let text = text.start_as_logged();
     let stands_near = |note: &Marker, at: usize| {
         let near = &text.as_bytes()[at - NOTE_REACH..text.len().min(at + NOTE_REACH)];
         note.end(near, 0).is_some()

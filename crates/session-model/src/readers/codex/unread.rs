@@ -1,9 +1,7 @@
 //! What the Codex reader does not use: events that repeat an item, the system prompt, replaced
 //! history, rate limits and encrypted reasoning. Of a command's output, it reads only the header.
 
-use std::ops::Range;
-
-use crate::input::{Marker, Unused, closing_quote};
+use crate::input::{BodyPlace, Marker, Unused, closing_quote};
 
 /// The payload begins within this many bytes.
 const HEAD: usize = 128;
@@ -58,7 +56,7 @@ fn bulk(line: &[u8], start: usize) -> Option<usize> {
     }
 }
 
-pub(super) fn body(line: &[u8]) -> Option<Range<usize>> {
+pub(super) fn body(line: &[u8]) -> Option<BodyPlace> {
     let payload = PAYLOAD.end_in_head(line, HEAD)?;
     if !line[payload..].starts_with(br#"{"type":"function_call_output""#) {
         return None;
@@ -69,8 +67,9 @@ pub(super) fn body(line: &[u8]) -> Option<Range<usize>> {
     if !is_own || !openings.iter().any(|opening| line[start..].starts_with(opening)) {
         return None;
     }
-    let end = closing_quote(line, start)?;
-    let body = HEADER_END.end(&line[..end], start)?;
+    let body = HEADER_END.end(line, start)?;
+    let header = &line[..body];
     // After a backslash, the marker may be a quoted command's own `\n`.
-    (!line[..body].ends_with(br"\\nOutput:")).then_some(body..end)
+    (closing_quote(header, start).is_none() && !header.ends_with(br"\\nOutput:"))
+        .then_some(BodyPlace { start: body, endings: &["\""] })
 }

@@ -1,13 +1,19 @@
-//! What the Pi reader does not use: the bulk of results' `details`, and a stream's repeats of each
-//! message. It reads a result's text only if the call failed.
+//! What the Pi reader does not use: the bulk of results' `details`, the parts of a cost, and a
+//! stream's repeats of each message. It reads a result's text only if the call failed.
 
-use std::ops::Range;
-
-use crate::input::{Marker, Unused, closing_quote};
+use crate::input::{BodyPlace, Marker, Unused};
 
 /// The type, and a message's role, come within this many bytes.
 const HEAD: usize = 160;
 
+/// An answer's usage comes within this many bytes of its end.
+const TAIL: usize = 384;
+
+/// What follows an answer's own usage.
+const STOP: &[u8] = br#"}},"stopReason":"#;
+
+static COST: Marker = Marker::new(r#","cost":{"input":"#);
+static TOTAL: Marker = Marker::new(r#","total":"#);
 static TYPE: Marker = Marker::new(r#""type":""#);
 static RESULT: Marker = Marker::new(r#""message":{"role":"toolResult""#);
 static TEXT: Marker = Marker::new(r#","content":[{"type":"text","text":""#);
@@ -15,7 +21,15 @@ static SUBAGENT: Marker = Marker::new(r#","toolName":"subagent""#);
 static DETAILS: Marker = Marker::new(r#"],"details":"#);
 
 pub(super) fn find(line: &[u8], from: usize) -> Option<Unused> {
-    bulk(line, from).map(Unused::LongMembers)
+    bulk(line, from).map(Unused::LongMembers).or_else(|| parts_of_cost(line, from))
+}
+
+/// Only the total is used. A cost's other four figures are a tenth of the work on an answer.
+fn parts_of_cost(line: &[u8], from: usize) -> Option<Unused> {
+    let first = COST.end(line, line.len().saturating_sub(TAIL).max(from))? - r#""input":"#.len();
+    let total = TOTAL.end(line, first)? - r#""total":"#.len();
+    let end = total + memchr::memchr(b'}', &line[total..])?;
+    line[end..].starts_with(STOP).then_some(Unused::Numbers(first..total))
 }
 
 fn bulk(line: &[u8], from: usize) -> Option<usize> {
@@ -36,12 +50,11 @@ fn bulk(line: &[u8], from: usize) -> Option<usize> {
     (!openings.iter().any(|opening| line[details..].starts_with(opening))).then_some(details)
 }
 
-pub(super) fn body(line: &[u8]) -> Option<Range<usize>> {
+pub(super) fn body(line: &[u8]) -> Option<BodyPlace> {
     let message = RESULT.end_in_head(line, HEAD)?;
     let start = TEXT.end_in_head(line, message + 2 * HEAD)?;
-    let end = closing_quote(line, start)?;
     let is_own = memchr::memchr_iter(b'{', line.get(message..start)?).count() == 1;
-    (is_own && line[end..].starts_with(br#""}],"isError":false"#)).then_some(start..end)
+    is_own.then_some(BodyPlace { start, endings: &[r#""}],"isError":false"#] })
 }
 
 /// Whether `kind` is the record's own type, and not that of something inside it.
