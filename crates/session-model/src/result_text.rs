@@ -6,9 +6,6 @@ use std::fmt;
 use crate::Identity;
 use crate::input::{inside, is_escaped};
 
-/// A text with a longer body stands in a long line, so an equal text has its body lifted out too.
-const SURELY_LIFTED: usize = 1024;
-
 /// The text of a result. Results are most of a log and most are only measured, so the bulk of a
 /// long one stays as the log has it.
 #[derive(Clone, Copy, Default)]
@@ -74,10 +71,7 @@ impl<'a> ResultText<'a> {
     /// What it shares with an equal text of the same log. A long body is hashed as it stands.
     #[inline]
     pub fn fingerprint(&self) -> Identity {
-        match self.escaped_body.len() {
-            ..SURELY_LIFTED => Identity::of(&self.to_str()),
-            _ => Identity::of(self.escaped_body).join(Identity::of(self.head)),
-        }
+        Identity::of(self.escaped_body).and(self.head)
     }
 
     /// The bytes that unescaping takes out of the body.

@@ -7,8 +7,9 @@
 
 use super::extent::{Inside, inside};
 
-/// Shorter lines are quicker to parse whole.
-const WORTH_LIFTING: usize = 768;
+/// A shorter body is quicker to parse with its line. This goes by the body alone, so that equal
+/// texts stay escaped alike and can be [compared](crate::ResultText::fingerprint) as they stand.
+const WORTH_LIFTING: usize = 512;
 
 /// Finds the end of a result's text that the reader does not look at: up to its closing quote.
 pub(crate) type FindBody = fn(&[u8]) -> Option<BodyPlace>;
@@ -40,7 +41,8 @@ pub(crate) fn lift<'l>(
     let BodyPlace { start, endings } = (line.len() >= WORTH_LIFTING).then(|| find(line))??;
     let Inside { written, unescaped } = inside(&line[start..]);
     let (text, after) = line[start..].split_at(written);
-    if !endings.iter().any(|ending| after.starts_with(ending.as_bytes())) {
+    if written < WORTH_LIFTING || !endings.iter().any(|ending| after.starts_with(ending.as_bytes()))
+    {
         return None;
     }
     let body = match needed {

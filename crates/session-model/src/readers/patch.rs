@@ -1,5 +1,9 @@
 //! The files that a patch touches.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use smallvec::SmallVec;
 
 use crate::readers::sink::NewCall;
@@ -17,7 +21,8 @@ pub(super) struct Patch<'a> {
 impl<'a> Patch<'a> {
     pub(super) fn of_text(text: &'a str) -> Self {
         let mut patch = Self::default();
-        for start in memchr::memmem::find_iter(text.as_bytes(), "\n*** ") {
+        static HEADING: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\n*** "));
+        for start in HEADING.find_iter(text.as_bytes()) {
             let line = text[start + 1..].lines().next().unwrap_or_default();
             match line.split_once(": ") {
                 Some(("*** Update File", path)) => patch.add(path.trim(), true),
