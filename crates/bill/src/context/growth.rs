@@ -53,7 +53,7 @@ impl Contexts<'_> {
         let mut growth = std::mem::take(&mut self.growth);
         let parent = self.gather(place, forked_at.filter(|_| !is_subagent), &mut growth);
 
-        let retained = match parent {
+        let mut retained = match parent {
             None => self.begin(place, forked_at, &mut growth),
             Some(parent) if growth.follows_compaction => self.compact(place, parent, &mut growth),
             Some(parent) if self.nodes[parent].request.usage == self.nodes[place].request.usage => {
@@ -61,8 +61,18 @@ impl Contexts<'_> {
             }
             Some(parent) => self.grow(place, parent, &mut growth),
         };
+        if let Some(parent) = parent.filter(|&parent| self.has_own_prefix(place, parent, &growth)) {
+            let share = std::mem::take(&mut retained[Class::Prefix as usize]);
+            growth.guessed.push(Segment::new(Part::Prefix, self.nodes[parent].prefix() * share));
+        }
         self.record(place, parent, retained, &growth);
         self.growth = growth;
+    }
+
+    /// Whether another model answers under a system prompt of its own, which no request has held.
+    fn has_own_prefix(&self, place: usize, parent: usize, growth: &Growth) -> bool {
+        growth.changes.has(Changes::SYSTEM)
+            && self.nodes[place].request.model() != self.nodes[parent].request.model()
     }
 
     /// Collects what came since the last request whose context is known, and returns that one.
