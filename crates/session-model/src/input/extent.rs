@@ -192,7 +192,8 @@ mod tests {
         #[test]
         fn any_bytes_are_measured_within_their_length(text in TEXT) {
             prop_assert!(inside(text.as_bytes()).written <= text.len());
-            prop_assert!(members(text.as_bytes(), |_, _| {}) <= Some(text.len()));
+            let length = members(text.as_bytes(), |_, _| {});
+            prop_assert!(length <= Some(text.len()));
         }
     }
 
