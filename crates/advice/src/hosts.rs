@@ -63,7 +63,7 @@ const PI: Controls = Controls {
     },
     remove_tools: |tools| format!("Start Pi with `--exclude-tools {}`.", tools.join(",")),
     remove_server: |_| {
-        "Remove it from mcp.json, or give it `\"exposure\": \"deferred\"` there.".into()
+        "Remove it from mcp.json. If its tools are direct, `\"exposure\": \"deferred\"` hides them.".into()
     },
 };
 

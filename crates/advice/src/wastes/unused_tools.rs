@@ -49,14 +49,17 @@ fn is_idle(entry: &Entry) -> bool {
     requests(entry) >= ENOUGH_REQUESTS && entry.all_calls() * REQUESTS_PER_CALL < requests(entry)
 }
 
-/// A draft about `tools`, and their names, the dearest first.
-fn draft<'a>(tools: impl Iterator<Item = &'a Entry>) -> Option<(Draft<'a>, Vec<&'a str>)> {
+fn spend(entry: &Entry) -> Spend {
+    let tokens = entry.declaration_tokens + entry.deferred_tokens;
+    Spend { usd: entry.declaration_usd.unwrap_or_default(), tokens }
+}
+
+/// A draft about `entries`, and their names, the dearest first.
+fn draft<'a>(entries: impl Iterator<Item = &'a Entry>) -> Option<(Draft<'a>, Vec<&'a str>)> {
     let (mut sums, mut most_requests) = (Sums::default(), 0);
-    for tool in tools.filter(|tool| requests(tool) > 0) {
-        let tokens = tool.declaration_tokens + tool.deferred_tokens;
-        let spend = Spend { usd: tool.declaration_usd.unwrap_or_default(), tokens };
-        sums.add(&tool.name, spend, requests(tool));
-        most_requests = most_requests.max(requests(tool));
+    for entry in entries.filter(|entry| requests(entry) > 0) {
+        sums.add(&entry.name, spend(entry), requests(entry));
+        most_requests = most_requests.max(requests(entry));
     }
     let mut draft = Draft::of(Waste::UnusedTools, &sums, "-v")?;
     draft.total.count = most_requests;
@@ -74,24 +77,25 @@ fn idle_server<'a>(
     tools: impl Iterator<Item = &'a Entry>,
     controls: &Controls,
 ) -> Option<Draft<'a>> {
-    let (draft, tools) = draft(tools)?;
+    // A server's own entry also has its instructions and its line in the prompt.
+    let (whole, _) = draft([server].into_iter())?;
+    let (contributors, tools) =
+        draft(tools).map(|(draft, names)| (draft.contributors, names)).unwrap_or_default();
     let used = match server.all_calls() {
         0 => "It was never called.".into(),
         calls => format!("It had only {}.", counted(calls, "call")),
     };
     let summary = format!(
-        "Spent on the tools of the MCP server {}, which {} carried. {used}",
+        "Spent on describing the MCP server {}, which {} carried. {used}",
         short(&server.name),
         counted(requests(server), "request"),
     );
-    let remedy = match is_name(&server.name) && !tools.is_empty() {
-        true => controls.remedy(
-            (controls.remove_server)(&server.name),
-            without(&format!("no-{}", server.name), &tools),
-        ),
-        false => Remedy::words("Turn it off where you do not need it."),
+    let remedy = match is_name(&server.name).then(|| (controls.remove_server)(&server.name)) {
+        Some(text) if tools.is_empty() => Remedy::words(text),
+        Some(text) => controls.remedy(text, without(&format!("no-{}", server.name), &tools)),
+        None => Remedy::words("Turn it off where you do not need it."),
     };
-    Some(Draft { subject: &server.name, summary, remedy, ..draft })
+    Some(Draft { summary, remedy, contributors, ..whole })
 }
 
 fn idle_tools<'a>(
