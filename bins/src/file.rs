@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context;
-use tempfile::NamedTempFile;
+use atomic::Draft;
 
 /// Fails now if [`write_atomically`] would fail later for want of a folder or of permission.
 pub(crate) fn check_writable(path: &Path) -> anyhow::Result<()> {
@@ -18,11 +18,11 @@ pub(crate) fn write_atomically<T>(
     write: impl FnOnce(&mut File) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
     let replace = || {
-        let Some((mut draft, target)) = draft_of(path)? else {
+        let Some(mut draft) = draft_of(path)? else {
             return write(&mut File::options().write(true).open(path)?);
         };
-        let written = write(draft.as_file_mut())?;
-        draft.persist(target).map_err(|failure| failure.error)?;
+        let written = write(draft.file())?;
+        draft.replace()?;
         Ok(written)
     };
     replace().with_context(|| cannot_write(path))
@@ -66,8 +66,8 @@ fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
-/// A draft and the file it will replace, or none for a device or a pipe, which is written in place.
-fn draft_of(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+/// A draft of the file, or none for a device or a pipe, which is written in place.
+fn draft_of(path: &Path) -> io::Result<Option<Draft>> {
     let existing = match fs::metadata(path) {
         // Only a folder's name ends in a slash.
         Err(error) if error.kind() == io::ErrorKind::NotFound && !ends_in_slash(path) => None,
@@ -82,14 +82,11 @@ fn draft_of(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
         // A link keeps pointing at its file.
         _ => real_path(path),
     };
-    // Opened here so that it gets the permissions of any new file, not those of a temporary one.
-    let draft = tempfile::Builder::new()
-        .prefix(".toolgauge-")
-        .make_in(target.parent().unwrap_or(&target), |draft| File::create_new(draft))?;
+    let mut draft = Draft::beside(&target)?;
     if let Some(found) = existing {
-        draft.as_file().set_permissions(found.permissions())?;
+        draft.file().set_permissions(found.permissions())?;
     }
-    Ok(Some((draft, target)))
+    Ok(Some(draft))
 }
 
 fn ends_in_slash(path: &Path) -> bool {

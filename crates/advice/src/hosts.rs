@@ -63,7 +63,8 @@ const PI: Controls = Controls {
     },
     remove_tools: |tools| format!("Start Pi with `--exclude-tools {}`.", tools.join(",")),
     remove_server: |_| {
-        "Remove it from mcp.json. If its tools are direct, `\"exposure\": \"deferred\"` hides them.".into()
+        "Remove it from mcp.json. If its tools are direct, `\"exposure\": \"deferred\"` hides them."
+            .into()
     },
 };
 

@@ -1,7 +1,6 @@
 //! One interface to every host.
 
 use std::borrow::Cow;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -65,7 +64,7 @@ impl Agent {
         }
         let folder = cache.join(format!("{}-{version}", host.id()));
         if !folder.exists() {
-            install(&format!("{package}@{version}"), cache, &folder)?;
+            install(&format!("{package}@{version}"), &folder)?;
         }
         Self::at(host, &folder.join("node_modules/.bin").join(host.id()))
     }
@@ -224,10 +223,9 @@ fn literal(prompt: &str) -> String {
     }
 }
 
-/// Installs beside `folder` and renames, so that a folder which exists is complete.
-fn install(package: &str, cache: &Path, folder: &Path) -> Result<(), Error> {
-    fs::create_dir_all(cache).map_err(Error::io("create", cache))?;
-    let partial = tempfile::tempdir_in(cache).map_err(Error::io("write in", cache))?;
+/// A folder that exists is complete.
+fn install(package: &str, folder: &Path) -> Result<(), Error> {
+    let partial = atomic::FolderDraft::beside(folder).map_err(Error::io("create", folder))?;
     let output = Command::new("npm")
         .args(["install", "--no-audit", "--no-fund", "--loglevel=error", package, "--prefix"])
         .arg(partial.path())
@@ -238,9 +236,5 @@ fn install(package: &str, cache: &Path, folder: &Path) -> Result<(), Error> {
         let what = format!("npm could not install {package}");
         return Err(Error::failed(what, &String::from_utf8_lossy(&output.stderr)));
     }
-    match fs::rename(partial.path(), folder) {
-        // Another process may have finished the same install first.
-        Err(error) if !folder.exists() => Err(Error::io("create", folder)(error)),
-        _ => Ok(()),
-    }
+    partial.publish().map_err(Error::io("create", folder))
 }

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::TempDir;
 
 use crate::Error;
 
@@ -58,13 +58,8 @@ impl Scratch {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let root = builder.tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
-        // Named only once it is locked, so that no other program takes it for abandoned.
-        let mark = || {
-            let marker = NamedTempFile::new_in(root.path())?;
-            marker.as_file().lock()?;
-            Ok(marker.persist(root.path().join(MARKER))?)
-        };
-        let marker = mark().map_err(Error::io("write in", root.path()))?;
+        let marker = atomic::write_locked(&root.path().join(MARKER), &[])
+            .map_err(Error::io("write in", root.path()))?;
         Ok(Self { folders: Folders::create(root.path())?, _root: root, _marker: marker })
     }
 

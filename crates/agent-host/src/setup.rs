@@ -56,7 +56,8 @@ impl Setup {
     /// host sends no telemetry and fetches no feature flags, and acts the same online and offline.
     pub fn stay_offline(&mut self, stub_url: &str) {
         let servers = self.mcp_servers.iter().filter_map(|server| server.transport.domain());
-        let direct: Vec<_> = ["127.0.0.1", "localhost"].into_iter().chain(servers).collect();
+        let direct: Vec<_> =
+            ["127.0.0.1", "localhost"].map(String::from).into_iter().chain(servers).collect();
         self.env.entry("NO_PROXY".into()).or_insert(direct.join(","));
         self.env.entry("HTTPS_PROXY".into()).or_insert(stub_url.into());
     }

@@ -70,12 +70,9 @@ impl Sum for Usd {
     }
 }
 
-/// Writes cents, or four decimals below a dollar where cents would round.
 impl fmt::Display for Usd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const CENT: u64 = 10_000_000;
-        let decimals = if self.0 >= 100 * CENT || self.0.is_multiple_of(CENT) { 2 } else { 4 };
-        f.pad(&format!("${:.decimals$}", self.dollars()))
+        f.pad(&phrase::money(self.dollars()))
     }
 }
 
@@ -103,11 +100,5 @@ mod tests {
     #[test]
     fn sums_are_exact() {
         assert_eq!(usd(0.1) * 3, usd(0.3));
-    }
-
-    #[test]
-    fn small_amounts_keep_their_digits() {
-        let shown = [0.0, 0.5, 0.0176, 3.4812].map(|dollars| usd(dollars).to_string());
-        assert_eq!(shown, ["$0.00", "$0.50", "$0.0176", "$3.48"]);
     }
 }

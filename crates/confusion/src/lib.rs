@@ -67,6 +67,8 @@ pub use session_model::{
 pub use summary::{Summary, TouchFigures, Touches};
 pub use tool_row::{Sizes, ToolRow};
 pub use tool_use::ToolUse;
+#[doc(hidden)]
+pub use touch::FileNames;
 
 /// Scores every log under `paths` by the default rules.
 pub fn score(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Summary, Error> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use phrase::grouped;
+use phrase::{decimals_for, grouped, money};
 use session_model::{Bytes, Millis, Tokens};
 
 /// One value in a table. Its `Display` is the rounded form for people, fit for sentences too.
@@ -163,16 +163,6 @@ fn percent(share: f64) -> String {
     }
 }
 
-fn money(dollars: f64) -> String {
-    let sign = if dollars < 0.0 { "-" } else { "" };
-    match dollars.abs() {
-        0.0 => "$0".into(),
-        x @ ..0.1 => format!("{sign}${x:.*}", decimals_for(x, 3)),
-        x @ ..1000.0 => format!("{sign}${x:.2}"),
-        x => format!("{sign}${}", grouped(x.round() as u64)),
-    }
-}
-
 fn number(value: f64) -> String {
     let sign = if value < 0.0 { "-" } else { "" };
     match value.abs() {
@@ -182,11 +172,6 @@ fn number(value: f64) -> String {
         x @ ..99.95 => format!("{sign}{x:.1}"),
         x => format!("{sign}{}", grouped(x.round() as u64)),
     }
-}
-
-/// The decimal places that show `digits` significant digits of a fraction, up to eight.
-fn decimals_for(fraction: f64, digits: usize) -> usize {
-    ((-fraction.log10()).ceil() as usize + digits - 1).min(8)
 }
 
 impl From<&str> for Cell {

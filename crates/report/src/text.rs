@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-pub use phrase::{counted, listed};
+pub use phrase::{counted, first_few, listed};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Whether `c` could drive a terminal, reorder the text around it or hide in it.

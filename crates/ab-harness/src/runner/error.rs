@@ -90,7 +90,7 @@ pub enum Error {
     #[error("another tool-ab is running in {}", .0.display())]
     Busy(PathBuf),
     /// The experiment is no longer the one in the results folder.
-    #[error("cannot resume {}: {}", path.display(), crate::runner::words::first_few(changes))]
+    #[error("cannot resume {}: {}", path.display(), phrase::first_few(changes))]
     Changed {
         /// The results folder.
         path: PathBuf,

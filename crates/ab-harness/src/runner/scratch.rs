@@ -1,7 +1,6 @@
 //! Private temporary folders, outside every checkout.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -38,14 +37,9 @@ impl ScratchFolder {
             candidates.into_iter().filter_map(|path| path.canonicalize().ok()).find(is_clear);
         let parent = parent.ok_or(Error::NoScratch(temp))?;
         let mut scratch = Self::create(&parent, "tool-ab-")?;
-        // Named only once it is locked, so that no other harness takes it for abandoned.
-        let mark = || {
-            let mut marker = tempfile::NamedTempFile::new_in(&scratch.path)?;
-            marker.as_file().lock()?;
-            marker.write_all(owner.as_os_str().as_encoded_bytes())?;
-            io::Result::Ok(marker.persist(scratch.path.join(MARKER))?)
-        };
-        scratch.marker = Some(mark().trying_to("write in", &parent)?);
+        let marker =
+            atomic::write_locked(&scratch.path.join(MARKER), owner.as_os_str().as_encoded_bytes());
+        scratch.marker = Some(marker.trying_to("write in", &parent)?);
         Ok(scratch)
     }
 

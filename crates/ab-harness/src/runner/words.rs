@@ -1,14 +1,5 @@
 //! Wording that several messages share.
 
-/// The first few items, and how many more there are.
-pub(crate) fn first_few(items: &[String]) -> String {
-    const SHOWN: usize = 5;
-    match items.split_at_checked(SHOWN) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => items.join(", "),
-    }
-}
-
 /// `; did you mean …?` if one of `known` is close to `typed`, and otherwise all of them.
 pub(crate) fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     /// The threshold of clap's suggestions.

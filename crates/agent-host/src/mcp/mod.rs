@@ -175,8 +175,9 @@ impl Transport {
             "python", "python3", "sh", "bash", "cargo", "go", "docker",
         ];
         const FILLER: &[&str] = &["mcp", "server", "www", "api", "index", "main", "localhost"];
+        let domain = self.domain();
         let stem = match self {
-            Self::Http { .. } => self.domain().and_then(|name| Some(name.rsplit_once('.')?.0)),
+            Self::Http { .. } => domain.as_deref().and_then(|name| Some(name.rsplit_once('.')?.0)),
             Self::Stdio { command, .. } => command
                 .iter()
                 .filter(|word| !word.starts_with('-'))
@@ -191,10 +192,9 @@ impl Transport {
     }
 
     /// The host name in an HTTP server's URL.
-    pub fn domain(&self) -> Option<&str> {
+    pub fn domain(&self) -> Option<String> {
         let Self::Http { url, .. } = self else { return None };
-        let authority = url.split(['/', '?', '#']).nth(2)?;
-        authority.rsplit('@').next()?.split(':').next()
+        url::Url::parse(url).ok()?.host_str().map(Into::into)
     }
 }
 

@@ -18,7 +18,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use session_model::{Call, CallId, Event, PathId, ResultText, Role, ToolId, ToolResult};
 
-pub(crate) use self::path::FileNames;
+pub use self::path::FileNames;
 use self::spool::Spool;
 use crate::FirstTouch;
 

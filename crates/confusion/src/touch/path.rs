@@ -6,7 +6,7 @@ use session_model::path::{has_drive, resolve};
 
 /// A file, and the ways to name it.
 #[derive(Debug)]
-pub(crate) struct FileNames {
+pub struct FileNames {
     as_given: String,
     absolute: String,
     file_name: Finder<'static>,
@@ -14,7 +14,7 @@ pub(crate) struct FileNames {
 
 impl FileNames {
     /// The file at `path`, which is absolute or relative to `base`.
-    pub(crate) fn new(base: &str, path: &str) -> Self {
+    pub fn new(base: &str, path: &str) -> Self {
         let mut absolute = String::new();
         resolve(base, path, &mut absolute);
         let file_name = Finder::new(absolute.rsplit('/').next().unwrap_or_default()).into_owned();
@@ -33,6 +33,16 @@ impl FileNames {
             || [text.head, text.escaped_body]
                 .iter()
                 .any(|part| self.file_name.find(part.as_bytes()).is_some())
+    }
+
+    /// Whether `text` has its absolute path, or a path below that, and not just a longer name.
+    pub fn is_reached_in(&self, text: &str) -> bool {
+        let (text, path) = (text.as_bytes(), self.absolute.as_bytes());
+        let mut ends = self.file_name.find_iter(text).map(|at| at + self.file_name.needle().len());
+        ends.any(|end| {
+            (text.get(end) == Some(&b'/') || ends_path(&text[end..], path.last()))
+                && ends_with_path(&text[..end], path)
+        })
     }
 
     /// Whether `text` has its whole path: as given, absolute, or relative to one of `folders`,
@@ -112,6 +122,7 @@ fn ends_with_path(text: &[u8], path: &[u8]) -> bool {
     match before.strip_suffix(b"./").or(before.strip_suffix(b".\\")).unwrap_or(before) {
         // Output wrapped in JSON has its line breaks escaped.
         [] | [.., b'\\', b'n' | b't'] => true,
+        url if url.ends_with(b"file://") => true,
         [.., 0x80..=0xff] => {
             let tail = before[before.len().saturating_sub(4)..].utf8_chunks();
             !continues_name(tail.flat_map(|chunk| chunk.valid().chars()).last(), path.first())
@@ -124,6 +135,14 @@ fn ends_with_path(text: &[u8], path: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_whole_paths_reach_a_folder() {
+        let folder = FileNames::new("/", "/src/app");
+        let texts =
+            ["cd /src/app", "cat '/src/app/a'", "file:///src/app", "/src/app-two", "/old/src/app"];
+        assert_eq!(texts.map(|text| folder.is_reached_in(text)), [true, true, true, false, false]);
+    }
 
     #[test]
     fn resolves_lexically() {

@@ -3,11 +3,8 @@
 use ab_harness::analysis::{Analysis, Caveat};
 
 use super::names::Names;
-use crate::text::{counted, listed};
+use crate::text::{counted, first_few, listed};
 use crate::{Cell, Document};
-
-/// A back end's messages differ from one environment to the next.
-const MOST_CAUSES: usize = 3;
 
 pub(super) const REHEARSAL: &str =
     "This is a rehearsal: a script played the model, so it says nothing about a real one.";
@@ -107,9 +104,8 @@ fn sentence(caveat: &Caveat) -> String {
         Caveat::EnvironmentErrors { causes } => {
             let (all, mut causes) = (causes.values().sum::<usize>(), Vec::from_iter(causes));
             causes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-            let others = (causes.len() > MOST_CAUSES).then(|| "others".to_owned());
-            let named = causes.iter().take(MOST_CAUSES).map(|(cause, count)| format!("{cause} ({count})"));
-            format!("The environment failed or gave no reward in {}, which no arm is blamed for: {}.", counted(all, "attempt"), listed(named.chain(others)))
+            let named = causes.iter().map(|(cause, count)| format!("{cause} ({count})"));
+            format!("The environment failed or gave no reward in {}, which no arm is blamed for: {}.", counted(all, "attempt"), first_few(named))
         }
         Caveat::UnfinishedJob { path, ended, planned } => {
             format!("The job {path} is still running or was stopped, after {ended} of {}. No arm is blamed for the rest.", counted(*planned, "trial"))

@@ -7,7 +7,8 @@ use declaration_cost::{
 };
 use session_model::Tokens;
 
-use super::{Declarations, Findings, some_of, state_name, subject, tokens};
+use super::{Declarations, Findings, state_name, subject, tokens};
+use crate::text::first_few;
 use crate::{Cell, Column, Priority, Table};
 
 pub(super) fn add_findings(
@@ -29,7 +30,7 @@ pub(super) fn add_findings(
 
     let changes =
         comparison.changes.iter().map(|change| format!("{} {}", change.name, verb(change)));
-    findings.say(match some_of(changes) {
+    findings.say(match first_few(changes) {
         none if none.is_empty() => "No tool changed.".into(),
         changes => format!("{changes}."),
     });

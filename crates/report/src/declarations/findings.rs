@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use declaration_cost::{Caveat, Charge, Cost, Group, Measurement, Origin, State};
 use session_model::{Bytes, Tokens};
 
-use super::{Declarations, by_number, some_of, tables, tokens};
+use super::{Declarations, by_number, tables, tokens};
 use crate::text::counted;
+use crate::text::first_few;
 use crate::{Cell, Document};
 
 pub(super) fn add(document: &mut Document, declarations: &Declarations) {
@@ -102,7 +103,7 @@ fn group(group: &Group) -> String {
         group.loaded.map(|loaded| format!(" Once loaded, it takes {}.", tokens(loaded.tokens)));
     format!(
         "You selected {}. The selection takes {}. That is {} of the total.{}",
-        if group.tools.is_empty() { group.name.clone() } else { some_of(&group.tools) },
+        if group.tools.is_empty() { group.name.clone() } else { first_few(&group.tools) },
         tokens(group.cost.tokens),
         Cell::from(group.share.map(Cell::Share)),
         loaded.unwrap_or_default(),
@@ -169,5 +170,5 @@ fn held_back<'a>(
         amount => format!(" {effect} {} a request.", tokens(amount)),
     };
     let verb = by_number(names.len(), "is", "are");
-    (!names.is_empty()).then(|| format!("{} {verb} {state}.{effect}", some_of(names)))
+    (!names.is_empty()).then(|| format!("{} {verb} {state}.{effect}", first_few(names)))
 }

@@ -6,9 +6,10 @@ use bill::Usd;
 use declaration_cost::{Entry, Ledger};
 use session_model::Tokens;
 
-use super::{by_number, shown_if, some_of, tokens};
+use super::{by_number, shown_if, tokens};
 use crate::chart::{Axis, Chart, Ink, Plot, Point, Scatter, Series};
 use crate::text::counted;
+use crate::text::first_few;
 use crate::{Cell, Column, Document, Priority, Table, Unit};
 
 const TITLE: &str = "What each tool cost, and how much it was used";
@@ -73,7 +74,7 @@ fn idle_tools(ledger: &Ledger, idle: &[&Entry], layout: Layout) -> String {
         Some(format!(
             "{} never called: {}.",
             counted(idle.len(), "tool") + by_number(idle.len(), " was", " were"),
-            some_of(idle.iter().map(|entry| layout.label(entry))),
+            first_few(idle.iter().map(|entry| layout.label(entry))),
         )),
         Some(format!(
             "Sending {} to the model took {} over {}.",
@@ -96,7 +97,7 @@ fn add_idle_servers(document: &mut Document, ledger: &Ledger, layout: Layout) {
         document.finding(format!(
             "No tool of the MCP {} {} was ever called.",
             by_number(servers.len(), "server", "servers"),
-            some_of(servers.iter().map(|server| layout.label(server))),
+            first_few(servers.iter().map(|server| layout.label(server))),
         ));
     }
 }

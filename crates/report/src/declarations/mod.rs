@@ -125,17 +125,6 @@ fn state_name(state: State) -> &'static str {
     }
 }
 
-/// The first few of `names` as a phrase, with a count of the rest.
-fn some_of(names: impl IntoIterator<Item = impl ToString>) -> String {
-    const SHOWN: usize = 5;
-    let mut names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
-    if names.len() > SHOWN + 1 {
-        let rest = names.split_off(SHOWN).len();
-        names.push(format!("{rest} more"));
-    }
-    crate::text::listed(names)
-}
-
 /// Tokens in a sentence, rounded as tables round them.
 fn tokens(count: Tokens) -> String {
     format!("{} {}", Cell::Tokens(count), by_number(count.0, "token", "tokens"))

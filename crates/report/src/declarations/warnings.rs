@@ -2,8 +2,9 @@
 
 use declaration_cost::{Caveat, Flaw, Gate, GrowthGate, GrowthLimit, Measurement, State};
 
-use super::{Declarations, Findings, by_number, changes, some_of, tokens};
+use super::{Declarations, Findings, by_number, changes, tokens};
 use crate::text::counted;
+use crate::text::first_few;
 
 const CUT_SHORT: &str = "A list of tools was cut short, so some tools are not counted.";
 
@@ -67,7 +68,7 @@ fn add_blind_spot(findings: &mut Findings<'_>, declarations: &Declarations) {
         let is_unseen = tool.state == State::Deferred && tool.loaded.is_none();
         covers_loaded && is_gated && is_unseen && !tool.is_namespace
     });
-    let names = some_of(unseen.map(|tool| &tool.name));
+    let names = first_few(unseen.map(|tool| &tool.name));
     if !names.is_empty() {
         findings.warn(format!(
             "The loaded size of {names} is not known, so no limit covers it. Measure with --host or --mcp to include it."

@@ -5,12 +5,11 @@ use active_time::pairs::{Comparison, Difference, Pair, RangeChart, Reading, Stud
 use session_model::Millis;
 
 use super::pair_charts::names;
-use crate::text::{counted, listed};
+use crate::text::{counted, first_few, listed};
 use crate::{Cell, Document};
 
 /// With fewer pairs, one outlier raises the limit so much that it may never cross it.
 const ENOUGH_PAIRS: usize = 8;
-const NAMES_LISTED: usize = 8;
 
 pub(super) fn duration(millis: f64) -> Cell {
     Millis(millis.round() as u64).into()
@@ -34,7 +33,7 @@ pub(super) fn add(study: &Study, document: &mut Document) {
 
         let beyond = chart.pairs.iter().filter(|pair| pair.beyond_limit == Some(true));
         let others =
-            some_of(beyond.map(|pair| &pair.scenario).filter(|&name| *name != widest.scenario));
+            first_few(beyond.map(|pair| &pair.scenario).filter(|&name| *name != widest.scenario));
         if !others.is_empty() {
             document.finding(format!("Also beyond the limit on {words}: {others}."));
         }
@@ -60,11 +59,6 @@ pub(super) fn add(study: &Study, document: &mut Document) {
 fn standing(chart: &RangeChart, pair: &Pair) -> Option<String> {
     let side = if pair.beyond_limit? { "beyond" } else { "within" };
     Some(format!("That is {side} the limit of ordinary variation, {}.", duration(chart.limit_ms?)))
-}
-
-fn some_of<'n>(names: impl Iterator<Item = &'n String> + Clone) -> String {
-    let more = names.clone().count().checked_sub(NAMES_LISTED).filter(|&more| more > 0);
-    listed(names.take(NAMES_LISTED).cloned().chain(more.map(|more| format!("{more} more"))))
 }
 
 fn read_out(pair: &Comparison, runs: &[String; 2]) -> String {

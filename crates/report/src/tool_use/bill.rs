@@ -7,13 +7,12 @@ use session_model::Tokens;
 
 use super::Detail;
 use crate::Priority::{High, Low};
-use crate::text::{counted, listed, shorten};
+use crate::text::{counted, first_few, shorten};
 use crate::{Cell, Column, Document, Table, Unit};
 
 /// On one screen, the parts after this many are summed.
 const PARTS_NAMED: usize = 6;
 pub(super) const NAME_WIDTH: usize = 60;
-const MODELS_NAMED: usize = 4;
 
 pub(super) const COST: &str =
     "Its calls' arguments and results, over every request that carried them.";
@@ -49,10 +48,7 @@ pub(super) fn warn(bill: &Bill, document: &mut Document) {
     let models = &bill.unpriced_models;
     let requests = counted(bill.unpriced_requests, "request");
     if !models.is_empty() {
-        let named = models.iter().take(MODELS_NAMED).map(|model| shorten(model, NAME_WIDTH));
-        let others =
-            models.len().checked_sub(MODELS_NAMED + 1).map(|more| counted(more + 1, "other model"));
-        let models = listed(named.chain(others));
+        let models = first_few(models.iter().map(|model| shorten(model, NAME_WIDTH)));
         document.warning(format!(
             "No price is known for {models}. The cost of {requests} is left out; see --prices."
         ));

@@ -196,7 +196,7 @@ impl fmt::Display for Warning {
             Self::Unproven { tasks } => write!(
                 f,
                 "Without a solution, nothing shows that a checker can pass, and a rehearsal fails: {}.",
-                crate::runner::words::first_few(tasks)
+                phrase::first_few(tasks)
             ),
             Self::MissingProgram { tool, program } => {
                 write!(

@@ -4,11 +4,13 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use phrase::first_few;
+
 use super::mcp_config;
 use super::spec::ArmSpec;
 use super::toml_file::resolve;
 use crate::runner::error::Error;
-use crate::runner::words::{first_few, suggestion};
+use crate::runner::words::suggestion;
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
 

@@ -179,7 +179,7 @@ fn nothing_to_test(host: Host, left_out: &[LeftOut]) -> String {
         Some(LeftOut { tools, .. }) => format!(
             "its findings take away tools that {host} does not have by itself: {}. \
              Give their server with --mcp or --mcp-config, or their extension with -e",
-            crate::runner::words::first_few(tools)
+            phrase::first_few(tools)
         ),
     }
 }

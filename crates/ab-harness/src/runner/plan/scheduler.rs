@@ -56,14 +56,10 @@ impl fmt::Display for Halt {
             Self::Unpriced(model) => write!(f, "the model `{model}` has no price"),
             Self::Unmetered(model) => write!(f, "the provider of `{model}` reports no tokens"),
             Self::CheckoutChanged(files) => {
-                write!(f, "protected files changed: {}", crate::runner::words::first_few(files))
+                write!(f, "protected files changed: {}", phrase::first_few(files))
             }
             Self::AnswersRead(files) => {
-                write!(
-                    f,
-                    "files of the tasks were read: {}",
-                    crate::runner::words::first_few(files)
-                )
+                write!(f, "files of the tasks were read: {}", phrase::first_few(files))
             }
             Self::Broken => f.write_str("the harness met an error"),
         }

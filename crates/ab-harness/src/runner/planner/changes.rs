@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use phrase::first_few;
+
 use crate::runner::RunSettings;
-use crate::runner::words::first_few;
 use crate::stored::{Design, Layout, Manifest, Options};
 
 /// How the experiment differs from the one that `earlier` describes.

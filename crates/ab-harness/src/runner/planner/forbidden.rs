@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use confusion::FileNames;
 use session_model::{Event, EventKind, Fold, Logs};
 
 use crate::runner::prepared::Prepared;
@@ -21,7 +22,12 @@ pub(super) fn flags(prepared: &Prepared<'_>, trace: &Path) -> Vec<String> {
         "names the copies of the answers".to_owned(),
     );
     let results = prepared.results.iter().map(|path| sentence("the results in", path));
-    let forbidden: Vec<_> = protected.chain(answers).chain(results).chain([copies]).collect();
+    let forbidden: Vec<_> = protected
+        .chain(answers)
+        .chain(results)
+        .chain([copies])
+        .map(|(path, sentence)| (FileNames::new("/", &path), sentence))
+        .collect();
 
     let read = Logs::find([trace]).and_then(|logs| {
         logs.read(|| NamedPaths { forbidden: &forbidden, named: BTreeSet::new() })
@@ -32,7 +38,7 @@ pub(super) fn flags(prepared: &Prepared<'_>, trace: &Path) -> Vec<String> {
 
 struct NamedPaths<'a> {
     /// Each path, and what to say if it is named.
-    forbidden: &'a [(String, String)],
+    forbidden: &'a [(FileNames, String)],
     named: BTreeSet<&'a str>,
 }
 
@@ -42,29 +48,12 @@ impl<'a> Fold for NamedPaths<'a> {
     fn observe(&mut self, event: &Event<'_>) {
         let EventKind::Call(call) = &event.kind else { return };
         for text in call.arguments.strings() {
-            let named = self.forbidden.iter().filter(|(path, _)| names(text, path));
+            let named = self.forbidden.iter().filter(|(path, _)| path.is_reached_in(text));
             self.named.extend(named.map(|(_, sentence)| sentence.as_str()));
         }
     }
 
     fn finish(&mut self) -> Self::Records {
         std::mem::take(&mut self.named)
-    }
-}
-
-/// Whether `text` holds `path` or a path below it, and not just a longer name.
-fn names(text: &str, path: &str) -> bool {
-    let in_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-    text.match_indices(path).any(|(at, _)| {
-        !text[..at].ends_with(in_name) && !text[at + path.len()..].starts_with(in_name)
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_whole_paths_count() {
-        let texts = ["cd /src/app", "cat '/src/app/a'", "ls /src/app-two", "ls /old/src/app"];
-        assert_eq!(texts.map(|text| super::names(text, "/src/app")), [true, true, false, false]);
     }
 }

@@ -173,11 +173,10 @@ impl Drop for Store {
 /// Replaces `path` whole or not at all.
 fn write_durably(path: &Path, document: &impl Serialize) -> Result<()> {
     let write = || {
-        let partial = path.with_added_extension("partial");
-        let mut file = File::create(&partial)?;
-        file.write_all((serde_json::to_string_pretty(document)? + "\n").as_bytes())?;
-        file.sync_data()?;
-        fs::rename(partial, path)
+        let mut draft = atomic::Draft::beside(path)?;
+        draft.file().write_all((serde_json::to_string_pretty(document)? + "\n").as_bytes())?;
+        draft.file().sync_data()?;
+        draft.replace().map(drop)
     };
     write().trying_to("write", path)
 }

@@ -166,16 +166,15 @@ impl SessionCopies {
 
     /// Adds to the copy `name`, or replaces it whole.
     fn write(&self, name: &Path, text: &str, adds: bool) -> Result<()> {
-        let (partial, copy) = (self.to.join("partial"), self.to.join(name));
+        let copy = self.to.join(name);
         if adds {
             let file = File::options().append(true).open(&copy);
             return file
                 .and_then(|mut file| file.write_all(text.as_bytes()))
                 .trying_to("write", &copy);
         }
-        files::write(&partial, text)?;
         let parents = copy.parent().map_or(Ok(()), fs::create_dir_all);
-        parents.and_then(|()| fs::rename(&partial, &copy)).trying_to("write", &copy)
+        parents.and_then(|()| atomic::write(&copy, text)).trying_to("write", &copy)
     }
 }
 

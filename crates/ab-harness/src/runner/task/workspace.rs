@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use agent_host::process::{Cancel, Confinement, Ending};
 use agent_host::{Folders, Variables};
+use phrase::first_few;
 use walkdir::{DirEntry, FileType, WalkDir};
 
 use super::baseline::Baseline;
@@ -19,7 +20,6 @@ use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::files;
 use crate::runner::overlay::Overlay;
 use crate::runner::scratch::ScratchFolder;
-use crate::runner::words::first_few;
 
 /// The folders of one run, removed on drop.
 #[derive(Debug)]

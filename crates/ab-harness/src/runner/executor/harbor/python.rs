@@ -1,6 +1,5 @@
 //! Finding the Python that has Harbor.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -34,23 +33,18 @@ fn python_of(script: &Path) -> Option<PathBuf> {
     which::which(words.find(|word| word.contains("python"))?).ok()
 }
 
-/// Installs beside the folder and renames, so that a folder which exists is complete.
+/// A folder that exists is complete.
 fn pinned(version: &str, back_end: Option<&str>) -> Result<PathBuf> {
     let cache = files::cache_folder()?.join("harbor");
     // A back end's libraries are an extra of its name. One that needs none has no extra.
     let extra = back_end.unwrap_or("docker");
     let folder = cache.join(format!("{version}-{extra}"));
     if !folder.exists() {
-        fs::create_dir_all(&cache).trying_to("create", &cache)?;
-        let partial = tempfile::tempdir_in(&cache).trying_to("write in", &cache)?;
+        let partial = atomic::FolderDraft::beside(&folder).trying_to("create", &folder)?;
         uv(&["venv", "--no-project", "--python", ">=3.12"], partial.path())?;
         let package = format!("harbor[{extra}]=={version}");
         uv(&["pip", "install", &package, "--python"], partial.path())?;
-        // Another process may have finished the same install first.
-        let renamed = fs::rename(partial.path(), &folder);
-        renamed
-            .or_else(|it| folder.exists().then_some(()).ok_or(it))
-            .trying_to("create", &folder)?;
+        partial.publish().trying_to("create", &folder)?;
     }
     Ok(folder.join("bin/python"))
 }

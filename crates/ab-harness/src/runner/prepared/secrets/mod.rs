@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use percent_encoding::percent_decode_str;
 use regex::Regex;
 use serde_json::Value;
+use url::Url;
 
 use super::redact::Redactor;
 
@@ -130,19 +132,37 @@ impl Secrets {
             if !value.starts_with('-') {
                 self.add_named(name, value);
             }
-            if word.contains("://") { self.add_address(word) } else { self.add_random(word) }
+            match word.split_once('=').filter(|(name, _)| !name.contains("://")) {
+                Some((_, value)) if value.contains("://") => self.add_address(value),
+                _ if word.contains("://") => self.add_address(word),
+                _ => self.add_random(word),
+            }
         }
     }
 
     /// Adds what a URL may carry a key in: its user, its query, and an odd part of its path.
-    pub(crate) fn add_address(&mut self, url: &str) {
-        let (address, query) = url.split_once('?').unwrap_or((url, ""));
-        let mut parts = address.split('/').skip(2);
-        let user = parts.next().and_then(|authority| Some(authority.rsplit_once('@')?.0));
-        let values = query.split('&').filter_map(|pair| Some(pair.split_once('=')?.1));
-        let carried = user.into_iter().flat_map(|user| user.split(':')).chain(values);
-        carried.filter(|value| !is_harmless(value)).for_each(|value| self.add_key(value));
-        parts.for_each(|part| self.add_random(part));
+    pub(crate) fn add_address(&mut self, text: &str) {
+        let Ok(url) = Url::parse(text) else {
+            // What is no URL has no parts, so all of it may be the secret.
+            if text.contains(['@', '?']) {
+                self.add_key(text);
+            }
+            return text.split('/').for_each(|part| self.add_random(part));
+        };
+        let values = url.query().into_iter().flat_map(|query| query.split('&'));
+        let values = values.filter_map(|pair| Some(pair.split_once('=')?.1));
+        for value in [url.username()].into_iter().chain(url.password()).chain(values) {
+            // The parser encodes what was typed plainly, and a server decodes it.
+            let plain = percent_decode_str(value).decode_utf8_lossy();
+            let forms = [value, &plain];
+            if !is_harmless(&plain) {
+                forms.iter().for_each(|form| self.add_key(form));
+                if !forms.iter().any(|form| text.contains(form)) {
+                    self.add_key(text);
+                }
+            }
+        }
+        url.path_segments().into_iter().flatten().for_each(|part| self.add_random(part));
     }
 
     /// Adds each word of `text` that has a long stretch of both letters and digits.
