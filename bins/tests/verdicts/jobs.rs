@@ -272,3 +272,18 @@ fn what_is_no_whole_job_is_refused_by_name() {
     fs::write(trial(&job, 0, 0).join("result.json"), "{\n\"id\": ").unwrap();
     assert_refused(scratch.path(), "report job", "t0__9/result.json:2 is damaged");
 }
+
+#[test]
+fn an_agent_that_writes_no_log_is_left_out_of_what_needs_one() {
+    let scratch = tempfile::tempdir().unwrap();
+    let job = scratch.path().join("job");
+    write_job(&job, &[claude(json!({})), json!({"name": "pi"}), json!({"name": "oracle"})]);
+    for task in 0..TASKS {
+        fs::remove_dir_all(trial(&job, task, 2).join("agent/sessions")).unwrap();
+    }
+    tool_ab(scratch.path(), "review job").assert().success();
+    let mut by_arm = assert_cmd::Command::new(env!("CARGO_BIN_EXE_tool-cost"));
+    by_arm.env_clear().env("HOME", scratch.path()).arg(job).args(["--by", "arm"]);
+    let said = String::from_utf8(by_arm.assert().success().get_output().stdout.clone()).unwrap();
+    assert!(said.contains("claude-code") && !said.contains("oracle"), "{said}");
+}

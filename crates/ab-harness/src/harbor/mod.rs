@@ -3,6 +3,8 @@
 mod ending;
 mod job;
 
-pub(crate) use ending::{Grade, TrialEnding};
+pub(crate) use ending::Grade;
+#[cfg(all(feature = "runner", unix))]
+pub(crate) use ending::TrialEnding;
 pub use job::is_job;
 pub(crate) use job::{Job, Trial, TrialConfig};

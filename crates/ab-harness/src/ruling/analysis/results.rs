@@ -35,7 +35,15 @@ pub struct Run {
 impl Run {
     /// The folder of its logs.
     pub(super) fn trace_folder(&self) -> Option<PathBuf> {
-        self.stored.as_ref().map(|(record, layout)| layout.trace(&record.id))
+        let stored = self.stored.as_ref().filter(|_| !self.is_unlogged_trial());
+        stored.map(|(record, layout)| layout.trace(&record.id))
+    }
+
+    /// Whether it is a trial of Harbor's whose agent wrote no log, as `oracle` never does.
+    pub(crate) fn is_unlogged_trial(&self) -> bool {
+        self.stored.as_ref().is_some_and(|(record, layout)| {
+            layout.is_job() && record.score.is_none() && record.score_error.is_none()
+        })
     }
 }
 

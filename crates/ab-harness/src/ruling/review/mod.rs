@@ -102,9 +102,10 @@ pub enum Turn {
 
 /// Draws up to `sample` runs of each arm. The same results and seed give the same review.
 pub fn draw(results: &Results, sample: usize, seed: u64) -> Result<Review, Error> {
-    let arms: BTreeSet<_> = results.runs().map(|run| &run.key.arm).collect();
+    let runs = results.runs().filter(|run| !run.is_unlogged_trial());
+    let arms: BTreeSet<_> = runs.clone().map(|run| &run.key.arm).collect();
     let mut slots: BTreeMap<_, Vec<&Run>> = BTreeMap::new();
-    for run in results.runs() {
+    for run in runs {
         slots.entry((&run.key.task, &run.key.model, run.key.repeat)).or_default().push(run);
     }
     let mut slots: Vec<_> = slots.into_values().filter(|runs| runs.len() == arms.len()).collect();

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::facts::{Facts, Topic};
-use crate::analysis::Arm;
+use crate::analysis::results::MOST_ARMS;
+use crate::analysis::{Arm, Error};
 use crate::harbor::{Job, Trial};
 use crate::stored::Comparison;
 
@@ -18,7 +19,7 @@ pub(super) struct Arms {
 }
 
 impl Arms {
-    pub(super) fn of(jobs: &[Job], trials: &[(&Job, &Trial)]) -> Self {
+    pub(super) fn of(jobs: &[Job], trials: &[(&Job, &Trial)]) -> Result<Self, Error> {
         let mut all: Vec<_> = trials.iter().map(|(_, trial)| Facts::of(&trial.config)).collect();
         let mut order: Vec<_> = (0..all.len()).collect();
         order.sort_by_cached_key(|&at| {
@@ -39,11 +40,15 @@ impl Arms {
             let own = facts.model.take_if(|_| is_grid);
             let model = own.or(shared.clone()).unwrap_or(DEFAULT_MODEL.into());
             let known = distinct.iter().position(|it| it == facts);
+            if known.is_none() && distinct.len() == MOST_ARMS {
+                let (job, trial) = trials[at];
+                return Err(Error::ArmLimit(job.layout.run(&trial.name).display().to_string()));
+            }
             places[at] = (known.unwrap_or(distinct.len()), model);
             distinct.extend(known.is_none().then(|| facts.clone()));
         }
         let names = names(&distinct);
-        Self { arms: distinct.into_iter().zip(names).collect(), places }
+        Ok(Self { arms: distinct.into_iter().zip(names).collect(), places })
     }
 
     /// The arm and the model of the trial `at`.

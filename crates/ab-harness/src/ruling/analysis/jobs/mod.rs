@@ -28,7 +28,7 @@ impl Results {
         }
         let jobs = paths.par_iter().map(|path| Job::open(path)).collect::<Result<Vec<_>, _>>()?;
         let trials = distinct_trials(&jobs);
-        let (arms, (tasks, changed)) = (Arms::of(&jobs, &trials), task_names(&trials));
+        let (arms, (tasks, changed)) = (Arms::of(&jobs, &trials)?, task_names(&trials));
 
         let record = |(at, ((job, trial), task)): (usize, (&(&Job, &Trial), String))| {
             let (arm, model) = arms.place_of(at);

@@ -23,6 +23,8 @@ use crate::runner::task::Remote;
 
 /// The least time between two looks, which spares the back end's own limits.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
+/// How long to wait for a look while nothing happens. Hundreds of threads may be doing so.
+const IDLE_PATIENCE: Duration = Duration::from_millis(50);
 /// The most that one look brings, in bytes.
 const LARGEST_LOOK: usize = 512 << 10;
 
@@ -44,6 +46,8 @@ pub(super) struct Keeper {
     /// How many batches of the stub's answers have arrived there, and the one that has yet to.
     answers: (usize, Option<String>),
     lines: Lines,
+    /// Whether the caller has had time to take in all that has come.
+    is_idle: bool,
     is_stopping: bool,
     began: Option<Instant>,
     ended: Option<(Ending, Duration)>,
@@ -78,6 +82,7 @@ impl Keeper {
             read: 0,
             answers: (0, None),
             lines: Lines::default(),
+            is_idle: false,
             is_stopping: false,
             began: None,
             ended: None,
@@ -117,7 +122,8 @@ impl Keeper {
 
     pub(super) fn next_event(&mut self, patience: Duration) -> Result<ProcessEvent> {
         if self.lines.is_empty() && self.ended.is_none() {
-            self.attend(patience)?;
+            let is_idle = std::mem::replace(&mut self.is_idle, true) && self.tunnel.is_none();
+            self.attend(if is_idle { patience.max(IDLE_PATIENCE) } else { patience })?;
         }
         let end = self.ended.map(|(ending, _)| ProcessEvent::Ended(ending));
         Ok(self.lines.pop().map(ProcessEvent::Line).or(end).unwrap_or(ProcessEvent::Quiet))
@@ -182,6 +188,7 @@ impl Keeper {
             self.answers.0 += 1;
         }
         let before = self.read;
+        self.is_idle = false;
         // The last line may be cut short, and comes again with the next look.
         for line in events.split_inclusive('\n').filter_map(|it| it.strip_suffix('\n')) {
             let line = line.trim_end_matches('\r');
