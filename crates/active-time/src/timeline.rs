@@ -80,6 +80,10 @@ pub(crate) struct Timeline {
     causes: Box<[Cause]>,
 }
 
+/// Where the last search of a [`Timeline`] ended. Any value gives the same stretches.
+#[derive(Debug, Default)]
+pub(crate) struct Cursor(usize);
+
 impl Default for Timeline {
     fn default() -> Self {
         Self { start: Timestamp::MIN, ends: Box::default(), causes: Box::default() }
@@ -96,7 +100,30 @@ impl Timeline {
     /// The stretches inside `window`, clipped to it.
     #[inline]
     pub(crate) fn within(&self, window: &Span) -> impl Iterator<Item = (Span, Cause)> + use<'_> {
-        let first = self.ends.partition_point(|&end| end <= window.start);
+        self.starting_at(self.ends.partition_point(|&end| end <= window.start), window)
+    }
+
+    /// The same, found by walking on from `cursor`. That is quicker for one window after another.
+    #[inline]
+    pub(crate) fn next_within(
+        &self,
+        window: &Span,
+        cursor: &mut Cursor,
+    ) -> impl Iterator<Item = (Span, Cause)> + use<'_> {
+        let is_passed = |end: &Timestamp| *end <= window.start;
+        if !self.ends.get(..cursor.0).is_some_and(|before| before.last().is_none_or(is_passed)) {
+            cursor.0 = 0;
+        }
+        cursor.0 += self.ends[cursor.0..].iter().take_while(|end| is_passed(end)).count();
+        self.starting_at(cursor.0, window)
+    }
+
+    #[inline]
+    fn starting_at(
+        &self,
+        first: usize,
+        window: &Span,
+    ) -> impl Iterator<Item = (Span, Cause)> + use<'_> {
         let (mut start, window_end) = (window.start.max(self.start), window.end);
         self.ends[first..].iter().zip(&self.causes[first..]).map_while(move |(&end, &cause)| {
             let span = std::mem::replace(&mut start, end)..end.min(window_end);
@@ -118,11 +145,15 @@ mod tests {
         #[test]
         fn each_moment_gets_its_strongest_claim(
             raw in prop::collection::vec((0..60i64, 0..60i64, prop::sample::select(&Cause::ALL[..])), 0..12),
+            cursor in 0..30usize,
         ) {
             let at = Timestamp::from_unix_millis;
             let mut claims = Claims::default();
             raw.iter().for_each(|&(start, end, cause)| claims.add(at(start)..at(end), cause));
             let timeline = claims.settle(&(at(5)..at(55)));
+
+            let window = at(20)..at(40);
+            prop_assert!(timeline.next_within(&window, &mut Cursor(cursor)).eq(timeline.within(&window)));
 
             let stretches = timeline.within(&(at(0)..at(50)));
             let found: Vec<_> = stretches.flat_map(|(span, cause)| vec![cause; (span.end - span.start).0 as usize]).collect();

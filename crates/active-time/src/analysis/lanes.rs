@@ -12,6 +12,7 @@ use super::{Analysis, Gap};
 use crate::Bucket;
 use crate::cause::Cause;
 use crate::clock::OVERHEAD;
+use crate::timeline::Cursor;
 
 /// Work that follows a longer pause between turns gets a lane of its own.
 const PAUSE: Millis = Millis::from_secs(10);
@@ -64,11 +65,11 @@ impl Analysis<'_> {
     }
 
     fn timeline(&self, session: &str, files: &[usize], gaps: usize) -> SessionTimeline {
-        let (mut lanes, mut waits) = (BTreeMap::new(), Vec::new());
+        let (mut lanes, mut waits, mut cursor) = (BTreeMap::new(), Vec::new(), Cursor::default());
         let places = files.iter().flat_map(|&file| self.places_in(file));
         for place in places.filter(|place| place.conversation.session == session) {
             waits.extend(self.waits_at(place));
-            self.each_stretch(&place, |span, cause| {
+            self.each_stretch(&place, &mut cursor, |span, cause| {
                 if matches!(cause, Cause::BetweenTurns | Cause::BeforeCommand) {
                     return;
                 }

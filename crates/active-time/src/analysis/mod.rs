@@ -31,7 +31,7 @@ pub use self::rows::Row;
 use crate::cause::Cause;
 use crate::record::{CallTime, PromptMark, Track};
 use crate::step::{Answer, Step};
-use crate::timeline::{Span, overlap};
+use crate::timeline::{Cursor, Span, overlap};
 use crate::{Error, FileTimes, Settings};
 
 /// The part of the logs to report on.
@@ -239,7 +239,12 @@ impl<'a> Analysis<'a> {
     /// Visits each stretch of a step that is in scope, cut at prompts. Where it waits for
     /// subagents, the stretches are theirs.
     #[inline]
-    fn each_stretch(&self, place: &Place<'_>, mut visit: impl FnMut(Span, Cause)) {
+    fn each_stretch(
+        &self,
+        place: &Place<'_>,
+        cursor: &mut Cursor,
+        mut visit: impl FnMut(Span, Cause),
+    ) {
         let Some(mut rest) = overlap(&place.step.span(), &self.window) else { return };
         while !rest.is_empty() {
             let next_prompt = place.track.prompts.get(place.prompt_at(rest.start).0);
@@ -248,7 +253,7 @@ impl<'a> Analysis<'a> {
             if !self.in_phase(place, part.start) {
                 continue;
             }
-            for (span, cause) in place.track.timeline.within(&part) {
+            for (span, cause) in place.track.timeline.next_within(&part, cursor) {
                 if cause.is_delegated() {
                     let away_after =
                         (cause == Cause::Delegated).then_some(self.settings.away_after);

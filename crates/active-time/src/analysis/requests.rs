@@ -5,6 +5,7 @@ use session_model::{Identity, LogFile, Metered, Origin, Timestamp};
 use super::{Analysis, Place};
 use crate::Times;
 use crate::step::Answer;
+use crate::timeline::Cursor;
 
 /// One answered request, and the time from the end of the request before to the end of its calls.
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +63,7 @@ impl Analysis<'_> {
         let mut requests: Vec<Request<'_>> = Vec::new();
         // Time that no answer follows goes to the request before it, or else to the first.
         let mut conversations = vec![(None, Times::default()); self.records[file].tracks.len()];
+        let mut cursor = Cursor::default();
         for place in self.places_in(file) {
             let (latest, early) = &mut conversations[place.step.origin().conversation.index()];
             if let Some(answer) = self.answer(&place) {
@@ -72,7 +74,9 @@ impl Analysis<'_> {
                 });
             }
             let times = latest.map_or(early, |index| &mut requests[index].times);
-            self.each_stretch(&place, |span, cause| times.add(span.end - span.start, cause));
+            self.each_stretch(&place, &mut cursor, |span, cause| {
+                times.add(span.end - span.start, cause)
+            });
             if let Some(index) = *latest {
                 requests[index].calls += self.calls(place).count() as u64;
             }

@@ -10,7 +10,7 @@ use session_model::{Millis, Timestamp};
 use super::delegation::Address;
 use super::grouping::{Grouper, Key};
 use super::{Analysis, Figures, Grouping, Place, RowKey};
-use crate::timeline::overlap;
+use crate::timeline::{Cursor, overlap};
 
 /// The figures of one group.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -90,7 +90,8 @@ impl Analysis<'_> {
     pub fn rows(&self, grouping: &Grouping) -> Vec<Row> {
         let files = (0..self.records.len()).into_par_iter();
         let add_file = |mut rows, file| {
-            self.places_in(file).for_each(|place| self.add_step(&mut rows, &place));
+            let mut cursor = Cursor::default();
+            self.places_in(file).for_each(|place| self.add_step(&mut rows, &place, &mut cursor));
             rows
         };
         let all = files.fold(|| Rows::new(self, grouping), add_file).reduce_with(Rows::merged);
@@ -114,9 +115,9 @@ impl Analysis<'_> {
         rows.into_iter().map(|(_, row)| row).collect()
     }
 
-    fn add_step<'k>(&'k self, rows: &mut Rows<'k>, place: &Place<'k>) {
+    fn add_step<'k>(&'k self, rows: &mut Rows<'k>, place: &Place<'k>, cursor: &mut Cursor) {
         if !place.is_nested || rows.grouping.has_nested_rows() {
-            self.each_stretch(place, |mut rest, cause| {
+            self.each_stretch(place, cursor, |mut rest, cause| {
                 while !rest.is_empty() {
                     let cut = rows.grouper.cut(&rest, cause);
                     rows.at(place, rest.start).add_time(&(rest.start..cut), cause);
