@@ -44,3 +44,4 @@ mod rehearsal;
 mod remedies;
 mod resume;
 mod secrets;
+mod walkthrough;
