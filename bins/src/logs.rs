@@ -8,8 +8,11 @@ use anyhow::{Context, bail, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use confusion::Rules;
+use etcetera::BaseStrategy;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use session_model::{Corpus, Edge, Filter, Fold, Host, Logs, TimeError, Timestamp};
+use session_model::{
+    Cache, Cacheable, Corpus, Edge, Filter, Fold, Host, Logs, TimeError, Timestamp,
+};
 
 use crate::Output;
 
@@ -51,6 +54,10 @@ pub struct LogFlags {
     /// A TOML file that describes your extensions' tools and adds wrong-tool rules
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,
+
+    /// Read every log anew, and leave the cache alone
+    #[arg(long)]
+    pub no_cache: bool,
 }
 
 fn time(text: &str, edge: Edge) -> Result<Timestamp, TimeError> {
@@ -99,6 +106,12 @@ impl LogFlags {
         let read = || anyhow::Ok(std::fs::read_to_string(path)?.parse()?);
         read().with_context(|| format!("cannot read the rules in {}", path.display()))
     }
+
+    /// The user's cache, unless the flags skip it or there is no home folder.
+    pub fn cache(&self) -> Option<Cache> {
+        let folders = etcetera::choose_base_strategy().ok().filter(|_| !self.no_cache)?;
+        Some(Cache::new(folders.cache_dir().join("toolgauge")))
+    }
 }
 
 /// Runs a fold over the logs under `paths`, or in the hosts' own folders if there are none, and
@@ -109,13 +122,38 @@ pub fn read<F: Fold>(
     output: &Output,
     new_fold: impl Fn() -> F + Sync,
 ) -> anyhow::Result<(Corpus, Vec<F::Records>)> {
+    read_by(paths, rules, output, |logs, progress| {
+        logs.read_with_progress(new_fold, |bytes| progress.advance(bytes.0))
+    })
+}
+
+/// As [`read`], but a log that `cache` holds is not read again.
+pub fn read_cached<F: Cacheable>(
+    paths: &[PathBuf],
+    rules: &Rules,
+    cache: Option<&Cache>,
+    output: &Output,
+    new_fold: impl Fn() -> F + Sync,
+) -> anyhow::Result<(Corpus, Vec<F::Records>)> {
+    let Some(cache) = cache else { return read(paths, rules, output, new_fold) };
+    read_by(paths, rules, output, |logs, progress| {
+        logs.read_cached(cache, new_fold, |bytes| progress.advance(bytes.0))
+    })
+}
+
+fn read_by<R>(
+    paths: &[PathBuf],
+    rules: &Rules,
+    output: &Output,
+    read: impl FnOnce(&Logs, &Progress) -> Result<(Corpus, Vec<R>), session_model::Error>,
+) -> anyhow::Result<(Corpus, Vec<R>)> {
     output.spare(paths)?;
     let folders = if paths.is_empty() { default_folders()? } else { Vec::new() };
     let logs = Logs::find(paths.iter().chain(folders.iter().filter(|folder| folder.exists())))?;
     let logs = rules.teach(logs);
 
     let progress = Progress::new(&logs);
-    let read = logs.read_with_progress(new_fold, |bytes| progress.advance(bytes.0));
+    let read = read(&logs, &progress);
     progress.bar.finish_and_clear();
     let (corpus, records) = match read {
         Err(session_model::Error::NoSessions { skipped, .. }) if paths.is_empty() => bail!(
@@ -126,6 +164,7 @@ pub fn read<F: Fold>(
         ),
         read => read?,
     };
+    tracing::debug!("files from the cache: {}", corpus.cached);
     spare_skipped(&corpus, output)?;
     warn_of_skipped(&corpus, output.is_verbose());
     Ok((corpus, records))

@@ -61,6 +61,8 @@ impl Home {
         let programs = Path::new(env!("CARGO_BIN_EXE_tool-cost"));
         let mut command = Command::new(programs.with_file_name(words.next().unwrap()));
         command.env_clear().env("HOME", self.0.path()).current_dir(&self.0).args(words);
+        // Some refusals come after the logs are read.
+        command.env("XDG_CACHE_HOME", "/dev/null");
         command
     }
 

@@ -3,6 +3,8 @@
 
 mod active_time;
 mod bill;
+#[cfg(unix)]
+mod cache;
 mod export;
 mod manual;
 mod tool_cost;

@@ -1,5 +1,7 @@
 //! Why a stretch of time is in its bucket, and which reason wins where several apply.
 
+use bitcode::{Decode, Encode};
+
 use crate::Bucket;
 
 /// A reason for a stretch of time.
@@ -22,7 +24,7 @@ use crate::Bucket;
 /// RecordedTool                                 ├───────┤
 /// timeline          │ human                    │ tool  │
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
 pub(crate) enum Cause {
     // 1. Between two stamps.
     /// No turn is under way. It is what a moment with no claim gets.

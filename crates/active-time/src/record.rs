@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use bitcode::{Decode, Encode};
 use compact_str::CompactString;
 use session_model::{CallId, Timestamp};
 
@@ -10,7 +11,7 @@ use crate::step::{Cue, Steps};
 use crate::timeline::Timeline;
 
 /// What a [`Clock`](crate::Clock) keeps of one file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Encode, Decode)]
 pub struct FileTimes {
     /// One for each conversation.
     pub(crate) tracks: Box<[Track]>,
@@ -18,9 +19,9 @@ pub struct FileTimes {
 }
 
 /// The shell commands of a file's calls.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Encode, Decode)]
 pub(crate) struct Commands {
-    pub(crate) labels: Box<[CompactString]>,
+    pub(crate) labels: Box<[Box<str>]>,
     /// For each call that runs or polls a command, one more than its place in `labels`.
     pub(crate) of_calls: Box<[Option<NonZeroU32>]>,
     /// The calls of scripts whose duration the host recorded, in order.
@@ -28,7 +29,7 @@ pub(crate) struct Commands {
 }
 
 /// One conversation's time.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Encode, Decode)]
 pub(crate) struct Track {
     pub(crate) steps: Steps,
     pub(crate) timeline: Timeline,
@@ -40,16 +41,17 @@ pub(crate) struct Track {
 }
 
 /// Where a prompt or slash command stands.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Encode, Decode)]
 pub(crate) struct PromptMark {
     pub(crate) at: Timestamp,
     pub(crate) line: u32,
     /// The place, in the settings, of the phase in force from here.
     pub(crate) phase: Option<usize>,
+    #[bitcode(skip)]
     pub(crate) quote: Option<CompactString>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Encode, Decode)]
 pub(crate) struct CallTime {
     pub(crate) id: CallId,
     /// Whether its duration in the history is the tool's own, with no wait for a person in it.
@@ -58,7 +60,7 @@ pub(crate) struct CallTime {
 
 /// A wait for the model that ends in no first output: a stall, or one that was never answered. It ended
 /// on `line`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Encode, Decode)]
 pub(crate) struct OddWait {
     pub(crate) kind: GapKind,
     pub(crate) after: Cue,

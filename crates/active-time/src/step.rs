@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use bitcode::{Decode, Encode};
 use session_model::{
     ConversationId, Identity, Millis, ModelId, Origin, OutputKind, Provenance, RequestId,
     Timestamp, ToolId,
@@ -14,7 +15,7 @@ use session_model::{
 use crate::timeline::Span;
 
 /// The steps of one conversation.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Encode, Decode)]
 pub(crate) struct Steps {
     pub(crate) conversation: ConversationId,
     pub(crate) start: Option<Timestamp>,
@@ -24,7 +25,7 @@ pub(crate) struct Steps {
     pub(crate) identities: Box<[Identity]>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Encode, Decode)]
 pub(crate) struct StoredStep {
     end: Timestamp,
     line: u32,
@@ -46,7 +47,7 @@ pub(crate) struct StoredStep {
 
 const _: () = assert!(size_of::<StoredStep>() == 56);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 pub(crate) enum State {
     Regular,
     /// A retry, a stall or a tool is in its answer's time.
@@ -82,7 +83,7 @@ pub(crate) struct Answer {
     pub(crate) is_regular: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Encode, Decode)]
 pub(crate) struct Cue {
     pub(crate) at: Timestamp,
     pub(crate) line: u32,
@@ -91,7 +92,7 @@ pub(crate) struct Cue {
 }
 
 /// A duration of up to 49 days, which any longer one is cut to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
 pub(crate) struct ShortMillis(u32);
 
 impl ShortMillis {

@@ -9,6 +9,7 @@
 
 use std::ops::Range;
 
+use bitcode::{Decode, Encode};
 use session_model::Timestamp;
 
 use crate::cause::Cause;
@@ -72,7 +73,7 @@ impl Claims {
 }
 
 /// Adjoining stretches of time, each with its cause.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Encode, Decode)]
 pub(crate) struct Timeline {
     start: Timestamp,
     /// Each stretch's end and cause. Apart, they take half the room.

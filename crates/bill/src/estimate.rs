@@ -4,6 +4,7 @@ use std::array;
 use std::iter::{Sum, zip};
 use std::ops::Add;
 
+use bitcode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 
 /// Models that share a tokenizer, or near enough.
@@ -92,7 +93,7 @@ fn weights(family: Family) -> [f64; FEATURES] {
 ///
 /// It takes one pass over the text and no vocabulary. For a list of tools in English, the estimate
 /// is 2% to 3% off on average.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
 pub struct DeclarationSize {
     counts: [u64; FEATURES],
 }

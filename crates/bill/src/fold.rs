@@ -1,9 +1,9 @@
 //! The bill's columns: what the history does not keep of each request.
 
-use compact_str::CompactString;
+use bitcode::{Decode, Encode};
 use session_model::{
-    Event, EventKind, Fold, Kept, MissReason, OutputKind, PromptKind, RequestId, Timestamp, Tokens,
-    ToolsChange, Trail,
+    Cacheable, Event, EventKind, Fold, Identity, Kept, MissReason, OutputKind, PromptKind,
+    RequestId, Timestamp, Tokens, ToolsChange, Trail,
 };
 
 /// The fold behind a [`Billing`](crate::Billing).
@@ -14,7 +14,7 @@ pub struct BillFold {
 }
 
 /// What a [`BillFold`] keeps of one file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Encode, Decode)]
 pub struct BillRecords {
     pub(crate) requests: Vec<RequestSizes>,
     /// The bytes of each call's arguments.
@@ -23,15 +23,15 @@ pub struct BillRecords {
     pub(crate) notes: Vec<(RequestId, Note)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Encode, Decode)]
 pub(crate) enum Note {
     Kept(Kept),
-    ToolChanged(CompactString),
+    ToolChanged(Box<str>),
     Context(Tokens),
 }
 
 /// Sizes are in bytes.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Encode, Decode)]
 pub(crate) struct RequestSizes {
     /// When it was sent, or else the last moment before that.
     pub(crate) started: Option<Timestamp>,
@@ -45,7 +45,7 @@ pub(crate) struct RequestSizes {
 }
 
 /// What came since the answer before, apart from results.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Encode, Decode)]
 pub(crate) struct Added {
     pub(crate) prompt: u32,
     pub(crate) injected: u32,
@@ -55,7 +55,7 @@ pub(crate) struct Added {
 }
 
 /// A set of things that can break a cache.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
 pub(crate) struct Changes(u8);
 
 impl Changes {
@@ -92,7 +92,7 @@ impl ConversationState {
 
     fn change_tools(&mut self, line: u32, change: &ToolsChange<'_>) {
         if let Some(tool) = change.added.first().or(change.removed.first()) {
-            self.notes.push(Note::ToolChanged(tool.name.clone()));
+            self.notes.push(Note::ToolChanged(tool.name.as_str().into()));
             self.add(line, |added| added.changes.add(Changes::TOOLS));
         }
         if change.prompt_changed {
@@ -209,5 +209,11 @@ impl Fold for BillFold {
         requests.clear();
         arguments.clear();
         records
+    }
+}
+
+impl Cacheable for BillFold {
+    fn settings(&self) -> Option<Identity> {
+        Some(Identity::default())
     }
 }

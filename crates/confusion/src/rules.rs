@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 use session_model::shell::{Command, Programs};
-use session_model::{Logs, Roles};
+use session_model::{Identity, Logs, Roles};
 
 use crate::errors::Diagnoser;
 use crate::{TargetId, stand_in};
@@ -38,6 +38,8 @@ pub struct Rules {
     search_commands: Vec<String>,
     rules: Vec<(Rule, TargetId)>,
     targets: Vec<String>,
+    /// Of the text that they were read from.
+    pub(crate) source: Identity,
 }
 
 /// Why a rules file cannot be used.
@@ -148,7 +150,7 @@ fn default_rules() -> [Rule; 6] {
 
 impl Default for Rules {
     fn default() -> Self {
-        Self::extended(RulesFile::default())
+        Self::extended(RulesFile::default(), Identity::default())
     }
 }
 
@@ -157,13 +159,13 @@ impl FromStr for Rules {
 
     /// Reads the TOML that extends the defaults. Its rules are tried before theirs.
     fn from_str(text: &str) -> Result<Self, RulesError> {
-        let rules = Self::extended(toml::from_str(text)?);
+        let rules = Self::extended(toml::from_str(text)?, Identity::of(text));
         if rules.targets.len() > MAX_TARGETS { Err(RulesError::TooManyTargets) } else { Ok(rules) }
     }
 }
 
 impl Rules {
-    fn extended(file: RulesFile) -> Self {
+    fn extended(file: RulesFile, source: Identity) -> Self {
         let rules: Vec<_> = file.wrong_tool.into_iter().chain(default_rules()).collect();
         let mut targets: Vec<_> = rules.iter().map(|rule| rule.target.clone()).collect();
         targets.sort();
@@ -179,6 +181,7 @@ impl Rules {
                 .collect(),
             rules: rules.into_iter().map(|rule| (rule.clone(), id(&rule))).collect(),
             targets,
+            source,
         }
     }
 

@@ -1,7 +1,8 @@
+use bitcode::{Decode, Encode};
 use session_model::{ErrorKind, ToolId};
 
 /// What scoring adds to a call's [row](session_model::CallRow).
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Encode, Decode)]
 #[non_exhaustive]
 pub struct CallScore {
     /// Why it failed, if it did.
@@ -19,7 +20,7 @@ pub struct CallScore {
 }
 
 /// A shell call's use in place of a dedicated tool.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 pub enum Pick {
     /// The log records that the tool was active.
     Recorded(TargetId),
@@ -36,11 +37,11 @@ impl Pick {
 }
 
 /// The target of a wrong-tool rule; [`Rules::target`](crate::Rules::target) has its name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
 pub struct TargetId(pub(crate) u8);
 
 /// How long a task took to reach the first file it edited.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct FirstTouch {
     /// The calls before the first whose arguments or result name that file.
     pub calls_before: u32,

@@ -1,8 +1,9 @@
 //! The fold that scores each call of a file.
 
+use bitcode::{Decode, Encode};
 use session_model::{
-    Call, CallId, ConversationId, ErrorKind, Event, EventKind, Fold, Identity, Outcome, OutputKind,
-    PromptKind, Role, ToolResult,
+    Cacheable, Call, CallId, ConversationId, ErrorKind, Event, EventKind, Fold, Identity, Outcome,
+    OutputKind, PromptKind, Role, ToolResult,
 };
 
 use crate::errors::{Diagnoser, ErrorNote};
@@ -35,7 +36,7 @@ pub struct Scorer<'r> {
 }
 
 /// What a [`Scorer`] keeps of one file: a score for each call.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Encode, Decode)]
 pub struct FileScores {
     pub(crate) calls: Vec<CallScore>,
     /// In order of call. Of two for one call, the later stands.
@@ -233,5 +234,11 @@ impl Fold for Scorer<'_> {
             calls: self.scores.drain(..).collect(),
             errors: self.errors.drain(..).collect(),
         }
+    }
+}
+
+impl Cacheable for Scorer<'_> {
+    fn settings(&self) -> Option<Identity> {
+        Some(self.rules.source)
     }
 }

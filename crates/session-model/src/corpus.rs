@@ -16,6 +16,8 @@ pub struct Corpus {
     pub files: Vec<LogFile>,
     /// The other files.
     pub skipped: Vec<SkippedFile>,
+    /// How many of all those were not read, because a [`Cache`](crate::Cache) held them.
+    pub cached: usize,
     /// For each copy of a request and of a call, the row that counts.
     pub(crate) originals: HashMap<Address, Address>,
     pub(crate) original_calls: HashMap<Address, Address>,

@@ -1,6 +1,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use bitcode::{Decode, Encode};
+
 use crate::SkippedFile;
 use crate::input::{MAX_DEPTH, MAX_RECORD_MIB};
 
@@ -62,7 +64,7 @@ fn reasons(skipped: &[SkippedFile]) -> String {
 }
 
 /// Why a file counts as no session.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Encode, Decode)]
 #[non_exhaustive]
 pub enum NotASession {
     /// It holds no prompt and no answer.
@@ -104,7 +106,7 @@ impl NotASession {
 }
 
 /// Why a line was passed over.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Encode, Decode)]
 #[non_exhaustive]
 pub enum LineFault {
     /// It is cut short, or is not a JSON object.

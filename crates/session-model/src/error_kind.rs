@@ -1,9 +1,10 @@
 //! Why a call ended in an error.
 
+use bitcode::{Decode, Encode};
 use serde::Serialize;
 
 /// Why a call ended in an error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Encode, Decode)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {

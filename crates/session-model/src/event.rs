@@ -1,5 +1,6 @@
 //! What happened in a session, in words that fit every host.
 
+use bitcode::{Decode, Encode};
 use serde::Serialize;
 
 use crate::shell::Script;
@@ -32,7 +33,7 @@ pub struct Event<'a> {
 
 /// Where and when an event was logged: the part of it that a record keeps.
 /// The [`LogFile`](crate::LogFile) resolves the ids.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
 pub struct Origin {
     /// The line in the file, from 1.
     pub line: u32,
@@ -47,7 +48,9 @@ pub struct Origin {
 }
 
 /// The kind of log an event stands in. Of two copies of an event, the greater counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Encode, Decode,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Provenance {
     /// A parent's running account of its subagent.
@@ -142,7 +145,7 @@ pub enum EventKind<'a> {
 }
 
 /// The history that a compaction kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 #[non_exhaustive]
 pub enum Kept {
     /// All from this line on.
@@ -193,7 +196,7 @@ pub struct Output<'a> {
 }
 
 /// What an [`Output`] holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Encode, Decode)]
 #[serde(rename_all = "snake_case")]
 pub enum OutputKind {
     /// Reasoning.
@@ -288,7 +291,7 @@ pub struct ToolResult<'a> {
 }
 
 /// Whether a call worked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Encode, Decode)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     /// The host marks no failure.
@@ -397,7 +400,7 @@ pub struct Total<'a> {
 }
 
 /// The requests that a [`Total`] covers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 #[non_exhaustive]
 pub enum Covers {
     /// The conversation's own, since its last total.

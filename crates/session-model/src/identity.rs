@@ -1,6 +1,7 @@
 use std::fmt;
 use std::num::NonZeroU64;
 
+use bitcode::{Decode, Encode};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Timestamp;
@@ -9,7 +10,7 @@ use crate::Timestamp;
 ///
 /// It is a 64-bit hash, the same on every machine. Among ten million records, the chance that
 /// any two collide is about three in a million.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
 pub struct Identity(NonZeroU64);
 
 impl Default for Identity {
@@ -38,7 +39,7 @@ impl Identity {
     }
 
     #[inline]
-    fn and_bytes(self, bytes: &[u8]) -> Self {
+    pub(crate) fn and_bytes(self, bytes: &[u8]) -> Self {
         NonZeroU64::new(xxh3_64_with_seed(bytes, self.bits())).map_or_else(Self::default, Self)
     }
 

@@ -2,10 +2,12 @@
 
 use std::num::NonZeroU32;
 
+use bitcode::{Decode, Encode};
+
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
         pub struct $name(
             /// One more than the place, so that an optional id takes no more room.
             NonZeroU32,

@@ -36,8 +36,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! For one file and a callback, there are [`read_file`] and [`read_events`].
+//! For one file and a callback, there are [`read_file`] and [`read_events`]. With a [`Cache`], only
+//! the logs that are new or changed are read.
 
+mod cache;
 mod corpus;
 mod discover;
 mod error;
@@ -61,13 +63,16 @@ mod readers;
 mod result_text;
 mod scan;
 pub mod shell;
+mod sidecars;
 mod source;
+mod stamp;
 mod tool;
 mod trail;
 mod typed_time;
 mod units;
 mod usage;
 
+pub use cache::{Cache, Cacheable};
 pub use corpus::{Corpus, Intake, Location, SkippedFile};
 pub use discover::{default_folders, log_stem};
 pub use error::{Error, LineFault, NotASession};

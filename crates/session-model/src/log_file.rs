@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use bitcode::{Decode, Encode};
 use compact_str::CompactString;
 
 use crate::history::Unmerged;
+use crate::sidecars::Sidecars;
 use crate::{
     Bytes, CallId, CallRow, Host, Identity, LineFault, Location, Origin, PathId, RequestId,
     RequestRow, Timestamp, ToolId,
@@ -35,6 +37,7 @@ pub struct LogFile {
     /// The files of each call, one call after another.
     pub(crate) call_paths: Vec<PathId>,
     pub(crate) unmerged: Option<Box<Unmerged>>,
+    pub(crate) sidecars: Sidecars,
     /// How many lines were passed over.
     pub skipped_line_count: u64,
     /// The first [`Self::LOCATED_LINES`] of those.
@@ -86,7 +89,7 @@ impl LogFile {
 }
 
 /// A line that could not be read.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct SkippedLine {
     /// Its number, from 1.
     pub line: u32,

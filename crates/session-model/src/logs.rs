@@ -2,15 +2,22 @@
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use crate::cache::Entries;
 use crate::discover::{Candidate, Discovery};
 use crate::readers::ReadOptions;
 use crate::scan::Scanner;
 use crate::shell::Programs;
-use crate::{Bytes, Corpus, Error, Fold, Roles, SkippedFile};
+use crate::{
+    Bytes, Cache, Cacheable, Corpus, Error, Fold, LogFile, NotASession, Roles, SkippedFile,
+};
+
+/// What comes of one file: its log and a fold's records, or why it has none.
+pub(crate) type Reading<R> = Result<(LogFile, R), NotASession>;
 
 /// The log files under some paths, ready to be read.
 #[derive(Debug)]
@@ -75,48 +82,105 @@ impl Logs {
         new_fold: impl Fn() -> F + Sync,
         progress: impl Fn(Bytes) + Sync,
     ) -> Result<(Corpus, Vec<F::Records>), Error> {
-        // Largest first, so that no thread is left alone with a big file at the end.
-        let mut queue: Vec<_> = self.files.iter().enumerate().collect();
-        queue.sort_by_key(|(_, file)| Reverse(file.size));
-        let next = AtomicUsize::new(0);
-        let options = ReadOptions {
-            roles: &self.roles,
-            programs: &self.programs,
-            needs_content: F::NEEDS_CONTENT,
-        };
-        let work = |_| {
+        let (new_fold, progress) = (&new_fold, &progress);
+        self.merge(self.read_each(|| {
             let (mut scanner, mut fold) = (Scanner::new(), new_fold());
-            let mut done = Vec::new();
-            while let Some(&(index, file)) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let observe = &mut |event: &crate::Event<'_>| fold.observe(event);
-                let log = match &file.key {
-                    None => scanner.scan_path(&file.path, options, &progress, observe),
-                    Some(key) => {
-                        progress(file.size);
-                        scanner.scan_rows(&file.path, std::slice::from_ref(key), options, observe)
-                    }
-                };
-                done.push((index, log, fold.finish()));
-            }
-            done
-        };
-        let workers = rayon::current_num_threads().min(queue.len());
-        let mut done: Vec<_> = (0..workers).into_par_iter().flat_map_iter(work).collect();
-        done.sort_by_cached_key(|(index, ..)| *index);
+            move |file: &Candidate| self.read_one(file, &mut scanner, &mut fold, progress)
+        }))
+    }
 
-        let (mut files, mut skipped) = (Vec::with_capacity(done.len()), self.unreadable.clone());
-        let mut records = Vec::with_capacity(done.len());
-        for (index, log, of_file) in done {
-            match log {
-                Ok(log) => {
-                    files.push(log);
-                    records.push(of_file);
-                }
-                Err(reason) => {
-                    skipped.push(SkippedFile { path: self.files[index].path.clone(), reason });
-                }
+    /// As [`Self::read_with_progress`], but takes from `cache` each log that has not changed, and
+    /// puts the others there. The result is the same, whatever state the cache is in.
+    pub fn read_cached<F: Cacheable>(
+        &self,
+        cache: &Cache,
+        new_fold: impl Fn() -> F + Sync,
+        progress: impl Fn(Bytes) + Sync,
+    ) -> Result<(Corpus, Vec<F::Records>), Error> {
+        let Some(store) = cache.open(&new_fold(), self.options::<F>()) else {
+            return self.read_with_progress(new_fold, progress);
+        };
+        let hits = AtomicUsize::new(0);
+        let done = self.read_each(|| {
+            let (mut scanner, mut fold) = (Scanner::new(), new_fold());
+            let (mut entries, hits, progress) = (Entries::new(&store), &hits, &progress);
+            move |file: &Candidate| {
+                let Some(slot) = entries.slot(file) else {
+                    return self.read_one(file, &mut scanner, &mut fold, progress);
+                };
+                let Some(mut found) = entries.get(slot, &file.path) else {
+                    let read = || self.read_one(file, &mut scanner, &mut fold, progress);
+                    return entries.fill(slot, read);
+                };
+                found.iter_mut().for_each(|(_, records)| fold.share(records));
+                hits.fetch_add(1, Ordering::Relaxed);
+                progress(file.size);
+                found
             }
-        }
+        });
+        store.close();
+        let (corpus, records) = self.merge(done)?;
+        Ok((Corpus { cached: hits.into_inner(), ..corpus }, records))
+    }
+
+    fn options<F: Fold>(&self) -> ReadOptions<'_> {
+        let Self { roles, programs, .. } = self;
+        ReadOptions { roles, programs, needs_content: F::NEEDS_CONTENT }
+    }
+
+    fn read_one<F: Fold>(
+        &self,
+        file: &Candidate,
+        scanner: &mut Scanner,
+        fold: &mut F,
+        progress: &dyn Fn(Bytes),
+    ) -> Reading<F::Records> {
+        let options = self.options::<F>();
+        let observe = &mut |event: &crate::Event<'_>| fold.observe(event);
+        let log = match &file.key {
+            None => scanner.scan_path(&file.path, options, progress, observe),
+            Some(key) => {
+                progress(file.size);
+                scanner.scan_rows(&file.path, std::slice::from_ref(key), options, observe)
+            }
+        };
+        let records = fold.finish();
+        Ok((log?, records))
+    }
+
+    /// Gives each file to one of the threads' workers, and returns what they made of it, in order.
+    fn read_each<R: Send, W: FnMut(&Candidate) -> Reading<R>>(
+        &self,
+        new_worker: impl Fn() -> W + Sync,
+    ) -> Vec<Option<Reading<R>>> {
+        let mut done: Vec<_> = self.files.iter().map(|_| None).collect();
+        // Largest first, so that no thread is left alone with a big file at the end.
+        let mut queue: Vec<_> = self.files.iter().zip(&mut done).collect();
+        queue.sort_by_key(|(file, _)| Reverse(file.size));
+        let queue = Mutex::new(queue.into_iter());
+        let next = || queue.lock().ok()?.next();
+        (0..rayon::current_num_threads().min(self.files.len())).into_par_iter().for_each(|_| {
+            let mut worker = new_worker();
+            while let Some((file, place)) = next() {
+                *place = Some(worker(file));
+            }
+        });
+        done
+    }
+
+    fn merge<R>(&self, done: Vec<Option<Reading<R>>>) -> Result<(Corpus, Vec<R>), Error> {
+        let (mut records, mut skipped) = (Vec::with_capacity(done.len()), self.unreadable.clone());
+        let sort_out = |(reading, file): (Option<Reading<R>>, &Candidate)| match reading? {
+            Ok((log, of_file)) => {
+                records.push(of_file);
+                Some(log)
+            }
+            Err(reason) => {
+                skipped.push(SkippedFile { path: file.path.clone(), reason });
+                None
+            }
+        };
+        let files: Vec<_> = done.into_iter().zip(&self.files).filter_map(sort_out).collect();
         skipped.sort_by(|a, b| a.path.cmp(&b.path));
         if files.is_empty() {
             let looked_in = self.looked_in.clone();

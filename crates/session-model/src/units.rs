@@ -5,6 +5,7 @@ use std::iter::Sum;
 use std::num::NonZeroU64;
 use std::ops::{Add, AddAssign, Sub};
 
+use bitcode::{Decode, Encode};
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use serde::{Deserialize, Serialize, Serializer};
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize, Serializer};
 macro_rules! quantity {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
         #[derive(Serialize, Deserialize)]
         #[serde(transparent)]
         pub struct $name(pub u64);
@@ -92,7 +93,7 @@ impl Millis {
 }
 
 /// An instant, to the millisecond. Serializes as RFC 3339 in UTC.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
 pub struct Timestamp(
     /// One more than the Unix time, so that an optional timestamp takes no more room.
     NonZeroU64,

@@ -3,13 +3,16 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Sub};
 
+use bitcode::{Decode, Encode};
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Tokens;
 
 /// The tokens that a provider counted for one response, or a sum of such counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode,
+)]
 pub struct Usage {
     /// Input that was neither read from the cache nor written to it.
     pub input: Tokens,
@@ -78,7 +81,7 @@ impl Sum for Usage {
 ///
 /// In a sum, a figure is the total of the parts that record it, and unknown if none does.
 /// Unknown figures serialize as `null`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 pub struct Metered([u64; 4]);
 
 impl Metered {
@@ -174,7 +177,7 @@ impl Serialize for Metered {
 }
 
 /// What a request's price depends on beside its [`Usage`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
 #[non_exhaustive]
 pub struct Terms {
     /// How many of its cache writes last an hour, and not five minutes.
@@ -186,7 +189,7 @@ pub struct Terms {
 }
 
 /// The level of service that a request got, where the log names one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
 #[non_exhaustive]
 pub enum Service {
     /// The usual one.

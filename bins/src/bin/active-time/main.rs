@@ -196,7 +196,9 @@ impl Cli {
         let settings = Settings { quote_prompts: self.quote, ..settings };
         let (grouping, rules) = (self.grouping()?, self.time.logs.rules(output)?);
 
-        let (corpus, records) = logs::read(paths, &rules, output, || Clock::new(&settings))?;
+        let cache = self.time.logs.cache();
+        let (corpus, records) =
+            logs::read_cached(paths, &rules, cache.as_ref(), output, || Clock::new(&settings))?;
         let scope = Scope { filter: scope.filter.with_whole_session(&corpus)?, ..scope };
         let analysis = Analysis::new(&corpus, records, &settings, scope)?;
         let write = |export: &Export| {

@@ -226,18 +226,19 @@ impl SessionFlags {
             (Filter { tools: self.tools.clone(), ..flags.filter()? }, flags.rules(output)?);
         let (is_plain, quotes) =
             (self.want_plain_report(), self.quote || self.list.and_then(List::calls).is_some());
-        let folds = || {
-            let extras =
-                (quotes.then(|| Excerpts::new(&rules)), is_plain.then(LedgerFold::default));
-            ((Scorer::new(&rules), BillFold::default()), extras)
+        // Every report keeps the ledger's records, so that all can share one cache.
+        let folds = || ((Scorer::new(&rules), BillFold::default()), LedgerFold::default());
+        let (corpus, (records, excerpts)) = if quotes {
+            let quoting = || (folds(), Excerpts::new(&rules));
+            let (corpus, records) = logs::read(paths, &rules, output, quoting)?;
+            (corpus, records.into_iter().unzip())
+        } else {
+            let cache = flags.cache();
+            let (corpus, records) =
+                logs::read_cached(paths, &rules, cache.as_ref(), output, folds)?;
+            (corpus, (records, Vec::new()))
         };
-        let (corpus, records) = logs::read(paths, &rules, output, folds)?;
-        let ((scores, sizes), (excerpts, stays)): ((Vec<_>, Vec<_>), (Vec<_>, Vec<_>)) =
-            records.into_iter().unzip();
-        let (excerpts, stays) = (
-            Vec::from_iter(excerpts.into_iter().flatten()),
-            Vec::from_iter(stays.into_iter().flatten()),
-        );
+        let ((scores, sizes), stays): ((Vec<_>, Vec<_>), Vec<_>) = records.into_iter().unzip();
 
         let filter = filter.with_whole_session(&corpus)?;
         let calls = ToolUse::new(&corpus, scores, &rules, &filter);
@@ -253,6 +254,9 @@ impl SessionFlags {
         if output.is_verbose() {
             breakdown.show_all_advice();
         }
+        // The process is about to end, and freeing many logs' records one by one takes a while.
+        std::mem::forget((calls, billing, stays));
+        std::mem::forget(corpus);
         exported.map(|()| Results { breakdown, ledger })
     }
 

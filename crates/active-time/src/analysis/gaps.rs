@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use bitcode::{Decode, Encode};
 use rayon::prelude::*;
 use serde::Serialize;
 use session_model::{Host, Location, Millis, OutputKind, Timestamp, Tokens};
@@ -57,7 +58,7 @@ pub struct Gap {
 }
 
 /// What a [`Gap`] was a wait for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Encode, Decode)]
 #[serde(rename_all = "snake_case")]
 pub enum GapKind {
     /// An answer's first known output, from a prompt or result and through any retries.

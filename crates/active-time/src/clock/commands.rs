@@ -53,8 +53,8 @@ impl<'s> Labeller<'s> {
     }
 
     pub(super) fn finish(&mut self) -> Commands {
-        let mut labels = vec![CompactString::default(); self.labels.len()];
-        self.labels.drain().for_each(|(label, id)| labels[id.get() as usize - 1] = label);
+        let mut labels = vec![Box::default(); self.labels.len()];
+        self.labels.drain().for_each(|(label, id)| labels[id.get() as usize - 1] = label.into());
         let timed = self.in_scripts.drain(..).filter_map(|(id, is_timed)| is_timed.then_some(id));
         Commands {
             labels: labels.into(),

@@ -20,7 +20,7 @@ mod turns;
 mod waits;
 mod watch;
 
-use session_model::{Event, EventKind, Fold};
+use session_model::{Cacheable, Event, EventKind, Fold, Identity};
 
 use self::commands::Labeller;
 use self::conversation::ConversationClock;
@@ -65,5 +65,14 @@ impl Fold for Clock<'_> {
     fn finish(&mut self) -> FileTimes {
         let tracks = self.conversations.drain(..).map(ConversationClock::finish).collect();
         FileTimes { tracks, commands: self.labeller.finish() }
+    }
+}
+
+/// A phase is known by its pattern, so write any flags there, as in `(?i)`.
+impl Cacheable for Clock<'_> {
+    fn settings(&self) -> Option<Identity> {
+        let Settings { away_after, phases, quote_prompts, programs } = self.settings;
+        let patterns = Vec::from_iter(phases.iter().map(|phase| phase.opener.as_str()));
+        (!quote_prompts).then(|| Identity::of(&format!("{:?}", (away_after, patterns, programs))))
     }
 }

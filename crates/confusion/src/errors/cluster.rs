@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use compact_str::CompactString;
+use bitcode::{Decode, Encode};
 use foldhash::{HashMap, HashSet};
 use session_model::{CallId, ErrorKind, Host, Identity, LocatedCall};
 
@@ -11,16 +11,16 @@ use crate::list::own_error;
 use crate::{CallScore, Excerpt, Signal, ToolUse};
 
 /// What sets an error apart from others of its kind. It holds none of its text.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Encode, Decode)]
 pub(crate) struct ErrorNote {
     pub(crate) call: CallId,
     message: Identity,
-    parameter: Option<CompactString>,
+    parameter: Option<Box<str>>,
 }
 
 impl From<Diagnosis<'_>> for ErrorNote {
     fn from(Diagnosis { call, message, parameter, .. }: Diagnosis<'_>) -> Self {
-        Self { call, message: Identity::of(message), parameter }
+        Self { call, message: Identity::of(message), parameter: parameter.map(Into::into) }
     }
 }
 

@@ -7,7 +7,10 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
-use session_model::{Declaration, Event, EventKind, Fold, Instructions, ToolsChange};
+use bitcode::{Decode, Encode};
+use session_model::{
+    Cacheable, Declaration, Event, EventKind, Fold, Identity, Instructions, ToolsChange,
+};
 
 use super::is_server;
 use super::sizes::{Declared, Sizer};
@@ -22,18 +25,25 @@ pub struct LedgerFold {
 }
 
 /// What a [`LedgerFold`] keeps of one file.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Encode, Decode)]
 pub struct LedgerRecords {
     /// By conversation. Empty if the file records no tools.
     pub(super) stays: Box<[Vec<Stay>]>,
 }
 
 /// A tool that some requests of one conversation carried unchanged.
-#[derive(Debug)]
+#[derive(Debug, Encode, Decode)]
 pub(super) struct Stay {
     pub(super) tool: Arc<Declared>,
-    /// Their ids, with any of other conversations between them.
-    pub(super) requests: Range<u32>,
+    since: u32,
+    until: u32,
+}
+
+impl Stay {
+    /// The requests' ids, with any of other conversations between them.
+    pub(super) fn requests(&self) -> Range<u32> {
+        self.since..self.until
+    }
 }
 
 #[derive(Debug, Default)]
@@ -58,9 +68,9 @@ struct Tool {
 impl Tool {
     /// Its stay so far, which ends before request `next`.
     fn leave(&mut self, name: &str, next: u32, sizer: &mut Sizer) -> Option<Stay> {
-        let requests = mem::replace(&mut self.since, next)..next;
+        let since = mem::replace(&mut self.since, next);
         let tool = match &self.declaration {
-            _ if requests.is_empty() => None,
+            _ if since >= next => None,
             Some(declaration) => sizer.declared(declaration, &self.snippet),
             None if self.is_deferred => sizer.deferred(name),
             None if is_server(name) && !self.snippet.is_empty() => {
@@ -68,7 +78,7 @@ impl Tool {
             }
             None => None,
         };
-        Some(Stay { tool: tool?, requests })
+        Some(Stay { tool: tool?, since, until: next })
     }
 }
 
@@ -158,5 +168,15 @@ impl Fold for LedgerFold {
     fn finish(&mut self) -> LedgerRecords {
         let conversations = self.conversations.drain(..);
         LedgerRecords { stays: conversations.map(|one| one.finish(&mut self.sizer)).collect() }
+    }
+}
+
+impl Cacheable for LedgerFold {
+    fn settings(&self) -> Option<Identity> {
+        Some(Identity::default())
+    }
+
+    fn share(&mut self, records: &mut LedgerRecords) {
+        records.stays.iter_mut().flatten().for_each(|stay| self.sizer.share(&mut stay.tool));
     }
 }

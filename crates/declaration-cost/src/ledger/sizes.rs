@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use bill::DeclarationSize;
+use bitcode::{Decode, Encode};
 use session_model::{Declaration, Identity};
 
 use crate::recorded;
 
 /// What one tool adds to one request.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Encode, Decode)]
 pub(super) struct Declared {
     pub(super) name: String,
     pub(super) size: DeclarationSize,
@@ -22,9 +23,17 @@ pub(super) struct Declared {
 pub(super) struct Sizer {
     /// None for a declaration that is not in the context.
     known: HashMap<Identity, Option<Arc<Declared>>>,
+    /// Of those that came from a cache, the last of each name.
+    restored: HashMap<Identity, Arc<Declared>>,
 }
 
 impl Sizer {
+    /// Replaces `tool` with an equal one that other files hold, if there is one.
+    pub(super) fn share(&mut self, tool: &mut Arc<Declared>) {
+        let last = self.restored.entry(Identity::of(&tool.name)).or_insert_with(|| tool.clone());
+        if last == tool { tool.clone_from(last) } else { last.clone_from(tool) }
+    }
+
     /// A declaration, with its line in the system prompt.
     pub(super) fn declared(&mut self, tool: &Declaration, snippet: &str) -> Option<Arc<Declared>> {
         let identity = Identity::of(&tool.name).and(&tool.json).and(snippet);

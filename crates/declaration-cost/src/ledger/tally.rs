@@ -72,7 +72,7 @@ impl<'a> Tally<'a> {
             let (conversation, is_recorded) = run(&requests[0]);
             if is_recorded {
                 let stays = records.stays.get(conversation).into_iter().flatten();
-                self.declare(requests, stays.map(|stay| (&*stay.tool, stay.requests.clone())));
+                self.declare(requests, stays.map(|stay| (&*stay.tool, stay.requests())));
             } else if let Some(tools) = self.assumed_for(requests[0].conversation().host) {
                 self.declare(requests, tools.iter().map(|tool| (tool, 0..u32::MAX)));
             }

@@ -22,13 +22,15 @@ pub(crate) use self::paths::PathFinder;
 pub use self::rows::{CallRow, Counted, OutputCount, RequestKind, RequestRow, ResultRow};
 pub(crate) use self::toolsets::ToolsetWatch;
 pub use self::totals::Disagreement;
+use bitcode::{Decode, Encode};
+
 use crate::{
     CallId, Conversation, Corpus, Filter, Identity, Intake, LogFile, Outcome, RequestId,
     SkippedFile,
 };
 
 /// What a log holds only until it is merged with the others.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Encode, Decode)]
 pub(crate) struct Unmerged {
     /// Further identities, each with its row.
     request_aliases: Vec<(Identity, u32)>,
@@ -56,7 +58,9 @@ impl Corpus {
         let mut corpus = Self { files, skipped, ..Self::default() };
         corpus.mark_copies();
         corpus.settle_totals();
-        corpus.files.iter_mut().for_each(|file| file.unmerged = None);
+        for file in &mut corpus.files {
+            (file.unmerged, file.sidecars) = Default::default();
+        }
         corpus
     }
 

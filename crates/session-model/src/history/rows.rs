@@ -1,12 +1,14 @@
 //! What is kept of each request and each call.
 
+use bitcode::{Decode, Encode};
+
 use crate::{
     Bytes, CallId, CommandId, Identity, Metered, Millis, Origin, Outcome, RequestId, Role, Terms,
     Timestamp, Tokens, ToolId,
 };
 
 /// One request to a model.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Encode, Decode)]
 #[non_exhaustive]
 pub struct RequestRow {
     /// What it shares with its copies.
@@ -38,7 +40,7 @@ pub struct RequestRow {
 }
 
 /// What a [`RequestRow`] stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 #[non_exhaustive]
 pub enum RequestKind {
     /// An answer in the conversation.
@@ -50,7 +52,7 @@ pub enum RequestKind {
 }
 
 /// Whether a row is the one of its copies that counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 pub enum Counted {
     /// It is.
     Here,
@@ -61,7 +63,7 @@ pub enum Counted {
 }
 
 /// How far a request's count of output can be trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 #[non_exhaustive]
 pub enum OutputCount {
     /// It is the provider's, or absent.
@@ -120,7 +122,7 @@ impl RequestRow {
 }
 
 /// One call of a tool.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Encode, Decode)]
 #[non_exhaustive]
 pub struct CallRow {
     /// What it shares with its copies.
@@ -153,7 +155,7 @@ pub struct CallRow {
 }
 
 /// What is kept of a call's result.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Encode, Decode)]
 #[non_exhaustive]
 pub struct ResultRow {
     /// Whether the call worked, in the end.

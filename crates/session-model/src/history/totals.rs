@@ -13,6 +13,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use bitcode::{Decode, Encode};
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
@@ -34,14 +35,14 @@ pub struct Disagreement {
 }
 
 /// A [`Total`](crate::Total), as a log keeps it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Encode, Decode)]
 pub(super) struct TotalRow {
     pub(super) origin: Origin,
     /// The answer that it follows, and how many requests of any kind do.
     pub(super) after: Option<RequestId>,
     pub(super) rows_before: usize,
     pub(super) usage: Metered,
-    pub(super) by_model: BTreeMap<CompactString, Usage>,
+    pub(super) by_model: BTreeMap<Box<str>, Usage>,
     pub(super) searches: u16,
     pub(super) covers: Covers,
 }

@@ -8,7 +8,7 @@
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use compact_str::CompactString;
@@ -43,7 +43,7 @@ pub(crate) struct Tables {
 #[derive(Clone, Debug)]
 pub(crate) struct Key {
     tables: &'static Tables,
-    id: CompactString,
+    pub(crate) id: CompactString,
 }
 
 impl Tables {
@@ -88,13 +88,8 @@ struct Opened {
 }
 
 fn open(path: &Path) -> rusqlite::Result<Opened> {
-    // The journal lies beside the real file, and not beside a link to it.
     let path = fs::canonicalize(path).map_err(|_| rusqlite::Error::InvalidPath(path.into()))?;
-    let has_journal = ["-wal", "-journal"].iter().any(|ending| {
-        let mut journal = path.clone().into_os_string();
-        journal.push(ending);
-        Path::new(&journal).exists()
-    });
+    let has_journal = journals(&path).iter().any(|journal| journal.exists());
     let unlocked_since = last_change(&path).filter(|_| !has_journal);
     let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let connection = Connection::open_with_flags(
@@ -107,6 +102,22 @@ fn open(path: &Path) -> rusqlite::Result<Opened> {
     // A view in place of a table could run any query, for any length of time.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
     Ok(Opened { connection, unlocked_since })
+}
+
+/// Where a database's journals would be. They lie beside its `real` path, and not beside a link.
+fn journals(real: &Path) -> [PathBuf; 2] {
+    ["-wal", "-journal"].map(|ending| {
+        let mut journal = real.as_os_str().to_owned();
+        journal.push(ending);
+        journal.into()
+    })
+}
+
+/// Whether all of the database at `path` is in that one file. Rows in a journal come into view when
+/// they are committed, which need not change any file's size or times.
+pub(crate) fn is_at_rest(path: &Path) -> bool {
+    let is_in_use = |journal: &PathBuf| journal.metadata().is_ok_and(|file| file.len() > 0);
+    fs::canonicalize(path).is_ok_and(|real| !journals(&real).iter().any(is_in_use))
 }
 
 fn last_change(path: &Path) -> Option<SystemTime> {

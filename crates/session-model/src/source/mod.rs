@@ -6,7 +6,7 @@
 mod database;
 mod text;
 
-pub(crate) use database::{Key, Rows, Tables, is_database, is_database_name, logs_in};
+pub(crate) use database::{Key, Rows, Tables, is_at_rest, is_database, is_database_name, logs_in};
 pub(crate) use text::{Buffers, Text};
 
 use crate::Bytes;

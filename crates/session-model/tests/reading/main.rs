@@ -3,6 +3,8 @@
 
 mod atif;
 mod bad_input;
+#[cfg(unix)]
+mod cache;
 mod claude;
 mod codex;
 mod copilot;

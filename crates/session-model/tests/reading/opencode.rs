@@ -257,6 +257,28 @@ fn a_database_in_use_is_read_as_committed_and_can_be_written_meanwhile() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_database_is_cached_only_while_its_journal_is_empty() {
+    let (database, scratch) = (Database::new(), crate::cache::Scratch::new());
+    let read = || {
+        let corpus = scratch.read_from(&database.path());
+        (corpus.history(&Filter::default()).requests().count(), corpus.cached)
+    };
+    let checkpoint = || database.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+    database.add("ses_a", None, "1.19.5", &[answer(1, vec![])]);
+    database.add("ses_b", None, "1.19.5", &[answer(2, vec![]), answer(3, vec![])]);
+    assert_eq!([read(), read()], [(3, 0), (3, 0)]);
+    checkpoint().unwrap();
+    assert_eq!([read(), read()], [(3, 0), (3, 2)]);
+
+    // Only the journal has this change.
+    database.connection.execute_batch("DELETE FROM message WHERE id = 'msg_3'").unwrap();
+    assert_eq!(read(), (2, 0));
+    checkpoint().unwrap();
+    assert_eq!(read(), (2, 0));
+}
+
+#[test]
 fn a_closed_database_is_left_as_it_was_and_a_damaged_row_is_located() {
     let database = Database::new();
     database.add("ses_a", None, "1.19.5", &[typed(1, "Half"), typed(2, "Torn"), answer(3, vec![])]);

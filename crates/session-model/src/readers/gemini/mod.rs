@@ -107,7 +107,8 @@ impl Gemini {
         }
         self.finish(sink);
         *self = Self { path: self.path.take(), chat, ..Self::default() };
-        let place = self.path.as_deref().map(places::of).unwrap_or_default();
+        let place =
+            self.path.as_deref().map(|path| places::of(path, sink.sidecars())).unwrap_or_default();
         let parent = place.parent.as_deref().filter(|_| is_subagent);
         sink.open(parent.unwrap_or(id), is_subagent.then_some(id));
         let first_folder = header.get("directories").items().find_map(Json::str);

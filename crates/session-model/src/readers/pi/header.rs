@@ -6,6 +6,7 @@ use compact_str::{CompactString, ToCompactString};
 
 use super::places;
 use crate::readers::Sink;
+use crate::sidecars::Sidecars;
 use crate::{Json, Provenance};
 
 #[derive(Default)]
@@ -19,11 +20,11 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub(super) fn new(record: Json<'_>, path: Option<&Path>) -> Self {
+    pub(super) fn new(record: Json<'_>, path: Option<&Path>, sidecars: &mut Sidecars) -> Self {
         let id = record.get("id").text();
         Self {
             id: id.into(),
-            parent: path.and_then(|path| places::parent_session(path, id)),
+            parent: path.and_then(|path| places::parent_session(path, id, sidecars)),
             version: Some(record.get("version").u64().unwrap_or(1).to_compact_string()),
             cwd: record.get("cwd").str().map(Into::into),
             is_fork: record.get("parentSession").or(record.get("branchedFrom")).exists(),

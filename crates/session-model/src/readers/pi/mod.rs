@@ -159,7 +159,7 @@ impl Pi {
             self.is_header_repeated = true;
             self.finish(sink);
         } else {
-            self.begin(Header::new(record, self.path.as_deref()), sink);
+            self.begin(Header::new(record, self.path.as_deref(), sink.sidecars()), sink);
             sink.set_model(record.get("modelId").str());
         }
     }

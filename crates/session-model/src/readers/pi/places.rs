@@ -1,6 +1,6 @@
 //! Where Pi keeps its sessions, and where its forks and extensions keep their subagents'.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{BufReader, Read};
 use std::path::{self, Path, PathBuf};
 
@@ -10,6 +10,7 @@ use serde::Deserialize;
 use crate::discover::with_home;
 use crate::log_stem;
 use crate::readers::Setting;
+use crate::sidecars::Sidecars;
 
 /// A header, and the title that oh-my-pi puts before it, come within this many bytes.
 const HEAD: u64 = 64 << 10;
@@ -35,14 +36,19 @@ fn session_dir(folder: &Path) -> Option<PathBuf> {
 
 /// The session that the session `id` at `path` works for. A subagent's transcript lies below a
 /// folder that is named as its parent's file is, less the ending.
-pub(super) fn parent_session(path: &Path, id: &str) -> Option<CompactString> {
+pub(super) fn parent_session(
+    path: &Path,
+    id: &str,
+    sidecars: &mut Sidecars,
+) -> Option<CompactString> {
     let path = path::absolute(path).ok()?;
     let folders = path.ancestors().skip(1);
     let by_name = folders.clone().filter_map(|folder| id_in_name(folder.file_name()?.to_str()?));
     let by_header = || {
         // Sessions that are named by their own ids are no subagents of a file that joins them.
         let is_named_by_id = log_stem(&path).is_some_and(|stem| stem.ends_with(id));
-        folders.take_while(|_| !is_named_by_id).map_while(id_in_file_beside).last()
+        let folders = folders.take_while(|_| !is_named_by_id);
+        folders.map_while(|folder| id_in_file_beside(folder, sidecars)).last()
     };
     by_name.last().map(Into::into).or_else(by_header).filter(|parent| parent != id)
 }
@@ -55,7 +61,7 @@ fn id_in_name(name: &str) -> Option<&str> {
     (shape.eq(TIME.bytes()) && !id.is_empty()).then_some(id)
 }
 
-fn id_in_file_beside(folder: &Path) -> Option<CompactString> {
+fn id_in_file_beside(folder: &Path, sidecars: &mut Sidecars) -> Option<CompactString> {
     #[derive(Deserialize)]
     struct Entry {
         r#type: String,
@@ -63,7 +69,7 @@ fn id_in_file_beside(folder: &Path) -> Option<CompactString> {
     }
     let mut path = folder.as_os_str().to_owned();
     path.push(".jsonl");
-    let file = Path::new(&path).is_file().then(|| File::open(&path).ok())??;
+    let file = sidecars.open(path.into())?;
     let entries = serde_json::Deserializer::from_reader(BufReader::new(file.take(HEAD)));
     let mut entries = entries.into_iter::<Entry>().map_while(Result::ok);
     entries.find(|entry| entry.r#type == "session")?.id.map(Into::into)

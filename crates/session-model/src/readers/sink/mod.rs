@@ -12,6 +12,7 @@ use super::line_map::LineMap;
 use super::pairing::OpenCalls;
 use crate::history::{PathFinder, RowBuilder, ToolsetWatch};
 use crate::shell::{Programs, Script};
+use crate::sidecars::Sidecars;
 use crate::{
     Bytes, CommandId, Conversation, ConversationId, Event, EventKind, Host, Json, LineFault,
     LogFile, ModelId, Origin, Output, OutputKind, Prompt, PromptKind, Roles, SkippedLine,
@@ -21,7 +22,7 @@ use crate::{
 const UNKNOWN_ENTRIES_NAMED: usize = 32;
 
 /// What the readers are told: the user's own tools and programs, and how much the folds need.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct ReadOptions<'v> {
     pub(crate) roles: &'v Roles,
     pub(crate) programs: &'v Programs,
@@ -96,6 +97,11 @@ impl<'s> Sink<'s> {
 
     pub(super) fn needs_content(&self) -> bool {
         self.options.needs_content
+    }
+
+    /// For a reader that looks at other files than the log.
+    pub(super) fn sidecars(&mut self) -> &mut Sidecars {
+        &mut self.log.sidecars
     }
 
     pub(super) fn host(&self) -> Host {
