@@ -77,6 +77,17 @@ fn a_group_is_named_under_its_own_key_and_commands_can_be_the_main_table() {
 }
 
 #[test]
+fn rules_name_commands_as_they_do_in_the_bill() {
+    let user = User::new();
+    let mut session = Session::new(Host::Pi, "s");
+    session.prompt("Go").call(Call::shell("with-env deploy now")).save(user.path("logs")).unwrap();
+    fs::write(user.path("rules.toml"), r#"wrappers = ["with-env"]"#).unwrap();
+    for (flags, name) in [(&[][..], "with-env"), (&["--rules", "rules.toml"], "deploy")] {
+        assert_eq!(json(user.active_time(&["logs"]).args(flags))["commands"][0]["name"], name);
+    }
+}
+
+#[test]
 fn one_session_has_a_timeline_and_on_a_page_each_session_opens_to_one() {
     let user = user_with_two_logs();
     let report = text(&mut user.active_time(&["logs", "--session", "sec"]));

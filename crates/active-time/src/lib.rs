@@ -35,7 +35,7 @@ use std::path::Path;
 
 pub use analysis::{
     Analysis, Before, CallsByTool, CommandTimes, Durations, Figures, Gap, GapKind, GapPrompt,
-    Grouping, Lane, ModelEstimate, ModelTime, Period, RecurringWait, Request, Row, RowKey, Scope,
+    Grouping, Lane, ModelEstimate, ModelTime, RecurringWait, Request, Row, RowKey, Scope,
     SessionTimeline, ToolTimes,
 };
 pub use bucket::{Bucket, Guesses, Times};
@@ -44,6 +44,7 @@ pub use error::Error;
 pub use fit::{Declined, Estimate, Fit, Sample, fit};
 pub use record::FileTimes;
 use session_model::Logs;
+pub use session_model::calendar::Period;
 pub use session_model::{
     Host, Location, Metered, Millis, OutputKind, Percentiles, Timestamp, Tokens,
 };

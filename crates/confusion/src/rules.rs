@@ -195,6 +195,11 @@ impl Rules {
         &self.roles
     }
 
+    /// The programs that the file describes, for the names of shell commands.
+    pub fn programs(&self) -> &Programs {
+        &self.programs
+    }
+
     /// The name of a target of these rules.
     pub fn target(&self, id: TargetId) -> &str {
         self.targets.get(usize::from(id.0)).map_or("", String::as_str)

@@ -16,6 +16,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use session_model::name_in_tools;
+
 use crate::inventory::{Texts, Tool};
 use crate::{Inventory, State};
 
@@ -34,11 +36,6 @@ pub(crate) type Given = BTreeMap<String, String>;
 /// Whether `text` is the block as it is sent to a model that takes no system messages.
 pub(crate) fn is_reminder(text: &str) -> bool {
     text.strip_prefix(REMINDER[0]).is_some_and(|rest| rest.starts_with(TITLE))
-}
-
-/// A server's name as it stands in its tools' names.
-pub(crate) fn name_in_tools(server: &str) -> String {
-    server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
 impl Tool {

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use session_model::{Event, EventKind, Fold, Toolset};
+use session_model::{Event, EventKind, Fold, Toolset, name_in_tools};
 
 use crate::declaration::{Declaration, is_placeholder};
-use crate::instructions::name_in_tools;
 use crate::inventory::{Texts, Tool};
 use crate::{Caveat, Inventory, Origin, Source, State};
 

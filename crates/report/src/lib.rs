@@ -33,6 +33,8 @@ mod error;
 mod intake;
 mod recommendation;
 pub mod render;
+#[cfg(any(feature = "confusion", feature = "active-time"))]
+mod session;
 mod svg;
 mod table;
 pub mod text;

@@ -60,20 +60,6 @@ pub(crate) fn shorten_name(name: &str, columns: usize) -> String {
     start.chain(['…']).chain(end.into_iter().rev()).collect()
 }
 
-/// Enough of an id to find it by. A version 7 UUID and a `ses_` id begin with the time, so their end
-/// is kept.
-#[cfg(any(feature = "confusion", feature = "active-time"))]
-pub(crate) fn short_id(id: &str) -> &str {
-    const KEPT: usize = 8;
-    match id.as_bytes() {
-        whole if whole.len() <= 2 * KEPT => id,
-        timed if timed[14] == b'7' || timed.starts_with(b"ses_") => {
-            &id[id.ceil_char_boundary(id.len() - KEPT)..]
-        }
-        _ => &id[..id.floor_char_boundary(KEPT)],
-    }
-}
-
 /// As many of `chars` as fit in `columns`.
 fn within(chars: impl Iterator<Item = char>, columns: usize) -> impl Iterator<Item = char> {
     let mut used = 0;

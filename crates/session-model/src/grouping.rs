@@ -1,12 +1,10 @@
 //! Sorting a history's requests and calls into groups, the same way for every measure.
 
-use std::ops::Range;
-
-use jiff::ToSpan;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use crate::{Host, LocatedCall, LocatedRequest, LogFile, Origin, Timestamp};
+use crate::calendar::{LastPeriod, Period};
+use crate::{Host, LocatedCall, LocatedRequest, LogFile, Origin};
 
 /// What to group by.
 #[derive(Clone, Debug)]
@@ -70,8 +68,7 @@ pub struct GroupKey<'a>(Key<'a>);
 enum Key<'a> {
     Name(&'a str),
     Version(Host, &'a str),
-    Day(Date),
-    Month(Date),
+    Period(Period, Date),
     Unknown,
 }
 
@@ -81,8 +78,7 @@ impl GroupKey<'_> {
         Some(match self.0 {
             Key::Name(name) => name.to_owned(),
             Key::Version(host, version) => format!("{} {version}", host.id()),
-            Key::Day(day) => day.to_string(),
-            Key::Month(first) => first.strftime("%Y-%m").to_string(),
+            Key::Period(period, first_day) => period.name(first_day),
             Key::Unknown => return None,
         })
     }
@@ -92,14 +88,13 @@ impl GroupKey<'_> {
 #[derive(Clone, Debug)]
 pub struct Grouper<'g> {
     grouping: &'g Grouping,
-    /// The last period found, with its first day. Rows come in runs, and calendars are slow.
-    period: Option<(Range<Timestamp>, Date)>,
+    period: LastPeriod,
 }
 
 impl<'g> Grouper<'g> {
     /// One that groups by `grouping`.
     pub fn new(grouping: &'g Grouping) -> Self {
-        Self { grouping, period: None }
+        Self { grouping, period: LastPeriod::default() }
     }
 
     /// The group of a request, unless the groups are [of calls](Grouping::is_of_calls).
@@ -120,6 +115,9 @@ impl<'g> Grouper<'g> {
 
     fn key<'a>(&mut self, file: &'a LogFile, origin: &Origin) -> Option<Key<'a>> {
         let conversation = file.conversation(origin);
+        let mut in_time = |period, zone| {
+            Some(Key::Period(period, self.period.around(period, origin.at?, zone).0))
+        };
         let key = match self.grouping {
             Grouping::Host => Some(Key::Name(conversation.host.id())),
             Grouping::Model => file.model(origin).map(Key::Name),
@@ -131,29 +129,11 @@ impl<'g> Grouper<'g> {
             Grouping::Session => {
                 Some(&*conversation.session).filter(|id| !id.is_empty()).map(Key::Name)
             }
-            Grouping::Day(zone) | Grouping::Week(zone) => {
-                self.first_day(origin.at, zone).map(Key::Day)
-            }
-            Grouping::Month(zone) => self.first_day(origin.at, zone).map(Key::Month),
+            Grouping::Day(zone) => in_time(Period::Day, zone),
+            Grouping::Week(zone) => in_time(Period::Week, zone),
+            Grouping::Month(zone) => in_time(Period::Month, zone),
             Grouping::Command | Grouping::File => return None,
         };
         Some(key.unwrap_or(Key::Unknown))
-    }
-
-    fn first_day(&mut self, at: Option<Timestamp>, zone: &TimeZone) -> Option<Date> {
-        let at = at?;
-        if !self.period.as_ref().is_some_and(|(span, _)| span.contains(&at)) {
-            let day = zone.to_datetime(at.into()).date();
-            let (first, length) = match self.grouping {
-                Grouping::Week(_) => {
-                    (day.checked_sub(day.weekday().to_monday_zero_offset().days()).ok()?, 7.days())
-                }
-                Grouping::Month(_) => (day.first_of_month(), 1.month()),
-                _ => (day, 1.day()),
-            };
-            let start = |day: Date| zone.to_timestamp(day.into()).ok().map(Timestamp::from);
-            self.period = Some((start(first)?..start(first.checked_add(length).ok()?)?, first));
-        }
-        self.period.as_ref().map(|(_, first)| *first)
     }
 }

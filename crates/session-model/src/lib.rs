@@ -40,6 +40,7 @@
 //! the logs that are new or changed are read.
 
 mod cache;
+pub mod calendar;
 mod corpus;
 mod discover;
 mod error;
@@ -98,7 +99,9 @@ pub use merge::{Copied, Record};
 pub use percentiles::Percentiles;
 pub use result_text::ResultText;
 pub use scan::{read_events, read_file};
-pub use tool::{Declaration, Instructions, Role, Roles, ToolKind, ToolsChange, Toolset};
+pub use tool::{
+    Declaration, Instructions, Role, Roles, ToolKind, ToolsChange, Toolset, name_in_tools,
+};
 pub use trail::Trail;
 pub use typed_time::{Edge, TimeError};
 pub use units::{Bytes, Millis, Timestamp, Tokens};

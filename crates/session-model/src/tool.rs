@@ -135,3 +135,8 @@ pub struct ToolsChange<'a> {
     /// Whether both sets are known, so that requests changed and not just what the log tells.
     pub is_between_known: bool,
 }
+
+/// An MCP server's name as it stands in its tools' names, which have only letters, digits, `_` and `-`.
+pub fn name_in_tools(server: &str) -> String {
+    server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}

@@ -193,8 +193,9 @@ impl Cli {
         output: &Output,
     ) -> anyhow::Result<Breakdown> {
         let (settings, scope) = self.time.resolve()?;
-        let settings = Settings { quote_prompts: self.quote, ..settings };
         let (grouping, rules) = (self.grouping()?, self.time.logs.rules(output)?);
+        let settings =
+            Settings { quote_prompts: self.quote, programs: rules.programs().clone(), ..settings };
 
         let cache = self.time.logs.cache();
         let (corpus, records) =

@@ -3,9 +3,9 @@
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::{Serialize, Serializer};
+use session_model::calendar::{LastPeriod, Period, hour_of};
 use session_model::{Host, Timestamp};
 
-use super::calendar::{Period, hour_of};
 use super::{Analysis, Place};
 use crate::Bucket;
 use crate::cause::Cause;
@@ -136,13 +136,12 @@ pub(super) enum Key<'k> {
 pub(super) struct Grouper<'k> {
     analysis: &'k Analysis<'k>,
     grouping: &'k Grouping,
-    /// The last period found. Moments come in runs, and calendars are slow.
-    period: (Date, Span),
+    period: LastPeriod,
 }
 
 impl<'k> Grouper<'k> {
     pub(super) fn new(analysis: &'k Analysis<'k>, grouping: &'k Grouping) -> Self {
-        Self { analysis, grouping, period: (Date::MIN, Timestamp::MIN..Timestamp::MIN) }
+        Self { analysis, grouping, period: LastPeriod::default() }
     }
 
     #[inline]
@@ -164,7 +163,7 @@ impl<'k> Grouper<'k> {
             Grouping::Project => Key::Name(main().project.as_deref()),
             Grouping::Hour(zone) => Key::Hour(hour_of(at, zone).0),
             Grouping::Period(period, zone) => {
-                Key::Period(*period, self.period(*period, at, zone).0)
+                Key::Period(*period, self.period.around(*period, at, zone).0)
             }
             Grouping::Phase => Key::Name(self.analysis.phase_at(place, at)),
         }
@@ -175,23 +174,18 @@ impl<'k> Grouper<'k> {
     pub(super) fn cut(&mut self, span: &Span, cause: Cause) -> Timestamp {
         let end = match self.grouping {
             Grouping::Hour(zone) => hour_of(span.start, zone).1,
-            Grouping::Period(period, zone) => match self.period(*period, span.start, zone).1.end {
-                // Whole days on which a session only lay there get no rows.
-                end if end < span.end && cause.bucket() == Bucket::Human => {
-                    end.max(period.around(span.end, zone).1.start)
+            Grouping::Period(period, zone) => {
+                match self.period.around(*period, span.start, zone).1.end {
+                    // Whole days on which a session only lay there get no rows.
+                    end if end < span.end && cause.bucket() == Bucket::Human => {
+                        end.max(period.around(span.end, zone).1.start)
+                    }
+                    end => end,
                 }
-                end => end,
-            },
+            }
             _ => span.end,
         };
         end.min(span.end)
-    }
-
-    fn period(&mut self, period: Period, at: Timestamp, zone: &TimeZone) -> &(Date, Span) {
-        if !self.period.1.contains(&at) {
-            self.period = period.around(at, zone);
-        }
-        &self.period
     }
 
     pub(super) fn name(&self, key: Key<'_>, place: &Place<'_>, at: Timestamp) -> RowKey {

@@ -1,6 +1,5 @@
 //! The time of a whole corpus, counted once.
 
-mod calendar;
 mod delegation;
 mod durations;
 mod estimates;
@@ -17,7 +16,6 @@ use session_model::{
     CallId, CallRow, Conversation, Corpus, Counted, Filter, History, LogFile, RequestRow, Timestamp,
 };
 
-pub use self::calendar::Period;
 use self::delegation::{Address, Delegation};
 pub use self::durations::{CommandTimes, Durations, ToolTimes};
 pub use self::estimates::{ModelEstimate, ModelTime};

@@ -141,7 +141,11 @@ impl Entry {
             }
             _ => return Err("needs either a `command` or a `url`".into()),
         };
-        Ok(McpServer { name: McpServer::name_in_tools(name), transport, exposure: self.exposure })
+        Ok(McpServer {
+            name: session_model::name_in_tools(name),
+            transport,
+            exposure: self.exposure,
+        })
     }
 }
 

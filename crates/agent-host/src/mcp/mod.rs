@@ -148,11 +148,6 @@ impl McpServer {
         Ok(())
     }
 
-    /// `name` with a `_` for each character that a tool's name cannot have.
-    fn name_in_tools(name: &str) -> String {
-        name.replace(|c| !is_name_character(c), "_")
-    }
-
     /// What Pi and Codex call the group of this server's tools.
     pub fn namespace(&self) -> String {
         format!("mcp__{}", self.name.replace('-', "_"))
@@ -199,11 +194,7 @@ impl Transport {
 }
 
 fn is_name(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(is_name_character)
-}
-
-fn is_name_character(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+    !text.is_empty() && session_model::name_in_tools(text) == text
 }
 
 #[cfg(test)]

@@ -10,11 +10,11 @@ use std::sync::Arc;
 use bitcode::{Decode, Encode};
 use session_model::{
     Cacheable, Declaration, Event, EventKind, Fold, Identity, Instructions, ToolsChange,
+    name_in_tools,
 };
 
 use super::is_server;
 use super::sizes::{Declared, Sizer};
-use crate::instructions::name_in_tools;
 use crate::prompt::{self, List};
 
 /// The fold behind a [`Ledger`](super::Ledger).

@@ -7,7 +7,8 @@ use jiff::tz::TimeZone;
 use session_model::{Millis, OutputKind};
 
 use super::Breakdown;
-use crate::text::{counted, short_id, shorten};
+use crate::session::short_id;
+use crate::text::{counted, shorten};
 use crate::{Cell, Column, Document, Table};
 
 pub(super) const HEADING: &str = "Longest waits for the model";

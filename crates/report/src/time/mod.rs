@@ -18,10 +18,11 @@ use active_time::{
 };
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use session_model::{Host, Intake, Timestamp};
+use session_model::{Host, Intake};
 
 pub use self::pairs::pairs;
-use crate::text::{counted, short_id};
+use crate::session::{minute, short_id};
+use crate::text::counted;
 use crate::{Cell, Document, Evidence, Statement};
 
 /// How many sessions a page can open, and how many waits it marks in each.
@@ -214,8 +215,4 @@ fn timelines(analysis: &Analysis<'_>, sessions: &[&str]) -> Vec<(String, Session
         .map(|&id| id.to_owned())
         .zip(analysis.timelines(sessions, WAITS_MARKED))
         .collect()
-}
-
-fn minute(at: Timestamp, zone: &TimeZone) -> String {
-    zone.to_datetime(at.into()).strftime("%F %R").to_string()
 }

@@ -6,16 +6,16 @@ use active_time::{Grouping, Row, RowKey, SessionTimeline};
 use jiff::tz::TimeZone;
 
 use super::figures::{self, DATA, Figure, LAST_DATA, cells, columns};
-use super::{Breakdown, Layout, charts, minute};
+use super::{Breakdown, Layout, charts};
 use crate::Priority::High;
-use crate::text::{short_id, shorten, shorten_name};
+use crate::session::{minute, project_name, short_id};
+use crate::text::shorten;
 use crate::{Cell, Column, Document, Statement, Table};
 
 const ROWS_SHOWN: usize = 30;
 const BARS_DRAWN: usize = 15;
 const LANES_IN_ROW: usize = 12;
 const QUOTE_WIDTH: usize = 40;
-const PROJECT_WIDTH: usize = 20;
 
 /// The ids of the sessions among `rows`, the longest first.
 pub(super) fn longest_sessions(rows: &[Row]) -> impl Iterator<Item = &str> {
@@ -183,8 +183,7 @@ fn about_session(row: &Row, zone: &TimeZone) -> Vec<Cell> {
 /// The name of the folder that a session started in.
 fn folder(row: &Row) -> Option<String> {
     let RowKey::Session { project: Some(path), .. } = &row.key else { return None };
-    let name = path.rsplit(['/', '\\']).find(|name| !name.is_empty());
-    Some(shorten_name(name.unwrap_or(path), PROJECT_WIDTH))
+    Some(project_name(path))
 }
 
 fn label(row: &Row, one_session: bool) -> String {

@@ -12,7 +12,8 @@ use super::bill::{CARRIED, COST, ROUND_TRIPS, share};
 use super::tables::{CALLS, ERRORS, INFERRED, REDUNDANT, RESULTS, WRONG_TOOL};
 use super::{Detail, failures};
 use crate::Priority::{DataOnly, High, Low, Normal};
-use crate::text::{short_id, shorten_name};
+use crate::session::short_id;
+use crate::text::shorten_name;
 use crate::{Cell, Column, Document, Table};
 
 const NAME_WIDTH: usize = 48;

@@ -10,7 +10,8 @@ use session_model::{Host, Location, Millis, Timestamp, Tokens};
 use super::bill::words;
 use super::list::how_many;
 use super::sessions;
-use crate::text::{counted, short_id};
+use crate::session::{minute, short_id};
+use crate::text::counted;
 use crate::{Cell, Column, Document, Table};
 
 #[derive(Debug, Serialize)]
@@ -80,7 +81,7 @@ pub(super) fn inside(outline: &Outline<'_>, cause: MissCause, zone: &TimeZone) -
             sessions::name(conversation),
             conversation.host.id().into(),
             sessions::project(conversation),
-            sessions::minute(miss.request.origin.at, zone),
+            miss.request.origin.at.map(|at| minute(at, zone)).into(),
         ]);
     }
     let mut part = Document::default();

@@ -5,18 +5,18 @@ use std::collections::{HashMap, HashSet};
 use bill::{Bill, Billing, CurvePoint, SessionOutline, Spend};
 use confusion::{CallScore, Excerpt, ToolUse};
 use jiff::tz::TimeZone;
-use session_model::{Conversation, LocatedCall, Timestamp};
+use session_model::{Conversation, LocatedCall};
 
 use super::bill::{CARRIED, share};
 use super::curve::Curve;
 use crate::Priority::{DataOnly, Normal};
 use crate::chart::{Ink, Mark, Series};
-use crate::text::{counted, short_id, shorten_name};
+use crate::session::{minute, project_name, short_id};
+use crate::text::counted;
 use crate::{Cell, Column, Document, Table};
 
 /// This many of the dearest open.
 const OPENING: usize = 50;
-const PROJECT_WIDTH: usize = 30;
 
 pub(super) struct Sessions<'a> {
     pub(super) calls: &'a ToolUse<'a>,
@@ -76,7 +76,7 @@ impl Sessions<'_> {
             share(self.bill, usd(session.spend)),
             conversation.host.id().into(),
             project(conversation),
-            minute(session.span.map(|[first, _]| first), self.zone),
+            session.span.map(|[first, _]| minute(first, self.zone)).into(),
             requests.into(),
             Some(session.peak_context).filter(|peak| peak.0 > 0).into(),
             usd(session.misses).into(),
@@ -151,12 +151,6 @@ pub(super) fn name(conversation: &Conversation) -> Cell {
     Some(short_id(&conversation.session)).filter(|id| !id.is_empty()).into()
 }
 
-/// A page is made to be passed on, and the folders above a project's often name a person.
 pub(super) fn project(conversation: &Conversation) -> Cell {
-    let folders = conversation.project.iter().flat_map(|path| path.split(['/', '\\']));
-    folders.rev().find(|name| !name.is_empty()).map(|name| shorten_name(name, PROJECT_WIDTH)).into()
-}
-
-pub(super) fn minute(at: Option<Timestamp>, zone: &TimeZone) -> Cell {
-    at.map(|at| Cell::text(zone.to_datetime(at.into()).strftime("%Y-%m-%d %H:%M"))).into()
+    conversation.project.as_deref().map(project_name).into()
 }

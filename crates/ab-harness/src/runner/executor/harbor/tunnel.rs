@@ -17,7 +17,7 @@ pub(super) struct Tunnel {
 impl Tunnel {
     /// To the stub at `url`.
     pub(super) fn to(url: &str) -> Option<Self> {
-        Some(Self { port: url.rsplit(':').next()?.parse().ok()?, connections: BTreeMap::new() })
+        Some(Self { port: url::Url::parse(url).ok()?.port()?, connections: BTreeMap::new() })
     }
 
     pub(super) fn port(&self) -> u16 {
