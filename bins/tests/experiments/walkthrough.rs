@@ -74,7 +74,7 @@ fn model(request: &Request) -> Reply {
     const SOLVE: &str = r#"n=$(ls test | wc -l); echo "exports.is$n = true" >>lib.js
         yes 'PASSED' | head -c $((9000 + 3000 * n))"#;
     let lines = request.body.to_string().matches("PASSED").count() as u64;
-    let input = Tokens(15_000 + 2 * lines / 1000 * 1000);
+    let input = Tokens(6_000 + 2 * lines / 1000 * 1000);
     let reply =
         if request.turn() == 0 { shell(request, SOLVE) } else { Reply::new().text("Done.") };
     reply.usage(Usage { input, output: Tokens(100), ..Usage::default() })

@@ -7,7 +7,7 @@ use log_builder::{Answer, Call, Planted, Session};
 use serde_json::json;
 use session_model::Host;
 
-use crate::samples::rewrite;
+use crate::samples::{ARMS, rewrite};
 
 pub(crate) fn write(home: &Path) {
     write_logs(&home.join("logs"));
@@ -19,11 +19,13 @@ pub(crate) fn write(home: &Path) {
         one,b,testdata/pairs/b/gift-card.jsonl\nlone,a,testdata/pairs/a/empty-cart.jsonl\n";
     fs::write(home.join("pairs.csv"), pairs).unwrap();
 
-    // One arm gets a tool that it never calls, and one run gets times.
+    // One arm gets a tool that it never calls, and one run of each arm gets times.
     rewrite(&home.join("all/run.json"), |text| text.replace(r#","grep"]"#, r#","outline"]"#));
-    fs::remove_file(home.join("all/runs/t1-with-search/trace/session.jsonl")).unwrap();
-    let timed = Planted::clean(Host::Pi).session;
-    timed.save(home.join("all/runs/t1-with-search/trace")).unwrap();
+    for arm in ARMS {
+        let trace = home.join(format!("all/runs/t1-{arm}/trace"));
+        fs::remove_file(trace.join("session.jsonl")).unwrap();
+        Planted::clean(Host::Pi).session.save(trace).unwrap();
+    }
 }
 
 fn write_logs(folder: &Path) {

@@ -66,7 +66,7 @@ fn a_changed_experiment_is_refused_by_name() {
     lab.run();
     lab.write("tasks/first/check.sh", "Other text.");
     lab.settings.thinking = Some("high".into());
-    assert!(lab.refusal().ends_with("setting `thinking` was added, task `first` changed"));
+    assert!(lab.refusal().ends_with("setting `thinking` was added and task `first` changed"));
     lab.settings.resume = false;
     assert!(lab.refusal().ends_with("already holds results"));
 }
