@@ -115,6 +115,18 @@ fn a_stream_cut_off_mid_answer_keeps_the_usage_so_far() {
 }
 
 #[test]
+fn an_answer_that_a_cut_stream_only_announced_meets_its_session() {
+    for id in ["msg_01XFDUDYJgAACzvnptvVoYEL", "chat-1", ""] {
+        let mut message = calling(0, &[]);
+        message["responseId"] = id.into();
+        let stream = lines([header(), json!({"type": "message_start", "message": message})]);
+        message["usage"]["output"] = 50.into();
+        let session = lines([header(), json!({"type": "message", "id": "e", "message": message})]);
+        assert_eq!(tokens(&[&stream, &session])[..2], [Some(10), Some(50)], "{id}");
+    }
+}
+
+#[test]
 fn a_script_reports_the_calls_it_made() {
     let mut message = result("1", json!([]));
     let inner = json!([{"name": "bash", "status": "ok"}, {"name": "read", "status": "error", "error": "ENOENT"}]);

@@ -4,7 +4,7 @@ use super::prompts::Prompts;
 use super::results::Results;
 use super::{tools, usage};
 use crate::readers::Sink;
-use crate::readers::sink::NewCall;
+use crate::readers::sink::{NewCall, UNIQUE_ID_LENGTH};
 use crate::{Aliases, EventKind, Identity, Json, Metered, OutputKind, Response, Timestamp, Usage};
 
 /// The "models" under which OpenClaw writes receipts and notices as if they were answers.
@@ -111,21 +111,20 @@ impl Answers {
         usage::update(&mut response, usage);
 
         let (sent, tokens) = (sent.timestamp(), response.usage.at_least());
-        let of = |id| {
-            Identity::of(id)
-                .and_time(sent)
-                .and_number(tokens.total_input().0)
-                .and_number(tokens.output.0)
-        };
-        if !id.text().is_empty() {
-            response.identity = of(id.text());
+        let of = |id| Identity::of(id).and_time(sent).and_number(tokens.total_input().0);
+        // A stream that was cut short has the answer's id and input, but not yet its output.
+        let announced = Some(id.text()).filter(|id| !id.is_empty()).map(of);
+        if let Some(unique) =
+            announced.filter(|_| id.text().len() >= UNIQUE_ID_LENGTH && sent.is_some())
+        {
+            response.identity = unique;
             return response;
         }
-        response.identity = of(entry);
-        let by_session = self
-            .session
-            .zip(sent)
-            .map(|(session, sent)| session.and_time(Some(sent)).and_number(self.sent_before(sent)));
+        response.identity = announced.unwrap_or_else(|| of(entry)).and_number(tokens.output.0);
+        let by_session = self.session.zip(sent).map(|(session, sent)| {
+            let place = session.and_time(Some(sent)).and_number(self.sent_before(sent));
+            announced.map_or(place, |announced| place.join(announced))
+        });
         response.aliases = Aliases([by_session, None]);
         response
     }
