@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use assert_cmd::Command;
-use log_builder::{Answer, Call, Session};
+use log_builder::{Answer, Call, Planted, Session};
 use session_model::Host;
 use tempfile::TempDir;
 
@@ -35,9 +35,13 @@ fn session(n: u64) -> Session {
 fn tool_cost(flags: &[&str]) -> (Command, TempDir) {
     let home = tempfile::tempdir().unwrap();
     (1..=52).for_each(|n| _ = session(n).save(home.path().join("logs")).unwrap());
+    (run_in(&home, flags), home)
+}
+
+fn run_in(home: &TempDir, flags: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tool-cost"));
-    command.env_clear().env("HOME", home.path()).current_dir(&home).arg("logs").args(flags);
-    (command, home)
+    command.env_clear().env("HOME", home.path()).current_dir(home).arg("logs").args(flags);
+    command
 }
 
 fn page(flags: &[&str]) -> (PathBuf, TempDir) {
@@ -130,4 +134,38 @@ fn a_session_opens_to_marks_that_keys_and_fingers_reach() {
     browser.click("#sessions ~ .table th:nth-child(2)");
     assert_eq!(browser.texts(".opened h4").len(), 0);
     assert_eq!(browser.complaints().len(), 0);
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn each_kind_of_advice_links_to_its_own_rows() {
+    let (host, hook) = (Host::Claude, "PreToolUse:Write hook error: no");
+    let mismatch = "<tool_use_error>String to replace not found in file.</tool_use_error>";
+    let idle = Vec::from_iter((10..30).map(|n| format!("mcp__tracker__action{n}")));
+    let idle = Vec::from_iter(idle.iter().map(String::as_str));
+    let mut browser = Browser::start();
+    for (planted, name) in [
+        (Planted::unused_tools(host, &idle, 2000), "mcp__tracker__"),
+        (Planted::large_results(host, |n| Call::shell(&format!("npm test {n}"))), "npm test"),
+        (Planted::large_results(host, |n| Call::read(&format!("{n}.txt"))), "Read"),
+        (Planted::pauses(host), "pause"),
+        (Planted::long_context(host), "planted"),
+        (Planted::polling(host), "sleep"),
+        (Planted::recurring_fault(host, mismatch), "Edit"),
+        (Planted::blocked(host, hook), "Write"),
+        (Planted::rereads(host), "Read"),
+        (Planted::repeats(host), "Grep"),
+        (Planted::bypass(host), "grep"),
+    ] {
+        let home = tempfile::tempdir().unwrap();
+        planted.session.save(home.path().join("logs")).unwrap();
+        run_in(&home, &["-o", "page.html"]).assert().success();
+        browser.open(&home.path().join("page.html"));
+        browser.click(".advice a.see");
+        let picked = browser.texts(".picked .name");
+        assert!(
+            !picked.is_empty() && picked.iter().all(|it| it.starts_with(name)),
+            "{name}: {picked:?}"
+        );
+    }
 }

@@ -7,6 +7,10 @@ use crate::{Recommendation, Statement, Table};
 /// What stands over the recommendations.
 pub(crate) const ADVICE: &str = "What to change";
 
+/// The heading of the ledger, to which advice links.
+#[cfg(any(feature = "confusion", feature = "declarations"))]
+pub(crate) const LEDGER: &str = "What each tool cost, and how much it was used";
+
 /// A report, laid out once for every format: a title, the findings and recommendations, then blocks
 /// in the order added.
 ///

@@ -8,18 +8,17 @@ use session_model::Tokens;
 
 use super::{by_number, shown_if, tokens};
 use crate::chart::{Axis, Chart, Ink, Plot, Point, Scatter, Series};
-use crate::text::counted;
-use crate::text::first_few;
+use crate::document::LEDGER;
+use crate::text::{counted, first_few};
 use crate::{Cell, Column, Document, Priority, Table, Unit};
 
-const TITLE: &str = "What each tool cost, and how much it was used";
 const ROWS: usize = 15;
 const CHART_POINTS: usize = 150;
 
 /// Lays out the ledger, to [append](Document::append) to a report. An empty ledger adds nothing.
 /// With `whole`, long lists are not cut short.
 pub fn ledger(ledger: &Ledger, whole: bool) -> Document {
-    let mut document = Document::new(TITLE);
+    let mut document = Document::new(LEDGER);
     if ledger.tools.is_empty() {
         return document;
     }
@@ -36,7 +35,7 @@ pub fn ledger(ledger: &Ledger, whole: bool) -> Document {
     }
     add_idle_servers(&mut document, ledger, layout);
 
-    document.heading(TITLE).paragraph(coverage(ledger)).chart(chart(ledger, layout));
+    document.heading(LEDGER).paragraph(coverage(ledger)).chart(chart(ledger, layout));
     document.table(layout.table("tool", used));
     document.subheading("By MCP server").table(layout.table("server", &ledger.servers));
     document.subheading("Sent to the model and never called").table(layout.idle_table(&idle));
@@ -54,7 +53,7 @@ pub fn ledger(ledger: &Ledger, whole: bool) -> Document {
 /// Makes the report of a measurement and of the logs that it was joined to a report on the ledger:
 /// it gets that title, and CSV and TSV get every tool of the ledger.
 pub fn join_ledger(document: &mut Document, ledger: &Ledger) {
-    document.title = TITLE.into();
+    document.title = LEDGER.into();
     let layout = Layout { several_hosts: true, rows: usize::MAX };
     document.data_table(layout.table("tool", &ledger.tools));
 }

@@ -5,6 +5,7 @@ use ::bill::Bill;
 use serde::Serialize;
 
 use super::{bill, sections};
+use crate::document::LEDGER;
 use crate::{Cell, Document, Evidence, Recommendation};
 
 /// The findings that a report gives.
@@ -29,7 +30,7 @@ impl Advised {
 
     pub(super) fn add_to(&self, document: &mut Document, bill: &Bill) {
         for finding in &self.advice {
-            document.recommendation(recommendation(finding, self.setups.len() > 1));
+            document.recommendation(recommendation(finding, bill, self.setups.len() > 1));
         }
         if self.advice.is_empty() {
             if bill.mean_context.is_some() {
@@ -46,7 +47,7 @@ impl Advised {
     }
 }
 
-fn recommendation(finding: &Finding, has_several_hosts: bool) -> Recommendation {
+fn recommendation(finding: &Finding, bill: &Bill, has_several_hosts: bool) -> Recommendation {
     let stake = match finding.usd {
         Some(usd) => Cell::from(usd).to_string(),
         None => format!("{} tokens", Cell::from(finding.tokens)),
@@ -57,21 +58,25 @@ fn recommendation(finding: &Finding, has_several_hosts: bool) -> Recommendation 
     };
     Recommendation::new(stake, summary, &finding.remedy)
         .share(finding.share)
-        .evidence(evidence(finding))
+        .evidence(evidence(finding, bill))
 }
 
-fn evidence(finding: &Finding) -> Evidence {
+fn evidence(finding: &Finding, bill: &Bill) -> Evidence {
     let (host, subject) = (finding.host.id(), finding.subject.as_str());
-    let flags = finding.evidence.trim_start_matches("tool-cost ");
+    let of_host = |more: &str| vec![host.to_owned(), more.to_owned()];
+    let contributors = finding.contributors.iter().map(|it| it.name.clone());
+    let contributors = contributors.chain([host.into()]).collect();
+    let is_of_commands = bill.commands.iter().any(|command| command.name == subject)
+        && !bill.tools.iter().any(|tool| (tool.host, &*tool.name) == (finding.host, subject));
     let (section, cells) = match finding.id {
         Waste::CacheMisses => (sections::MISSES, vec![bill::words(subject)]),
         Waste::LongContext => (sections::SESSIONS, vec![host.into()]),
-        Waste::Polling => (sections::COMMANDS, vec![subject.into()]),
-        Waste::RecurringFault => (sections::ERRORS, vec![host.into(), subject.into()]),
-        Waste::Blocked => (sections::ERRORS, vec![host.into(), "blocked".into()]),
-        Waste::LargeResults => (sections::TOOLS, vec![host.into(), subject.into()]),
-        Waste::UnusedTools => ("Cost against use", Vec::new()),
-        _ => (sections::TOOL_USE, vec![host.into(), subject.into()]),
+        Waste::RecurringFault => (sections::ERRORS, of_host(subject)),
+        Waste::Blocked => (sections::ERRORS, of_host("blocked")),
+        Waste::UnusedTools => (LEDGER, contributors),
+        _ if is_of_commands => (sections::COMMANDS, contributors),
+        Waste::LargeResults => (sections::TOOLS, contributors),
+        _ => (sections::TOOL_USE, contributors),
     };
-    Evidence::new(flags, section).rows(cells)
+    Evidence::new(finding.evidence.trim_start_matches("tool-cost "), section).rows(cells)
 }
