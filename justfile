@@ -37,3 +37,7 @@ prices:
 # Write the sample logs again.
 samples:
     cargo run -p toolgauge-log-builder --example samples -- testdata
+
+# A Python wheel of the three programs, in target/wheels. It needs maturin.
+wheel:
+    maturin build --release --locked --manifest-path bins/Cargo.toml --bindings bin
