@@ -172,26 +172,21 @@ impl<'a> Source<'a> {
     }
 }
 
-/// Each call of some clusters or of their recovery, by log and id, with its cluster's place.
-struct Members(Vec<((usize, CallId), usize)>);
+/// Each call of some clusters or of their recovery, by log and id, with the places of its clusters.
+struct Members(foldhash::HashMap<(usize, CallId), Vec<usize>>);
 
 impl Members {
     fn of(clusters: &[Cluster<'_>]) -> Self {
-        let mut members = Vec::new();
+        let mut members = foldhash::HashMap::<_, Vec<_>>::default();
         for (place, cluster) in clusters.iter().enumerate() {
-            let calls = cluster.calls.iter().chain(&cluster.recovery);
-            members.extend(calls.map(|call| ((call.file_index, call.id), place)));
+            for call in cluster.calls.iter().chain(&cluster.recovery) {
+                members.entry((call.file_index, call.id)).or_default().push(place);
+            }
         }
-        members.sort_unstable();
         Self(members)
     }
 
     fn clusters_of(&self, call: LocatedCall<'_>) -> impl Iterator<Item = usize> {
-        let key = (call.file_index, call.id);
-        let first = self.0.partition_point(|&(member, _)| member < key);
-        self.0[first..]
-            .iter()
-            .take_while(move |(member, _)| *member == key)
-            .map(|&(_, place)| place)
+        self.0.get(&(call.file_index, call.id)).into_iter().flatten().copied()
     }
 }

@@ -10,7 +10,8 @@ pub trait Fold {
     type Records: Send;
 
     /// Whether it needs what calls run, name and return. If no fold of a parse does, that is quicker:
-    /// a long result has only its start, and no call has a size, a command or a file.
+    /// a long result has only its start, an edit may lack its text, and no call has a size, a command
+    /// or a file.
     const NEEDS_CONTENT: bool = true;
 
     /// Takes in the file's next event.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::BuildHasher;
 
 use crate::Identity;
 use crate::input::{inside, is_escaped};
@@ -71,7 +72,9 @@ impl<'a> ResultText<'a> {
     /// What it shares with an equal text of the same log. A long body is hashed as it stands.
     #[inline]
     pub fn fingerprint(&self) -> Identity {
-        Identity::of(self.escaped_body).and(self.head)
+        // On long texts this is twice as quick as an identity's own hash.
+        let body = foldhash::quality::FixedState::default().hash_one(self.escaped_body);
+        Identity::of(self.head).and_number(body)
     }
 
     /// The bytes that unescaping takes out of the body.

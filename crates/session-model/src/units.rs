@@ -117,12 +117,12 @@ impl Timestamp {
 
     /// Reads an RFC 3339 time with an offset.
     pub fn parse(text: &str) -> Option<Self> {
-        Self::parse_usual(text).or_else(|| text.parse().ok()).map(Self::from)
+        Self::parse_usual(text).or_else(|| text.parse::<jiff::Timestamp>().ok().map(Self::from))
     }
 
     /// Reads the spelling that opens nearly every line, in half the general parser's time.
     #[inline]
-    fn parse_usual(text: &str) -> Option<jiff::Timestamp> {
+    fn parse_usual(text: &str) -> Option<Self> {
         const SHAPE: &[u8; 24] = b"0000-00-00T00:00:00.000Z";
         let text: &[u8; 24] = text.as_bytes().try_into().ok()?;
         let digits: [u8; 24] = std::array::from_fn(|at| text[at].wrapping_sub(SHAPE[at]));
@@ -132,9 +132,11 @@ impl Timestamp {
         }
         let pair = |at: usize| (digits[at] * 10 + digits[at + 1]) as i8;
         let year = i16::from(pair(0)) * 100 + i16::from(pair(2));
-        let nanos = (i32::from(pair(20)) * 10 + i32::from(digits[22])) * 1_000_000;
-        let time = DateTime::new(year, pair(5), pair(8), pair(11), pair(14), pair(17), nanos);
-        Offset::UTC.to_timestamp(time.ok()?).ok()
+        let time = DateTime::new(year, pair(5), pair(8), pair(11), pair(14), pair(17), 0).ok()?;
+        let millis = i64::from(pair(20)) * 10 + i64::from(digits[22]);
+        Some(Self::from_unix_millis(
+            Offset::UTC.to_timestamp(time).ok()?.as_second() * 1000 + millis,
+        ))
     }
 }
 

@@ -34,9 +34,9 @@ pub(crate) enum Unused {
 
 /// Appends `line` to `out`, with the long members of each unread value emptied.
 #[inline]
-pub(super) fn abridge(line: &[u8], unread: Unread, out: &mut Vec<u8>) {
+pub(super) fn abridge(line: &[u8], unread: Option<Unread>, out: &mut Vec<u8>) {
     let (mut copied, mut searched) = (0, 0);
-    while line.len() - searched >= WORTH_ABRIDGING {
+    while let Some(unread) = unread.filter(|_| line.len() - searched >= WORTH_ABRIDGING) {
         let mut leave_out = |part: Range<usize>| {
             out.extend_from_slice(&line[copied..part.start]);
             copied = part.end;
@@ -70,8 +70,12 @@ pub(super) fn abridge(line: &[u8], unread: Unread, out: &mut Vec<u8>) {
 
 /// Counting is enough to tell an object from one that was torn and then written over.
 fn is_whole_object(text: &[u8]) -> bool {
-    let count = |byte| memchr::memchr_iter(byte, text).count();
-    matches!(text, [b'{', .., b'}']) && count(b'{') == count(b'}') && count(b'"') % 2 == 0
+    // Sums of single bytes, so that many are taken in one step.
+    let (braces, quotes) = text.iter().fold((0u8, false), |(braces, quotes), &byte| {
+        let step = u8::from(byte == b'{').wrapping_sub(u8::from(byte == b'}'));
+        (braces.wrapping_add(step), quotes ^ (byte == b'"'))
+    });
+    matches!(text, [b'{', .., b'}']) && braces == 0 && !quotes
 }
 
 /// A tear that was written over would have left a bracket.
@@ -111,7 +115,7 @@ mod tests {
         let mut out = Vec::new();
         abridge(
             line.as_bytes(),
-            |line, from| KEY.end(line, from).map(Unused::LongMembers),
+            Some(|line, from| KEY.end(line, from).map(Unused::LongMembers)),
             &mut out,
         );
         String::from_utf8(out).unwrap()

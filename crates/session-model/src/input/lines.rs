@@ -56,6 +56,15 @@ impl<'b, R: Read> Lines<'b, R> {
         }
     }
 
+    /// All the whole lines that have been read already, each with its line feed.
+    #[inline]
+    pub(crate) fn take_ready(&mut self) -> &[u8] {
+        let pending = &self.buffer[self.start..self.end];
+        let length = memchr::memrchr(b'\n', pending).map_or(0, |feed| feed + 1);
+        self.start += length;
+        &pending[..length]
+    }
+
     /// The next byte that is not white space, if it is near.
     pub(crate) fn peek(&mut self) -> Result<Option<u8>, LineFault> {
         loop {

@@ -33,10 +33,20 @@ impl Parser {
         then: impl FnOnce(Json<'_>) -> T,
     ) -> Result<T, LineFault> {
         self.text.clear();
-        match unread {
-            Some(unread) => abridge(text, unread, &mut self.text),
-            None => self.text.extend_from_slice(text),
-        }
+        abridge(text, unread, &mut self.text);
+        self.parse_text(then)
+    }
+
+    /// Begins a list of texts to parse at once.
+    #[inline]
+    pub(crate) fn list(&mut self) -> List<'_> {
+        self.text.clear();
+        self.text.push(b'[');
+        List { parser: self, length: 0 }
+    }
+
+    #[inline]
+    fn parse_text<T>(&mut self, then: impl FnOnce(Json<'_>) -> T) -> Result<T, LineFault> {
         let length = self.text.len();
         self.text.extend_from_slice(&[b' '; INPUT_PADDING]);
 
@@ -52,5 +62,38 @@ impl Parser {
         };
         self.tape = tape.reset();
         outcome
+    }
+}
+
+/// Texts that are parsed as the items of one array. A `null` follows each, to show that none has run
+/// into the next or held two.
+pub(crate) struct List<'p> {
+    parser: &'p mut Parser,
+    length: usize,
+}
+
+impl List<'_> {
+    /// Adds `text`, less what is `unread`.
+    #[inline]
+    pub(crate) fn push(&mut self, text: &[u8], unread: Option<Unread>) {
+        abridge(text, unread, &mut self.parser.text);
+        // No string can hold a line feed, so a torn one cannot take in the next item.
+        self.parser.text.extend_from_slice(b"\n,null,");
+        self.length += 1;
+    }
+
+    /// Lends the values to `then`, if each text is one sound value.
+    #[inline]
+    pub(crate) fn parse<T>(self, then: impl FnOnce(&[Json<'_>]) -> T) -> Option<T> {
+        self.parser.text.pop();
+        self.parser.text.push(b']');
+        let check = |list: Json<'_>| {
+            let (mut items, mut values) = (list.items(), Vec::with_capacity(self.length));
+            while let Some(value) = items.next() {
+                values.push(items.next().filter(|end| !end.exists()).and(Some(value))?);
+            }
+            (values.len() == self.length).then(|| then(&values))
+        };
+        self.parser.parse_text(check).ok()?
     }
 }

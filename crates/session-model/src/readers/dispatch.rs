@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::line_map::LineMap;
 use super::{Format, Reader, Sink, Sniff, look_alike};
-use crate::input::{Body, Parser, lift};
+use crate::input::{Body, Parser, Unread, lift};
 use crate::{Host, Json, LineFault, LogFile, NotASession};
 
 /// Hands each record to the reader of its format. A record that the reader does not use is
@@ -90,16 +90,39 @@ impl<'s> Dispatch<'s> {
         // Leaving parts out would move what follows them off its line.
         let format = self.format.filter(|_| self.sink.line_map.is_empty());
         let mut rest = std::mem::take(&mut self.rest);
-        let body = format
-            .and_then(|format| lift(text, format.body?, self.sink.needs_content(), &mut rest));
-        let text = if body.is_some() { &rest } else { text };
-        let unread = format.and_then(|format| format.unread);
+        let (text, unread, body) = reduce(text, format, &self.sink, &mut rest);
         let outcome = parser.parse(text, unread, |record| {
             self.sink.line_map.anchor(record, offset);
-            self.read_record(record, body.unwrap_or_default());
+            self.read_record(record, body);
         });
         self.rest = rest;
         outcome
+    }
+
+    /// Reads some located `lines` with one parse, which is quicker than one for each. Returns how
+    /// many it took: none unless each is one sound record, and none past a change of format.
+    pub(crate) fn read_batch(&mut self, lines: &[(u32, &[u8])], parser: &mut Parser) -> usize {
+        let are_objects = lines.iter().all(|(_, line)| matches!(line, [b'{', .., b'}']));
+        let Some(format) = self.format.filter(|_| are_objects) else { return 0 };
+        let mut list = parser.list();
+        let bodies = Vec::from_iter(lines.iter().map(|&(_, line)| {
+            let (text, unread, body) = reduce(line, Some(format), &self.sink, &mut self.rest);
+            list.push(text, unread);
+            body
+        }));
+        let read = |records: &[Json<'_>]| {
+            let mut taken = 0;
+            for ((&record, body), &(number, _)) in records.iter().zip(bodies).zip(lines) {
+                if self.is_refused() || self.sink.host() != format.host {
+                    break;
+                }
+                self.move_to(number);
+                self.read_record(record, body);
+                taken += 1;
+            }
+            taken
+        };
+        list.parse(read).unwrap_or(0)
     }
 
     /// Reads the records of one JSON value, which begins `offset` bytes into its line or document.
@@ -169,5 +192,20 @@ impl<'s> Dispatch<'s> {
             (None, Some(first)) => NotASession::Damaged { line: first.line, fault: first.fault },
             (None, None) => NotASession::Empty,
         })
+    }
+}
+
+/// What is to be parsed of `line`, how to find the parts of that which need not be, and its body.
+#[inline]
+fn reduce<'l: 'r, 'r>(
+    line: &'l [u8],
+    format: Option<&Format>,
+    sink: &Sink<'_>,
+    rest: &'r mut Vec<u8>,
+) -> (&'r [u8], Option<Unread>, Body<'l>) {
+    let unread = format.and_then(|format| Some(format.unread?(sink.needs_content())));
+    match format.and_then(|format| lift(line, format.body?, sink.needs_content(), rest)) {
+        Some(body) => (rest, unread, body),
+        None => (line, unread, Body::default()),
     }
 }

@@ -50,8 +50,8 @@ pub(crate) struct Format {
     /// Makes a reader, given the log's path if it has one: some hosts say by a log's place whose
     /// subagent it is.
     reader: fn(Option<&Path>) -> Box<dyn Reader>,
-    /// Finds the parts of a line that the reader does not use.
-    unread: Option<Unread>,
+    /// Finds the parts of a line that the reader does not use, given whether a fold needs content.
+    unread: Option<fn(bool) -> Unread>,
     /// Finds the part of a result that the reader only passes on.
     body: Option<FindBody>,
     /// The host's own tools.

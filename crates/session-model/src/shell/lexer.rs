@@ -1,6 +1,6 @@
 //! Splitting a script into pipelines and commands.
 
-use super::{Script, Simple};
+use super::{Script, Simple, TEXT_FILTERS, file_name};
 
 /// Substitutions nested deeper than this are taken as plain text.
 pub(super) const MAX_SUBSTITUTION_DEPTH: u8 = 32;
@@ -180,9 +180,18 @@ impl<'a> Lexer<'a> {
             (std::mem::take(&mut self.redirected), std::mem::take(&mut self.fed));
         if !words.is_empty() && !self.group.in_pattern {
             let piped = self.group.piped;
-            diverts |= piped && !self.script.command(&words, false).is_text_filter();
+            let path = self.script.words[words.start].clone();
+            let name = file_name(&self.script.text[path.clone()]);
+            diverts |= piped && !TEXT_FILTERS.contains(&name);
+            let (program, arguments) =
+                (path.end - name.len()..path.end, words.start + 1..words.end);
             let is_head = !(piped || self.group.inside_pipe || fed);
-            self.script.commands.push(Simple { words, is_head, diverted_from: usize::MAX });
+            self.script.commands.push(Simple {
+                program,
+                arguments,
+                is_head,
+                diverted_from: usize::MAX,
+            });
         }
         if diverts {
             self.divert_pipeline();

@@ -25,7 +25,9 @@ pub struct Script {
 
 #[derive(Debug)]
 struct Simple {
-    words: Range<usize>,
+    /// Where its program's name stands in the text, and which words are its arguments.
+    program: Range<usize>,
+    arguments: Range<usize>,
     /// Whether nothing is piped or fed into it.
     is_head: bool,
     /// The output of the commands from this index up to this one does not reach the model.
@@ -62,15 +64,12 @@ impl Script {
     /// All its commands, in order.
     pub fn commands(&self) -> impl Iterator<Item = Command<'_>> {
         self.commands.iter().enumerate().map(|(index, simple)| Command {
+            text: &self.text,
+            program: &self.text[simple.program.clone()],
+            arguments: &self.words[simple.arguments.clone()],
             is_head: simple.is_head,
-            ..self.command(&simple.words, index < simple.diverted_from)
+            reaches_model: index < simple.diverted_from,
         })
-    }
-
-    fn command(&self, words: &Range<usize>, reaches_model: bool) -> Command<'_> {
-        let program = file_name(&self.text[self.words[words.start].clone()]);
-        let arguments = &self.words[words.start + 1..words.end];
-        Command { text: &self.text, program, arguments, is_head: false, reaches_model }
     }
 }
 

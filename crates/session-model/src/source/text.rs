@@ -16,6 +16,9 @@ const OPENING: u32 = 1000;
 /// Parsing takes up to 15 times a text's size, so a longer one must first look like a log.
 const PARSED_ON_TRUST: usize = 256 << 10;
 
+/// How many lines are parsed at once. More would not stay in the processor's nearest caches.
+const BATCH: usize = 32;
+
 /// What one thread reuses from text to text.
 #[derive(Default)]
 pub(crate) struct Buffers {
@@ -66,11 +69,35 @@ impl<R: Read> Source for Text<'_, R> {
             if let Err(fault) = read {
                 dispatch.skip(fault);
             }
+            if !last && dispatch.is_known() {
+                read_lines(lines.take_ready(), &mut number, parser, dispatch);
+            }
             if last || dispatch.is_refused() || (number >= OPENING && !dispatch.is_known()) {
                 break;
             }
         }
         lines.size()
+    }
+}
+
+/// Reads whole lines of a known format. `number` is that of the line before them, and then of the last.
+fn read_lines(text: &[u8], number: &mut u32, parser: &mut Parser, dispatch: &mut Dispatch<'_>) {
+    let mut start = 0;
+    let lines = memchr::memchr_iter(b'\n', text).map(|end| {
+        *number = number.saturating_add(1);
+        (*number, text[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
+    });
+    let lines = Vec::from_iter(lines.filter(|(_, line)| !line.is_empty()));
+    for batch in lines.chunks(BATCH) {
+        for &(number, line) in &batch[dispatch.read_batch(batch, parser)..] {
+            if dispatch.is_refused() {
+                return;
+            }
+            dispatch.move_to(number);
+            if let Err(fault) = read_line(line, parser, dispatch) {
+                dispatch.skip(fault);
+            }
+        }
     }
 }
 

@@ -1,15 +1,17 @@
 //! Skipping what no reader uses changes no event. A space after each colon hides every marker that
 //! skipping goes by, so the same log with spaces is parsed whole.
 
-use log_builder::{HOSTS, generated, lines};
+use std::io::{self, Read};
+
+use log_builder::{Call, HOSTS, Session, generated, lines};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use session_model::{Bytes, EventKind, Host, Roles, read_events};
+use session_model::{Bytes, Event, EventKind, Fold, Host, Logs, Roles, read_events};
 
 /// Every event in full, and the lines that were skipped.
-fn everything(log: &[u8]) -> (Vec<String>, Option<u64>) {
+fn everything(log: impl Read) -> (Vec<String>, Option<u64>) {
     let mut events = Vec::new();
     let file = read_events(log, &Roles::new(), |event| {
         events.push(format!("{event:?}"));
@@ -18,6 +20,17 @@ fn everything(log: &[u8]) -> (Vec<String>, Option<u64>) {
         }
     });
     (events, file.ok().map(|file| file.skipped_line_count))
+}
+
+/// Gives one line for each read, so that no two are parsed at once.
+struct LineByLine<'a>(&'a [u8]);
+
+impl Read for LineByLine<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let line = self.0.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+        let length = line.len().min(buffer.len());
+        self.0.read(&mut buffer[..length])
+    }
 }
 
 fn spaced(record: &Value) -> String {
@@ -108,6 +121,37 @@ fn records(host: Host, bulk: &Value) -> Vec<Value> {
     }
 }
 
+/// Lines that are no record alone, but would be items of an array.
+const STRAY: [&str; 5] = ["\r\n", "{\"a\":[{}\n{}]}\n", "{},{}\n", "{\"a\":\"}\n{\"}\n", "{\"a\":"];
+
+#[test]
+fn a_fold_that_needs_no_content_still_gets_each_call_and_its_command() {
+    #[derive(Default)]
+    struct Commands(Vec<(String, Option<usize>)>);
+    impl Fold for Commands {
+        type Records = Vec<(String, Option<usize>)>;
+        const NEEDS_CONTENT: bool = false;
+
+        fn observe(&mut self, event: &Event<'_>) {
+            if let EventKind::Call(call) = &event.kind {
+                self.0.push((call.name.into(), call.command.map(str::len)));
+            }
+        }
+
+        fn finish(&mut self) -> Self::Records {
+            std::mem::take(&mut self.0)
+        }
+    }
+
+    let (long, folder) = ("\"}\n".repeat(200), tempfile::tempdir().unwrap());
+    let write = || Call::named("write", json!({"path": "a", "content": long}));
+    let answer = log_builder::Answer::calling([write(), Call::shell(&long), write()]);
+    Session::new(Host::Pi, "s").prompt("Go").answer(answer).save(&folder).unwrap();
+    let (_, records) = Logs::find([&folder]).unwrap().read(Commands::default).unwrap();
+    let expected = [("write", None), ("bash", Some(long.len())), ("write", None)];
+    assert_eq!(records[0], expected.map(|(name, length)| (name.to_owned(), length)));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -121,6 +165,19 @@ proptest! {
     }
 
     #[test]
+    fn lines_that_are_parsed_at_once_give_what_each_gives_alone(
+        hosts in prop::array::uniform2(prop::sample::select(&HOSTS[..])),
+        changes in prop::collection::vec((any::<Index>(), prop::sample::select(&STRAY[..])), 0..4),
+    ) {
+        let mut log = hosts.map(|host| generated(host, 1, Bytes(20_000)).text().to_owned()).concat();
+        for (place, stray) in changes {
+            let starts = Vec::from_iter(log.match_indices('\n').map(|(feed, _)| feed + 1));
+            log.insert_str(*place.get(&starts), stray);
+        }
+        prop_assert_eq!(everything(log.as_bytes()), everything(LineByLine(log.as_bytes())));
+    }
+
+    #[test]
     fn a_tear_inside_what_is_skipped_is_still_found(
         host in prop::sample::select(&HOSTS[..]),
         bulk in bulk(),
@@ -130,6 +187,6 @@ proptest! {
         let session = generated(host, 1, Bytes(1000));
         let line = line.get(&records(host, &bulk)).to_string();
         let log = [session.text().as_bytes(), &line.as_bytes()[..1 + cut.index(line.len() - 1)]].concat();
-        prop_assert_eq!(everything(&log), (everything(session.text().as_bytes()).0, Some(1)));
+        prop_assert_eq!(everything(&log[..]), (everything(session.text().as_bytes()).0, Some(1)));
     }
 }

@@ -54,7 +54,7 @@ pub(crate) static FORMAT: Format = Format {
     tables: None,
     sniff,
     reader: |_| Box::<Claude>::default(),
-    unread: Some(unread::find),
+    unread: Some(|_| unread::find),
     body: Some(unread::body),
     tool: tools::kind,
     is_poll: tools::is_poll,

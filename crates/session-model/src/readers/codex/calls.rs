@@ -80,7 +80,11 @@ impl Calls {
     fn identify(&mut self, id: &str, turn: &mut Turn) -> Identity {
         let (identity, (turn, number)) = (Identity::of(id), turn.next_call());
         let is_random = id.as_bytes().last_chunk::<RANDOM_TAIL>().is_some_and(|tail| {
-            tail.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'-')
+            // Random characters defeat branch prediction, so all are tested at once.
+            let fits = |byte: u8| {
+                ((byte | 0x20).is_ascii_lowercase() | byte.is_ascii_digit()) | (byte == b'-')
+            };
+            tail.iter().fold(true, |all, &byte| all & fits(byte))
         });
         let is_repeated = std::mem::replace(&mut self.last_id, identity) == identity;
         if is_random && !is_repeated { identity } else { identity.join(turn).and_number(number) }

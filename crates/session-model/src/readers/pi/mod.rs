@@ -49,7 +49,7 @@ pub(crate) static FORMAT: Format = Format {
     tables: None,
     sniff,
     reader: |path| Box::new(Pi { path: path.map(Path::to_owned), ..Pi::default() }),
-    unread: Some(unread::find),
+    unread: Some(unread::finder),
     body: Some(unread::body),
     tool: tools::kind,
     is_poll: tools::is_poll,

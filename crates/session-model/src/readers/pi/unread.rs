@@ -1,7 +1,7 @@
 //! What the Pi reader does not use: the bulk of results' `details`, the parts of a cost, and a
 //! stream's repeats of each message. It reads a result's text only if the call failed.
 
-use crate::input::{BodyPlace, Marker, Unused};
+use crate::input::{BodyPlace, Marker, Unread, Unused};
 
 /// The type, and a message's role, come within this many bytes.
 const HEAD: usize = 160;
@@ -12,6 +12,7 @@ const TAIL: usize = 384;
 /// What follows an answer's own usage.
 const STOP: &[u8] = br#"}},"stopReason":"#;
 
+static ARGUMENTS: Marker = Marker::new(r#"","arguments":"#);
 static COST: Marker = Marker::new(r#","cost":{"input":"#);
 static TOTAL: Marker = Marker::new(r#","total":"#);
 static TYPE: Marker = Marker::new(r#""type":""#);
@@ -20,8 +21,20 @@ static TEXT: Marker = Marker::new(r#","content":[{"type":"text","text":""#);
 static SUBAGENT: Marker = Marker::new(r#","toolName":"subagent""#);
 static DETAILS: Marker = Marker::new(r#"],"details":"#);
 
-pub(super) fn find(line: &[u8], from: usize) -> Option<Unused> {
-    bulk(line, from).map(Unused::LongMembers).or_else(|| parts_of_cost(line, from))
+pub(super) fn finder(needs_content: bool) -> Unread {
+    if needs_content { find::<true> } else { find::<false> }
+}
+
+fn find<const NEEDS_CONTENT: bool>(line: &[u8], from: usize) -> Option<Unused> {
+    let written = || (!NEEDS_CONTENT).then(|| written_text(line, from)).flatten();
+    bulk(line, from).or_else(written).map(Unused::LongMembers).or_else(|| parts_of_cost(line, from))
+}
+
+/// The arguments of the next edit or write. They are a quarter of what is parsed, and full of escapes.
+fn written_text(line: &[u8], from: usize) -> Option<usize> {
+    let mut starts = std::iter::successors(Some(from), |&at| ARGUMENTS.end(line, at)).skip(1);
+    let writers = [&br#","name":"edit","arguments":"#[..], br#","name":"write","arguments":"#];
+    starts.find(|&start| writers.iter().any(|call| line[..start].ends_with(call)))
 }
 
 /// Only the total is used. A cost's other four figures are a tenth of the work on an answer.
