@@ -1,6 +1,7 @@
 //! The fold that scores each call of a file.
 
 use bitcode::{Decode, Encode};
+use foldhash::HashMap;
 use session_model::{
     Cacheable, Call, CallId, ConversationId, ErrorKind, Event, EventKind, Fold, Identity, Outcome,
     OutputKind, PromptKind, Role, ToolResult,
@@ -26,8 +27,8 @@ pub struct Scorer<'r> {
     conversations: Vec<ConversationState>,
     searches: Repeats,
     texts: Repeats,
-    /// The searches that wait for their script's result, each with that script.
-    nested_searches: Vec<(CallId, Search)>,
+    /// The searches that wait for their script's result, by that script.
+    nested_searches: HashMap<CallId, Vec<Search>>,
     diagnoser: Diagnoser,
     errors: Vec<ErrorNote>,
     tasks: Tasks,
@@ -82,7 +83,7 @@ impl<'r> Scorer<'r> {
             conversations: Vec::new(),
             searches: Repeats::default(),
             texts: Repeats::default(),
-            nested_searches: Vec::new(),
+            nested_searches: HashMap::default(),
             diagnoser: rules.diagnoser(),
             errors: Vec::new(),
             tasks: Tasks::default(),
@@ -146,7 +147,10 @@ impl<'r> Scorer<'r> {
         let search = call.search.filter(|_| matches!(score.error, None | Some(ErrorKind::NoMatch)));
         // The model sees what a script prints, and never a nested call's own result.
         if let Some(script) = call.parent {
-            return self.nested_searches.extend(search.map(|search| (script, search)));
+            if let Some(search) = search {
+                self.nested_searches.entry(script).or_default().push(search);
+            }
+            return;
         }
         let host = event.conversation.host;
         let output = host.output(result.text);
@@ -156,12 +160,12 @@ impl<'r> Scorer<'r> {
             && score.error.is_none()
             && result.media == 0
             && result.size.is_some_and(|size| size.0 >= LEAST_REREAD);
-        if search.is_none() && !may_be_reread && self.nested_searches.is_empty() {
+        if search.is_none() && !may_be_reread && !self.nested_searches.contains_key(&result.call) {
             return;
         }
         let text = output.fingerprint();
-        let nested = self.nested_searches.drain(..).filter(|(script, _)| *script == result.call);
-        for Search { query, place } in nested.map(|(_, search)| search).chain(search) {
+        let nested = self.nested_searches.remove(&result.call).into_iter().flatten();
+        for Search { query, place } in nested.chain(search) {
             self.searches.set_key(place, query.join(text));
         }
         if may_be_reread {

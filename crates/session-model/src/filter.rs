@@ -50,7 +50,7 @@ impl Filter {
     /// Whether anything in a log may pass.
     pub fn admits_log(&self, file: &LogFile) -> bool {
         self.since.is_none_or(|since| file.span.is_some_and(|(_, last)| last >= since))
-            && self.until.is_none_or(|until| file.span.is_some_and(|(first, _)| first < until))
+            && self.until.is_none_or(|until| file.earliest.is_some_and(|earliest| earliest < until))
             && file.conversations.iter().any(|one| self.admits_conversation(one))
             && (self.model.is_none() || file.models.iter().any(|one| self.admits_model(Some(one))))
     }

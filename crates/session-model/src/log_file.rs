@@ -46,6 +46,8 @@ pub struct LogFile {
     pub unknown_entries: Vec<CompactString>,
     /// The first and the last time logged.
     pub span: Option<(Timestamp, Timestamp)>,
+    /// It is before the first time where a log has copied history, or several were joined.
+    pub(crate) earliest: Option<Timestamp>,
 }
 
 impl LogFile {

@@ -43,3 +43,12 @@ fn is_plain(path: &str) -> bool {
 pub fn has_drive(path: &[u8]) -> bool {
     matches!(path, [letter, b':', ..] if letter.is_ascii_alphabetic())
 }
+
+/// Moves `folder` as `cd step` would. No system has a folder past 4,096 bytes, so that `cd` fails.
+pub fn enter(folder: &mut String, step: &str, scratch: &mut String) {
+    const LONGEST: usize = 4096;
+    resolve(folder, step, scratch);
+    if scratch.len() <= LONGEST {
+        std::mem::swap(folder, scratch);
+    }
+}

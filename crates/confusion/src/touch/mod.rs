@@ -195,10 +195,7 @@ fn last_folder<'a>(call: &Call<'_>, [folder, next]: &'a mut [String; 2]) -> Opti
     let mut steps = call.script?.heads().filter_map(|head| head.destination()).peekable();
     steps.peek()?;
     call.workdir.unwrap_or_default().clone_into(folder);
-    for step in steps {
-        session_model::path::resolve(folder, step, next);
-        std::mem::swap(folder, next);
-    }
+    steps.for_each(|step| session_model::path::enter(folder, step, next));
     Some(folder)
 }
 

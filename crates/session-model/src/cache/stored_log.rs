@@ -27,6 +27,7 @@ pub(super) struct StoredLog {
     skipped_lines: Vec<SkippedLine>,
     unknown_entries: Vec<String>,
     span: Option<(Timestamp, Timestamp)>,
+    earliest: Option<Timestamp>,
 }
 
 #[derive(Encode, Decode)]
@@ -63,6 +64,7 @@ impl From<LogFile> for StoredLog {
             skipped_lines: log.skipped_lines,
             unknown_entries: converted(log.unknown_entries),
             span: log.span,
+            earliest: log.earliest,
         }
     }
 }
@@ -87,6 +89,7 @@ impl StoredLog {
             skipped_lines: self.skipped_lines,
             unknown_entries: converted(self.unknown_entries),
             span: self.span,
+            earliest: self.earliest,
         }
     }
 }

@@ -35,8 +35,7 @@ impl PathFinder {
         }
         for head in call.script.iter().flat_map(|script| script.heads()) {
             if let Some(folder) = head.destination() {
-                path::resolve(&self.folder, folder, &mut self.resolved);
-                std::mem::swap(&mut self.folder, &mut self.resolved);
+                path::enter(&mut self.folder, folder, &mut self.resolved);
             }
             head.files_shown().for_each(|file| self.add(file, call.id, names));
         }

@@ -12,6 +12,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use bitcode::{Decode, Encode};
 use compact_str::CompactString;
@@ -84,7 +85,9 @@ impl Corpus {
         files.dedup();
         let delegated = self.delegated();
         for file in files {
-            self.settle_session(file, &of_sessions, &delegated);
+            for rows in self.sessions_in(file) {
+                self.settle_session(file, rows, &of_sessions, &delegated);
+            }
         }
     }
 
@@ -120,17 +123,35 @@ impl Corpus {
         }
     }
 
-    /// Walks a log's requests, with its subagents' in other logs, from one total to the next.
+    /// A log's requests, parted where another session was joined on. Copied history parts nothing.
+    fn sessions_in(&self, file: usize) -> Vec<Range<usize>> {
+        let log = &self.files[file];
+        let (mut sessions, mut start, mut current) = (Vec::new(), 0, None);
+        for (row, request) in log.requests.iter().enumerate() {
+            let own = log.conversation(&request.origin);
+            if own.subagent.is_none()
+                && request.counted != Counted::Elsewhere
+                && current.replace(&own.session).is_some_and(|before| *before != own.session)
+            {
+                sessions.push(std::mem::replace(&mut start, row)..row);
+            }
+        }
+        sessions.push(start..log.requests.len());
+        sessions
+    }
+
+    /// Walks a session's requests, with its subagents' in other logs, from one total to the next.
     fn settle_session(
         &mut self,
         file: usize,
+        own_rows: Range<usize>,
         totals: &HashMap<Address, Vec<Placed<'_>>>,
         delegated: &Delegated,
     ) {
-        let mut waiting = self.delegated_from(file, delegated);
+        let mut waiting = self.delegated_from(file, own_rows.clone(), delegated);
         let (mut window, mut last) = (Window::default(), None::<(Placed<'_>, bool)>);
-        let count = self.files[file].requests.len();
-        for row in 0..count {
+        let count = own_rows.end;
+        for row in own_rows {
             let (at, rows) = (Address::new(file, row), &self.files[file].requests);
             let (origin, counted) = (rows[row].origin, rows[row].counted);
             window.add(at, self);
@@ -187,15 +208,16 @@ impl Corpus {
         delegated
     }
 
-    /// The subagents' requests that the totals of `file` may cover, the latest first: those of its
+    /// The subagents' requests that the totals of some `rows` may cover, the latest first: those of its
     /// own session and, up to the fork, of the sessions that it copies.
     fn delegated_from(
         &self,
         file: usize,
+        rows: Range<usize>,
         delegated: &Delegated,
     ) -> Vec<(Option<Timestamp>, Address)> {
         let mut sessions = BTreeMap::new();
-        for (row, request) in self.files[file].requests.iter().enumerate() {
+        for (row, request) in rows.clone().zip(&self.files[file].requests[rows]) {
             let original = self.original_at(Address::new(file, row));
             let log = &self.files[original.file()];
             let session = log.conversation(&log.requests[original.row()].origin);

@@ -92,9 +92,10 @@ impl Command<'_> {
                 if label.starts_with("python") && words.clone().next() == Some("-m") {
                     break words.nth(1);
                 } else if programs.wraps(label) {
-                    break past_options(&mut words);
+                    break past_options(label, &mut words);
                 }
-                let subcommand = programs.has_subcommands(label).then(|| past_options(&mut words));
+                let subcommand =
+                    programs.has_subcommands(label).then(|| past_options(label, &mut words));
                 match subcommand.flatten().filter(|word| is_subcommand(word)) {
                     Some(word) => label.extend([" ", word]),
                     None => return,
@@ -106,22 +107,32 @@ impl Command<'_> {
     }
 }
 
-/// The next word that is no option, value, assignment or duration. After an unknown option that
-/// cannot be told.
+/// The next word after `label` that is no option, value, assignment or duration. After an unknown
+/// option that cannot be told.
 #[rustfmt::skip]
-fn past_options<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<&'a str> {
+fn past_options<'a>(label: &str, words: &mut impl Iterator<Item = &'a str>) -> Option<&'a str> {
     loop {
-        match words.next()? {
-            "-C" | "-c" | "-f" | "-k" | "-n" | "-u" | "-F" | "-R" | "--context" | "--cwd" | "--dir"
-            | "--directory" | "--extra" | "--filter" | "--from" | "--git-dir" | "--group"
-            | "--namespace" | "--package" | "--prefix" | "--project" | "--python" | "--repo"
-            | "--with" => drop(words.next()),
-            "--" | "-E" | "-i" | "-q" | "-y" | "--frozen" | "--locked" | "--no-pager" | "--no-sync"
-            | "--offline" | "--quiet" | "--silent" | "--yes" => {}
-            word if word.contains('=') || word.starts_with(|c: char| c == '+' || c.is_ascii_digit()) => {}
-            word => return Some(word).filter(|word| !word.starts_with('-')),
+        match (label, words.next()?) {
+            // One program's option with a value is another's switch.
+            ("nice" | "kubectl" | "helm", "-n") | ("docker compose" | "time" | "kubectl", "-f")
+            | ("timeout" | "gtimeout", "-k") | ("sudo" | "env", "-u") | ("pnpm", "-F")
+            | ("git" | "go" | "pnpm" | "env" | "poetry", "-C") | ("git" | "docker", "-c")
+            | ("gh" | "gh pr" | "gh issue" | "gh run" | "hg" | "jj", "-R")
+            | (_, "--context" | "--cwd" | "--dir" | "--directory" | "--extra" | "--filter" | "--from"
+            | "--git-dir" | "--group" | "--namespace" | "--package" | "--prefix" | "--project"
+            | "--python" | "--repo" | "--with") => drop(words.next()),
+            ("sudo", "-n")
+            | (_, "--" | "-E" | "-i" | "-q" | "-y" | "--frozen" | "--locked" | "--no-pager" | "--no-sync"
+            | "--offline" | "--quiet" | "--silent" | "--yes") => {}
+            (_, word) if word.contains('=') || word.starts_with('+') || is_duration(word) => {}
+            (_, word) => return Some(word).filter(|word| !word.starts_with('-')),
         }
     }
+}
+
+fn is_duration(word: &str) -> bool {
+    let number = word.strip_suffix(['s', 'm', 'h', 'd']).unwrap_or(word);
+    !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
 }
 
 fn is_subcommand(word: &str) -> bool {

@@ -122,3 +122,25 @@ proptest! {
         prop_assert_eq!(records[0].len(), groups.len());
     }
 }
+
+#[test]
+fn a_log_whose_times_step_back_may_pass_by_its_earliest() {
+    let at = |days: i64| {
+        session_model::Timestamp::from_unix_millis(log_builder::START + days * 86_400_000)
+    };
+    let log =
+        |id, days| Session::starting(Host::Pi, id, "/w", at(days)).prompt("Go").text().to_owned();
+    let corpus = corpus(&[&(log("late", 30) + &log("early", 0))]);
+    let passes =
+        |days| Filter { until: Some(at(days)), ..Filter::default() }.admits_log(&corpus.files[0]);
+    assert_eq!([passes(-1), passes(1)], [false, true]);
+}
+
+#[test]
+fn a_cd_to_a_folder_that_cannot_exist_goes_nowhere() {
+    let mut session = Session::new(Host::Pi, "s");
+    session.prompt("Go").call(Call::shell(&"cd a; cat x; ".repeat(5000)));
+    let corpus = corpus(&[session.text()]);
+    let longest = corpus.calls_in(0).flat_map(|call| call.paths()).map(str::len).max();
+    assert!(longest.is_some_and(|length| (4000..4200).contains(&length)), "{longest:?}");
+}

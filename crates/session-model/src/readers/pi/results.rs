@@ -37,7 +37,11 @@ impl Results {
     pub(super) fn called(&mut self, name: &str, arguments: Json<'_>) {
         if name == "edit" {
             let [path, text, edits] = arguments.pick(["path", "oldText", "edits"]);
-            let has_text = text.exists() || edits.items().any(|edit| edit.get("oldText").exists());
+            // A long list is left out when no fold needs content.
+            let is_left_out = edits.exists() && edits.items().next().is_none();
+            let has_text = text.exists()
+                || is_left_out
+                || edits.items().any(|edit| edit.get("oldText").exists());
             self.has_other_tools = !(path.exists() && has_text);
         }
     }

@@ -201,6 +201,7 @@ impl<'s> Sink<'s> {
         if let Some(at) = at {
             let (_, last) = self.log.span.get_or_insert((at, at));
             *last = at.max(*last);
+            self.log.earliest = Some(self.log.earliest.map_or(at, |earliest| earliest.min(at)));
         }
     }
 

@@ -118,3 +118,17 @@ fn a_total_below_the_requests_is_a_disagreement_unless_it_began_later() {
     let late = log(with(cost_state(&[("m", 12)]), json!({"startTime": START + 3})));
     assert_eq!((corpus(&[&late]).intake().disagreements.len(), tokens(&[&late])[0]), (0, Some(22)));
 }
+
+#[test]
+fn streams_that_are_joined_keep_their_own_totals() {
+    let run = |id| {
+        let closing =
+            json!({"type": "result", "session_id": id, "modelUsage": models(&[("m", 100)])});
+        lines([with(call(id, id), json!({"sessionId": null, "session_id": id})), closing])
+    };
+    let joined = run("a") + &run("b");
+    assert_eq!(
+        (tokens(&[&joined])[0], corpus(&[&joined]).intake().disagreements.len()),
+        (Some(200), 0)
+    );
+}

@@ -53,6 +53,7 @@ impl Outline {
             return Self { is_partial: source.contains("tools"), ..Self::default() };
         };
         let (mut outline, mut runs, mut last_patch) = (Self::default(), Runs::Once, None);
+        let mut mentions = 0;
         for (index, token) in tokens.iter().enumerate() {
             match token.text {
                 "if" | "switch" | "try" | "return" | "exit" | "?" | "&&" | "||" => {
@@ -63,7 +64,8 @@ impl Outline {
                 "Promise" => outline.is_parallel = true,
                 "eval" => outline.is_partial = true,
                 "tools" if !is_property(&tokens, index) => {
-                    let site = (outline.sites.len() < MOST_SITES)
+                    mentions += 1;
+                    let site = (mentions <= MOST_SITES)
                         .then(|| Site::at(&tokens[index + 1..], source, runs, last_patch.take()));
                     match site.flatten() {
                         Some(site) => outline.sites.push(site),
