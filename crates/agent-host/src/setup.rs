@@ -47,7 +47,8 @@ pub struct Setup {
     pub confinement: Option<Confinement>,
     /// More arguments for the host.
     pub args: Vec<String>,
-    /// More variables for the host, such as a provider's key. It inherits only `PATH`.
+    /// More variables for the host, such as a provider's key. It inherits few: `PATH`, `LANG`,
+    /// and in a real run those for proxies and certificates.
     pub env: Variables,
 }
 

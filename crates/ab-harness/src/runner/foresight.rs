@@ -94,8 +94,8 @@ fn sample(design: &Design, record: &RunRecord) -> Option<(RunKey, Usd)> {
 fn neighbours(prepared: &Prepared<'_>, design: &Design) -> Vec<(RunKey, Usd)> {
     let own = prepared.results.as_ref().and_then(|folder| folder.canonicalize().ok());
     let around = [own.as_deref().and_then(Path::parent), Some(&prepared.experiment.folder)];
-    let entries = around.into_iter().flatten().flat_map(std::fs::read_dir).flatten().flatten();
-    let mut roots: BTreeSet<_> = entries.flat_map(|entry| entry.path().canonicalize()).collect();
+    let entries = around.into_iter().flatten().flat_map(super::files::entries);
+    let mut roots: BTreeSet<_> = entries.flat_map(|entry| entry.canonicalize()).collect();
     roots.retain(|root| Some(root) != own.as_ref());
 
     let mut samples = Vec::new();

@@ -10,6 +10,7 @@ use stub_provider::{Reply, Request, Script, StubProvider, ToolCall};
 
 use super::error::{Attempting, Result};
 use super::files;
+use crate::runner::words::quoted;
 
 /// A larger file would be cut short by a host's read tool.
 const LARGEST_EDITED: usize = 64 << 10;
@@ -32,13 +33,13 @@ impl SolutionSteps {
             Self { steps: vec![(Action::List, Some(shell("ls".into())))], repairs: Vec::new() };
         for name in names.into_iter().filter(|&name| before.get(name) != after.get(name)) {
             let Some(content) = after.get(name) else {
-                play.steps.push((shell(format!("rm {}", quote(name))), None));
+                play.steps.push((shell(format!("rm {}", quoted(name))), None));
                 continue;
             };
             let kept = store.join(name);
             fs::create_dir_all(kept.parent().unwrap_or(store)).trying_to("create", store)?;
             fs::copy(solved.join(name), &kept).trying_to("write", &kept)?;
-            let (from, to) = (quote(&kept), quote(name));
+            let (from, to) = (quoted(&kept), quoted(name));
             let copy = format!("mkdir -p \"$(dirname {to})\" && cp -p {from} {to}");
 
             let text =
@@ -76,7 +77,7 @@ impl SolutionSteps {
         let path = file.to_string_lossy().into_owned();
         if self.repairs.is_empty() {
             let text = old.lines().map(str::trim).max_by_key(|line| line.len()).unwrap_or_default();
-            let grep = shell(format!("grep -rnF -e {} -- *", quote(text.as_ref())));
+            let grep = shell(format!("grep -rnF -e {} -- *", quoted(text)));
             self.steps.push((Action::Search { text: text.into() }, Some(grep)));
         }
         self.steps.push((Action::Read { path: path.clone() }, None));
@@ -146,10 +147,6 @@ fn changed_lines(old: &str, new: &str) -> (String, String) {
 
 fn shell(command: String) -> Action {
     Action::Shell { command }
-}
-
-fn quote(word: &Path) -> String {
-    shlex::try_quote(&word.to_string_lossy()).unwrap_or_default().into_owned()
 }
 
 #[cfg(test)]

@@ -47,8 +47,7 @@ impl ScratchFolder {
     /// its own resume has yet to recover.
     pub(crate) fn siblings_of(&self, owner: &Path) -> Vec<PathBuf> {
         let owner = owner.as_os_str().as_encoded_bytes();
-        let paths = fs::read_dir(self.parent()).into_iter().flatten().flatten().map(|it| it.path());
-        paths
+        files::entries(self.parent())
             .filter(|path| {
                 is_scratch(path) && fs::read(path.join(MARKER)).is_ok_and(|it| it == owner)
             })

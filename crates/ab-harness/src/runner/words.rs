@@ -1,4 +1,4 @@
-//! Wording that several messages share.
+//! Wording that several messages and commands share.
 
 /// `; did you mean …?` if one of `known` is close to `typed`, and otherwise all of them.
 pub(crate) fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
@@ -31,4 +31,9 @@ pub(crate) fn abridged(message: &str) -> String {
         }
         false => line.into_iter().collect(),
     }
+}
+
+/// `word` as a shell reads it back.
+pub(crate) fn quoted(word: impl AsRef<std::path::Path>) -> String {
+    shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()
 }

@@ -34,7 +34,7 @@ pub(crate) struct Context<'a> {
     pub(crate) config: &'a Path,
 }
 
-/// The part of a [`Profile`] that is code. No method has a default, so a new host inherits nothing.
+/// The part of a [`Profile`] that is code.
 pub(crate) trait Driver: Debug + Sync {
     fn key_variables(&self, model: Option<&str>) -> Vec<String>;
 

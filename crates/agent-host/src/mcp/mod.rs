@@ -29,7 +29,7 @@ pub enum Transport {
     Stdio {
         /// The program and its arguments.
         command: Vec<String>,
-        /// Its only variables, beside `PATH` and a scratch `HOME` and `TMPDIR`.
+        /// Its only variables, beside `PATH`, `LANG`, `SHELL` and a scratch `HOME` and `TMPDIR`.
         env: Variables,
         /// Where it starts.
         folder: PathBuf,

@@ -1,6 +1,5 @@
 //! Finding what an arm's entry names, and saying what the arm is.
 
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -109,8 +108,8 @@ pub(crate) fn programs_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn entries(folder: &Path, keep: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
-    let all = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut kept: Vec<_> = all.filter(|path| keep(path)).collect();
+    let mut kept: Vec<_> =
+        crate::runner::files::entries(folder).filter(|path| keep(path)).collect();
     kept.sort();
     kept
 }

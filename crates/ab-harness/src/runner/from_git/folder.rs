@@ -9,12 +9,13 @@ use toml::Value;
 
 use super::PromptKind;
 use super::commit::{Candidate, Change};
-use super::paths::{Role, quote};
+use super::paths::Role;
 use super::prompt::{Prompt, clean};
 use super::recipe::Recipe;
 use crate::runner::error::{Attempting, Result};
 use crate::runner::files;
 use crate::runner::task::{CHECK_SCRIPT, INSTRUCTION, SETTINGS, SOLUTION_SCRIPT};
+use crate::runner::words::quoted;
 
 /// Files are kept as `.txt`, so that the project's own tools do not take them for its code.
 const PUT: &str = r#"put() { mkdir -p "./$(dirname "./$1")" && rm -f "./$1" && cp "$TASK_DIR/$from/$1.txt" "./$1"; }
@@ -111,7 +112,7 @@ fn keep<'a>(
     let (mut removals, mut steps) = (String::new(), String::new());
     for change in changes {
         let (path, kept) =
-            (quote(&change.path), folder.join(name).join(format!("{}.txt", change.path)));
+            (quoted(&change.path), folder.join(name).join(format!("{}.txt", change.path)));
         match (change.changed_test_module().filter(|_| only_tests), &change.new) {
             (Some(module), _) => {
                 files::write(&kept, module)?;

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::paths::{Role, ending, is_named_as_test, quote};
+use super::paths::{Role, ending, is_named_as_test};
 use super::recipe::Tree;
+use crate::runner::words::quoted;
 
 const ENDINGS: [&str; 8] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"];
 const HELPERS: [&str; 6] = ["fixture", "support", "helper", "__mocks__", "test-d.", ".d.ts"];
@@ -55,7 +56,7 @@ fn without_files(words: &[String]) -> Option<String> {
     let settings =
         before.iter().filter(|it| !it.starts_with('-')).filter_map(|it| it.split_once('='));
     let mut command: Vec<_> =
-        settings.map(|(name, value)| format!("{name}={}", quote(value))).collect();
+        settings.map(|(name, value)| format!("{name}={}", quoted(value))).collect();
     command.push(match &*rest[0] {
         "node" => "node".into(),
         "vitest" => "node_modules/.bin/vitest run".into(),
@@ -66,7 +67,7 @@ fn without_files(words: &[String]) -> Option<String> {
             || [word.clone(), format!("{word}/")].iter().any(|it| Role::of(it) == Role::Test);
         let selects = names_tests && !word.starts_with('-') && !LOADING.contains(&&**previous);
         if !selects && !["run", "watch", "--watch", "--coverage"].contains(&&**word) {
-            command.push(quote(word));
+            command.push(quoted(word));
         }
     }
     Some(command.join(" "))

@@ -69,11 +69,6 @@ fn stem(name: &str) -> &str {
     name.split('.').next().unwrap_or(name)
 }
 
-/// `word` as a shell reads it back.
-pub(super) fn quote(word: &str) -> String {
-    shlex::try_quote(word).unwrap_or_default().into_owned()
-}
-
 #[cfg(test)]
 mod tests {
     use super::Role::{self, *};

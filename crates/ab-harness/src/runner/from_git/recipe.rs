@@ -5,10 +5,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::commit::Candidate;
-use super::paths::{self, Role, ending, quote, split};
+use super::paths::{self, Role, ending, split};
 use super::{FromGit, npm};
 use crate::runner::error::Result;
 use crate::runner::git;
+use crate::runner::words::quoted;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// Each workspace is built from nothing.
@@ -122,7 +123,7 @@ impl Recipe {
             _ => "--deselect",
         };
         let mut rest: String =
-            self.left_out.iter().map(|test| format!(" \\\n    {flag} {}", quote(test))).collect();
+            self.left_out.iter().map(|test| format!(" \\\n    {flag} {}", quoted(test))).collect();
         if self.runner == Some(Toolchain::Cargo) && !rest.is_empty() {
             rest.insert_str(0, " -- --exact");
         }
@@ -176,7 +177,7 @@ fn cargo_commands(files: &[&str], tree: &Tree<'_>) -> Vec<String> {
                 if !names_its_tests
                     && (name.ends_with(".rs") || has(&format!("tests/{name}/main.rs"))) =>
             {
-                format!("--test {}", quote(name.trim_end_matches(".rs")))
+                format!("--test {}", quoted(name.trim_end_matches(".rs")))
             }
             _ => "--tests".into(),
         };
@@ -185,7 +186,7 @@ fn cargo_commands(files: &[&str], tree: &Tree<'_>) -> Vec<String> {
     let command = |(package, targets): (&str, BTreeSet<String>)| {
         let manifest = match package {
             "" => String::new(),
-            _ => format!(" --manifest-path {}", quote(&format!("{package}Cargo.toml"))),
+            _ => format!(" --manifest-path {}", quoted(format!("{package}Cargo.toml"))),
         };
         format!(
             "cargo test --offline --no-fail-fast{manifest} {}",
@@ -196,5 +197,5 @@ fn cargo_commands(files: &[&str], tree: &Tree<'_>) -> Vec<String> {
 }
 
 fn words(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    items.into_iter().map(|item| quote(item.as_ref())).collect::<Vec<_>>().join(" ")
+    items.into_iter().map(|item| quoted(item.as_ref())).collect::<Vec<_>>().join(" ")
 }

@@ -4,14 +4,26 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use phrase::first_few;
 
+use crate::Usd;
 use crate::runner::RunSettings;
-use crate::stored::{Design, Layout, Manifest, Options};
+use crate::stored::{CostBasis, Design, Layout, Manifest, Options, RunRecord};
 
 /// How the experiment differs from the one that `earlier` describes.
-pub(super) fn changes(earlier: &Manifest, now: &Design, settings: &RunSettings) -> Vec<String> {
+pub(super) fn changes(
+    earlier: &Manifest,
+    records: &[RunRecord],
+    now: &Design,
+    settings: &RunSettings,
+) -> Vec<String> {
     // Adding a price is how an experiment that met an unpriced model goes on.
+    let was_priced = |model: &String| {
+        let is_measured =
+            |run: &RunRecord| run.cost_basis != CostBasis::Assumed && run.cost > Usd::ZERO;
+        earlier.design.prices.contains_key(model)
+            || records.iter().any(|run| run.key.model == *model && is_measured(run))
+    };
     let mut now = now.clone();
-    now.prices.retain(|model, _| earlier.design.prices.contains_key(model));
+    now.prices.retain(|model, _| was_priced(model));
     let mut changes = earlier.design.differences(&now);
     let Options { shard, repeat, .. } = earlier.options;
     if shard != settings.shard {

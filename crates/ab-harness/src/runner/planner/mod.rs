@@ -92,8 +92,10 @@ impl<'a> Runner<'a> {
         if let Some(earlier) = &store.earlier {
             // The files first, since a long list is cut short.
             let files = changed_files(&store.layout, &prepared.loaded);
-            let changes: Vec<_> =
-                files.into_iter().chain(changes(earlier, &design, settings)).collect();
+            let changes: Vec<_> = files
+                .into_iter()
+                .chain(changes(earlier, &store.records, &design, settings))
+                .collect();
             if !changes.is_empty() {
                 return Err(Error::Changed { path: out.to_owned(), changes });
             }

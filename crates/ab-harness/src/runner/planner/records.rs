@@ -18,7 +18,9 @@ pub(super) fn recover(prepared: &Prepared<'_>, store: &mut Store) -> Result<()> 
     let cut_short = store.cut_short();
     for (id, note) in &cut_short {
         let logging = prepared.experiment.profile().logging;
-        SessionCopies::new(&note.sessions, logging, &store.layout, id).update(&prepared.keys)?;
+        let mut copies = SessionCopies::new(&note.sessions, logging, &store.layout, id);
+        copies.keep_earlier();
+        copies.update(&prepared.keys)?;
         let stream = std::fs::read(store.layout.trace(id).join("stream.jsonl")).unwrap_or_default();
         let attempted = Attempted {
             started: Some(note.started),
@@ -32,7 +34,7 @@ pub(super) fn recover(prepared: &Prepared<'_>, store: &mut Store) -> Result<()> 
                 .charge(dearest),
         )?;
     }
-    // The first release's scratch folders name no owner, but hold the sessions of its runs.
+    // A note also leads to a scratch folder that lies elsewhere, or names another owner.
     let held = cut_short.iter().flat_map(|(_, note)| note.sessions.ancestors().map(Into::into));
     let owners = [store.layout.root(), &prepared.experiment.file];
     let owned = owners.into_iter().flat_map(|owner| prepared.material.siblings_of(owner));

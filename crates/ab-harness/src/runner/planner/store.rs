@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::runner::error::{Attempting, Error, Result};
+use crate::runner::files;
 use crate::stored::{Layout, Manifest, ResultsFolder, RunKey, RunRecord};
 
 const IN_FLIGHT: &str = "in-flight";
@@ -176,14 +177,20 @@ fn write_durably(path: &Path, document: &impl Serialize) -> Result<()> {
         let mut draft = atomic::Draft::beside(path)?;
         draft.file().write_all((serde_json::to_string_pretty(document)? + "\n").as_bytes())?;
         draft.file().sync_data()?;
-        draft.replace().map(drop)
+        draft.replace()?;
+        // Its name, and that of a new folder around it, must outlast a power cut too.
+        path.ancestors()
+            .skip(1)
+            .take(2)
+            .for_each(|folder| _ = File::open(folder).map(|it| it.sync_all()));
+        std::io::Result::Ok(())
     };
     write().trying_to("write", path)
 }
 
 fn names_in(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+    let name = |path: PathBuf| Some(path.file_name()?.to_string_lossy().into_owned());
+    files::entries(folder).filter_map(name).collect()
 }
 
 fn number(id: &str) -> Option<usize> {

@@ -136,6 +136,21 @@ impl SessionCopies {
         }
     }
 
+    /// Goes on from the copies that a crashed session made. They stay, since the keys that it took
+    /// out may not be today's.
+    pub(super) fn keep_earlier(&mut self) {
+        for name in files::list(&self.to, |_| true).unwrap_or_default() {
+            let read = |folder: &Path| fs::read(folder.join(&name)).unwrap_or_default();
+            let (copy, original) = (read(&self.to), read(&self.from));
+            if copy.ends_with(b"\n") {
+                let lines = copy.iter().filter(|&&byte| byte == b'\n').count();
+                let copied = original.split_inclusive(|&byte| byte == b'\n').take(lines);
+                let bytes = copied.map(|line| line.len() as u64).sum();
+                self.files.insert(name, Copied { size: bytes, bytes });
+            }
+        }
+    }
+
     /// Copies what was added, and returns whether there was any. A file that the host is busy
     /// moving waits for next time.
     pub(super) fn update(&mut self, keys: &Keys) -> Result<bool> {
@@ -183,4 +198,22 @@ fn read_from(path: &Path, start: u64) -> io::Result<Vec<u8>> {
     file.seek(SeekFrom::Start(start))?;
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn copying_goes_on_after_the_lines_that_a_crashed_session_redacted() {
+        let folder = tempfile::tempdir().unwrap();
+        let [from, to] = ["from", "to"].map(|name| folder.path().join(name));
+        for (folder, text) in [(&from, "an-old-key\nlast\n"), (&to, "[redacted]\n")] {
+            fs::create_dir(folder).unwrap();
+            fs::write(folder.join("a.jsonl"), text).unwrap();
+        }
+        let mut copies = SessionCopies { from, to, endings: &[".jsonl"], files: HashMap::new() };
+        copies.keep_earlier();
+        assert_eq!(copies.files[Path::new("a.jsonl")].bytes, "an-old-key\n".len() as u64);
+    }
 }

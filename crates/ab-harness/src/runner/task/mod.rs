@@ -203,6 +203,11 @@ impl Task {
             (Some(task), ..) => Checker::Harbor(task),
             (_, Some(command), _, false) => Checker::Command(command),
             (_, None, true, false) => Checker::Script,
+            (_, None, false, true) if spec.install.is_some() => {
+                return Err(invalid(
+                    "what `install` adds would not match expected/: give a checker",
+                ));
+            }
             (_, None, false, true) => Checker::ExpectedTree,
             _ => {
                 return Err(invalid(

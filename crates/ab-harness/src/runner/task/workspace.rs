@@ -131,7 +131,7 @@ impl<'a> Workspace<'a> {
             in_shell(r#"git apply "$TASK_DIR/solution.patch""#)
         } else if material.join("solution").is_dir() {
             self.has_unsent.set(true);
-            return files::copy_tree(&material.join("solution"), tree, |_| true).map(|()| true);
+            return Overlay::lay(&material.join("solution"), tree).map(|_| true);
         } else if self.task.task.is_judged_by_tree() {
             for file in files::list(tree, |_| true)? {
                 fs::remove_file(tree.join(file)).trying_to("clear", tree)?;

@@ -3,7 +3,6 @@
 //! A back end may add lines of its own, and reports its own failure as an exit code. So the command
 //! prints a mark before and after, and its code counts only if both are there.
 
-use std::path::Path;
 use std::time::Duration;
 
 use agent_host::Variables;
@@ -58,10 +57,6 @@ pub(super) fn result_of(printed: Option<String>) -> Result<CommandResult> {
         let said = Some(said).filter(|it| !it.is_empty()).map(|it| format!(": {it}"));
         Error::Environment(format!("a command did not run to its end{}", said.unwrap_or_default()))
     })
-}
-
-pub(super) fn quoted(word: impl AsRef<Path>) -> String {
-    shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()
 }
 
 #[cfg(test)]

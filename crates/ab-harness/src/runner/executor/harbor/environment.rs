@@ -13,12 +13,13 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
 use super::archive::Archive;
-use super::command::{Script, quoted, result_of};
+use super::command::{Script, result_of};
 use super::driver::{Driver, Pending};
 use crate::harbor::TrialEnding;
 use crate::runner::error::{Error, Result};
 use crate::runner::scratch::ScratchFolder;
 use crate::runner::task::{CommandResult, Remote, TaskCommand};
+use crate::runner::words::quoted;
 
 /// How much of the end of a task's command's output is kept.
 const KEPT_OUTPUT: usize = 512 << 10;

@@ -8,12 +8,13 @@ use agent_host::process::{Cancel, Ending, Output, ProcessEvent};
 use agent_host::{Agent, Folders, Launch, Place, Profile, WaitLimit};
 use serde_json::json;
 
-use super::command::{Script, quoted};
+use super::command::Script;
 use super::environment::Environment;
 use super::keeper::Keeper;
 use super::orders::Orders;
 use crate::runner::error::{Error, Result};
 use crate::runner::task::Remote;
+use crate::runner::words::quoted;
 
 /// The oldest Node that every host runs on.
 const OLDEST_NODE: [u32; 2] = [22, 19];

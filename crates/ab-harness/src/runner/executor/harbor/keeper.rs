@@ -12,7 +12,7 @@ use agent_host::Folders;
 use agent_host::process::{Cancel, Ending, Pipe, ProcessEvent};
 use serde_json::json;
 
-use super::command::{Script, quoted, result_of};
+use super::command::{Script, result_of};
 use super::driver::Pending;
 use super::environment::Environment;
 use super::events::{Event, ExitCause, Lines, write_session};
@@ -20,6 +20,7 @@ use super::orders::{LEASE, Orders};
 use super::tunnel::Tunnel;
 use crate::runner::error::{Attempting, Error, Result};
 use crate::runner::task::Remote;
+use crate::runner::words::quoted;
 
 /// The least time between two looks, which spares the back end's own limits.
 const LOOK_EVERY: Duration = Duration::from_millis(250);

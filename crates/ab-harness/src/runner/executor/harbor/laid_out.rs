@@ -9,7 +9,7 @@ use agent_host::{Folders, Variables};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::command::{Script, quoted};
+use super::command::Script;
 use super::environment::Environment;
 use crate::runner::check::Solvable;
 use crate::runner::error::{Error, Result};
@@ -17,6 +17,7 @@ use crate::runner::prepared::Prepared;
 use crate::runner::scratch::ScratchFolder;
 use crate::runner::task::{CommandResult, FrozenTask, Workspace};
 use crate::runner::words::last_line;
+use crate::runner::words::quoted;
 use crate::stored::RunOutcome;
 
 /// Dropping it stops the environment, and then removes the folders here.

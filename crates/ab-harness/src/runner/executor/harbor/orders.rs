@@ -6,9 +6,10 @@ use std::time::Duration;
 use agent_host::{Folders, Launch};
 use serde_json::json;
 
-use super::command::{Script, quoted};
+use super::command::Script;
 use crate::runner::error::Result;
 use crate::runner::files;
+use crate::runner::words::quoted;
 
 const SOURCE: &str = include_str!("keeper.mjs");
 /// The keeper ends a host that nobody has looked at for this long.

@@ -89,3 +89,16 @@ fn a_rehearsal_pays_list_prices_only_for_a_model_that_it_names() {
         assert_eq!(lab.results().spent(), usd(cents));
     }
 }
+
+#[test]
+fn a_resume_cannot_reprice_a_model_that_has_been_charged() {
+    let mut lab = lab_of("claude-sonnet-4-6", &[answer("claude-sonnet-4-6", input(100_000))]);
+    lab.run();
+    lab.settings.repeat = 2;
+    lab.replace(
+        "tool-ab.toml",
+        "prices.large",
+        "prices.claude-sonnet-4-6 = { input = 9, output = 9 }\nprices.large",
+    );
+    assert!(lab.refusal().contains("price"));
+}

@@ -120,7 +120,10 @@ impl Secrets {
     /// Adds the secrets of a file of `NAME=VALUE` lines.
     pub(crate) fn add_variables_file(&mut self, text: &str) {
         for (name, value) in text.lines().filter_map(|line| line.split_once('=')) {
-            self.add_passed(name.trim(), value.trim().trim_matches(['"', '\'']));
+            // Programs differ on whether a comment may follow, so it counts with and without.
+            for value in [value, value.split('#').next().unwrap_or(value)] {
+                self.add_passed(name.trim(), value.trim().trim_matches(['"', '\'']));
+            }
         }
     }
 

@@ -18,6 +18,13 @@ fn documents_give_up_their_secrets_and_nothing_else() {
 }
 
 #[test]
+fn a_comment_after_a_value_in_a_file_of_variables_does_not_hide_it() {
+    let mut secrets = Secrets::default();
+    secrets.add_variables_file("A_KEY=sk-first-1234 # staging\nexport B=\"sk-second-99\" # old\n");
+    assert_eq!(secrets.redactor().text("sk-first-1234 sk-second-99"), "[redacted] [redacted]");
+}
+
+#[test]
 fn a_passed_value_is_a_secret_whatever_its_name_unless_it_is_plainly_harmless() {
     let masked = |name, value| {
         let mut secrets = Secrets::default();
