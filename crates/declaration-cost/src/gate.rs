@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::Serialize;
 use session_model::Tokens;
 
-use crate::{Comparison, Cost, Error, Flaw, Measurement, Selection, Shift};
+use crate::{Caveat, Comparison, Cost, Error, Flaw, Measurement, Selection, Shift};
 
 /// A size against a limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -66,7 +66,7 @@ impl Measurement {
     }
 
     fn is_whole(&self) -> bool {
-        !self.flaws.iter().any(Flaw::cuts_list_short)
+        !self.flaws.iter().any(Flaw::cuts_list_short) && !self.caveats.contains(&Caveat::MorePages)
     }
 }
 

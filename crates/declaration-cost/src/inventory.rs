@@ -10,6 +10,7 @@ use wildmatch::WildMatch;
 use crate::Flaw;
 use crate::declaration::{Declaration, is_placeholder, split_mcp_name};
 use crate::prompt::{self, List};
+use crate::selection::picks_tool;
 
 /// What was measured.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +47,13 @@ pub enum Origin {
     ToolList,
     /// A session log.
     Log,
+}
+
+impl Origin {
+    /// Whether the tools were measured as listed, and not as a host words them.
+    pub fn is_hostless(self) -> bool {
+        matches!(self, Self::Servers | Self::ToolList)
+    }
 }
 
 /// Whether a tool's declaration is in the model's context.
@@ -144,7 +152,7 @@ impl Tool {
     }
 }
 
-/// Whether `pattern`, a name with any `*`s or an MCP server's `mcp__NAME`, picks the tool `name`.
+/// Whether a host takes `pattern`, a name with any `*`s or a server's `mcp__NAME`, for the tool `name`.
 pub(crate) fn picks(pattern: &str, name: &str) -> bool {
     WildMatch::new(pattern).matches(name)
         || pattern.starts_with("mcp__")
@@ -233,8 +241,11 @@ impl Inventory {
     /// they are, although a host might change them: give a live host its exclusions instead.
     pub fn exclude(&mut self, patterns: &[String]) {
         for pattern in patterns {
-            let mut picked =
-                self.tools.iter_mut().filter(|tool| picks(pattern, &tool.name)).peekable();
+            let mut picked = self
+                .tools
+                .iter_mut()
+                .filter(|tool| picks_tool(pattern, &tool.name, tool.server.as_deref()))
+                .peekable();
             if picked.peek().is_none() {
                 self.unknown_tools.push(pattern.clone());
             }

@@ -60,7 +60,7 @@ pub fn common_name(name: &str) -> String {
     name.replace('-', "_")
 }
 
-fn picks_tool(pattern: &str, tool: &str, server: Option<&str>) -> bool {
+pub(crate) fn picks_tool(pattern: &str, tool: &str, server: Option<&str>) -> bool {
     WildMatch::new(&common_name(pattern)).matches(&common_name(tool))
         || pattern.strip_prefix("mcp__").is_some_and(|name| picks_server(name, tool, server))
 }

@@ -249,6 +249,7 @@ fn a_list_is_read_however_it_was_saved() {
         assert_eq!((measurement.fingerprint, measurement.caveats), (clean.fingerprint, vec![]));
     }
     assert_eq!(measure(&first).caveats, [Caveat::MorePages]);
+    assert!(!measure(&first).gate(session_model::Tokens(9999), &Default::default()).passed);
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub(crate) fn short_id(id: &str) -> &str {
 
 /// The last folder of `path`. A page is made to be passed on, and those above it often name a person.
 pub(crate) fn project_name(path: &str) -> String {
-    const WIDTH: usize = 24;
+    const WIDTH: usize = 20;
     shorten_name(path.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or(path), WIDTH)
 }
 

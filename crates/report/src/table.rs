@@ -19,6 +19,14 @@ pub enum Priority {
     Essential,
 }
 
+impl Priority {
+    /// This if a column has anything to tell, and otherwise [`Self::DataOnly`].
+    #[must_use]
+    pub fn only_if(self, is_telling: bool) -> Self {
+        if is_telling { self } else { Self::DataOnly }
+    }
+}
+
 /// A column of a [`Table`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {

@@ -195,6 +195,12 @@ impl Part {
         let logs = Logs::find(&self.paths)?.with_roles(roles.clone());
         let (corpus, records) = logs.read(|| Clock::new(settings))?;
         let mut scope = scope.clone();
+        scope.filter = scope.filter.with_whole_session(&corpus).map_err(|error| match error {
+            session_model::Error::NotOneSession { found, .. } if found.is_empty() => {
+                crate::Error::NothingPasses
+            }
+            other => other.into(),
+        })?;
         scope.filter.since = scope.filter.since.max(self.from);
         scope.filter.until = scope.filter.until.into_iter().chain(self.to).min();
         let total = Analysis::new(&corpus, records, settings, scope)?.total();

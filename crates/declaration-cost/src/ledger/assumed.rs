@@ -6,7 +6,7 @@ use session_model::{Corpus, Host, Tokens};
 
 use super::sizes::Declared;
 use crate::declaration::split_mcp_name;
-use crate::{Measurement, Origin, State};
+use crate::{Measurement, State};
 
 pub(super) struct Assumption {
     /// The host whose logs it is for; any, if no host was measured.
@@ -16,7 +16,7 @@ pub(super) struct Assumption {
 
 impl Assumption {
     pub(super) fn new(measurement: &Measurement, corpus: &Corpus) -> Self {
-        let is_hostless = matches!(measurement.source.origin, Origin::Servers | Origin::ToolList);
+        let is_hostless = measurement.source.origin.is_hostless();
         let aliases =
             if is_hostless { server_aliases(measurement, corpus) } else { BTreeMap::new() };
         let sent = measurement.tools.iter().filter(|tool| tool.state != State::OffByDefault);

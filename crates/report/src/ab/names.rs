@@ -46,12 +46,12 @@ impl<'a> Names<'a> {
 
     /// A heading for one task set and model.
     pub(super) fn group(&self, set: &str, model: &str) -> String {
-        format!("{} on the {set} tasks", self.model(model))
+        format!("{}{}", self.model(model), on(set))
     }
 
     /// ` on the locate tasks`, or nothing where there are no others.
     pub(super) fn on_set(&self, set: &str) -> String {
-        if self.has_several_sets { format!(" on the {set} tasks") } else { String::new() }
+        if self.has_several_sets { on(set) } else { String::new() }
     }
 
     /// How a sentence about the first arm begins: by the tools that set it apart, where few do.
@@ -67,5 +67,13 @@ impl<'a> Names<'a> {
             (0, 1..=MOST_TOOLS_NAMED) => format!("Without {} ({a} against {b})", listed(removed)),
             _ => format!("With {a} rather than {b}"),
         }
+    }
+}
+
+fn on(set: &str) -> String {
+    if set.ends_with("tasks") {
+        format!(" on the set {set}")
+    } else {
+        format!(" on the {set} tasks")
     }
 }

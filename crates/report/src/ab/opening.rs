@@ -9,7 +9,6 @@ use super::names::Names;
 use crate::{Cell, Column, Priority, Table};
 
 pub(super) fn table(analysis: &Analysis, names: &Names<'_>) -> Table {
-    let shown_if = |is_telling, priority| if is_telling { priority } else { Priority::DataOnly };
     let any = |test: &dyn Fn(&ArmSummary) -> bool| analysis.cells.iter().any(test);
     let has = |metric: Metric| any(&|cell| cell.metrics[&metric].mean.is_some());
     let first = analysis.cells.first();
@@ -18,18 +17,18 @@ pub(super) fn table(analysis: &Analysis, names: &Names<'_>) -> Table {
         || analysis.arms.iter().any(|arm| arm.model.is_some());
     let has_abouts = analysis.arms.iter().any(|arm| arm.about.is_some());
     let mut table = Table::new([
-        Column::new("tasks").priority(shown_if(has_sets, Priority::Essential)),
-        Column::new("model").priority(shown_if(has_models, Priority::Essential)),
+        Column::new("tasks").priority(Priority::Essential.only_if(has_sets)),
+        Column::new("model").priority(Priority::Essential.only_if(has_models)),
         Column::new("arm").essential().define("One of the set-ups that ran the tasks."),
-        Column::new("passes").priority(shown_if(has(Metric::Pass), Priority::Essential)),
-        Column::new("cost per run").priority(shown_if(has(Metric::Cost), Priority::Essential)),
+        Column::new("passes").priority(Priority::Essential.only_if(has(Metric::Pass))),
+        Column::new("cost per run").priority(Priority::Essential.only_if(has(Metric::Cost))),
         Column::new("cost per pass")
-            .priority(shown_if(has(Metric::Cost) && has(Metric::Pass), Priority::High))
+            .priority(Priority::High.only_if(has(Metric::Cost) && has(Metric::Pass)))
             .define("The cost of all its runs, failed ones included, for each that passed."),
         Column::new("verdict")
             .essential()
             .define("What is proven of this arm against the control, which is the arm that most others are compared with. Inconclusive is not a tie."),
-        Column::new("what it is").priority(shown_if(has_abouts, Priority::Essential)),
+        Column::new("what it is").priority(Priority::Essential.only_if(has_abouts)),
     ]);
     let control = control(analysis);
     for cell in &analysis.cells {

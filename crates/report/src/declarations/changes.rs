@@ -2,9 +2,7 @@
 
 use std::cmp::Ordering;
 
-use declaration_cost::{
-    Change, ChangeKind, Comparison, Family, Figure, Measurement, Origin, Shift, Size,
-};
+use declaration_cost::{Change, ChangeKind, Comparison, Family, Figure, Measurement, Shift, Size};
 use session_model::Tokens;
 
 use super::{Declarations, Findings, state_name, subject, tokens};
@@ -67,8 +65,7 @@ fn add_mismatches(findings: &mut Findings<'_>, now: &Measurement, comparison: &C
     }
     let (then, source) = (&comparison.source, &now.source);
     // Only a host words its declarations by the model.
-    let is_other_model =
-        then.model != source.model && !matches!(source.origin, Origin::Servers | Origin::ToolList);
+    let is_other_model = then.model != source.model && !source.origin.is_hostless();
     if is_other_model || (then.host, &then.version) != (source.host, &source.version) {
         let measured = Some(subject(then)).filter(|subject| !subject.is_empty());
         let measured = measured.unwrap_or("tools with no host".into());

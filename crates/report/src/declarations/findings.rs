@@ -13,6 +13,9 @@ use crate::{Cell, Document};
 pub(super) fn add(document: &mut Document, declarations: &Declarations) {
     let measurement = &declarations.measurement;
     let off = measurement.tools.iter().filter(|tool| tool.state == State::OffByDefault);
+    // A live host's excluded tools are sized in full, though it might have deferred them.
+    let saving =
+        if measurement.source.origin == Origin::Live { "That saves at most" } else { "That saves" };
     let sentences = [
         Some(overall(measurement)),
         server(measurement),
@@ -21,7 +24,7 @@ pub(super) fn add(document: &mut Document, declarations: &Declarations) {
         costliest(measurement),
         deferred(measurement),
         held_back(off, "off by default", "Turned on, that would add"),
-        held_back(&measurement.excluded, "excluded", "That saves"),
+        held_back(&measurement.excluded, "excluded", saving),
     ];
     for sentence in sentences.into_iter().flatten() {
         document.finding(sentence);
@@ -34,15 +37,11 @@ pub(super) fn price(cost: Cost) -> String {
     usd.map(|usd| format!(" That costs {usd} for 1,000 requests.")).unwrap_or_default()
 }
 
-fn is_hostless(measurement: &Measurement) -> bool {
-    matches!(measurement.source.origin, Origin::Servers | Origin::ToolList)
-}
-
 fn overall(measurement: &Measurement) -> String {
     let total = measurement.default_total;
     let (amount, price) = (tokens(total.tokens), price(total));
     let callable = measurement.tools.iter().filter(|tool| !tool.is_namespace);
-    if is_hostless(measurement) {
+    if measurement.source.origin.is_hostless() {
         let tools = counted(callable.filter(|tool| tool.state == State::Declared).count(), "tool");
         return format!(
             "The list has {tools}. Sent in full, it would add {amount} to every request.{price}"
@@ -61,7 +60,11 @@ fn server(measurement: &Measurement) -> Option<String> {
     let server = measurement.servers.iter().min_by_key(|server| Reverse(server.cost.tokens))?;
     let own = own_text(measurement, server);
     let own = (own > Tokens::ZERO).then(|| {
-        let what = if is_hostless(measurement) { "instructions" } else { "name and instructions" };
+        let what = if measurement.source.origin.is_hostless() {
+            "instructions"
+        } else {
+            "name and instructions"
+        };
         format!("The server's {what} account for {}.", tokens(own))
     });
     if server.cost == measurement.total {

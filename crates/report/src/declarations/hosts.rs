@@ -6,9 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use declaration_cost::{Charge, Cost, Measurement, State, common_name};
 use session_model::Tokens;
 
-use super::{
-    Declarations, Findings, changes, findings, notes, shown_if, subject, tables, tokens, warnings,
-};
+use super::{Declarations, Findings, changes, findings, notes, subject, tables, tokens, warnings};
 use crate::{Cell, Column, Document, Priority, Table};
 
 /// Lays out one measurement for each host. With `whole`, the hosts' own tools are listed too.
@@ -93,7 +91,7 @@ fn side_by_side(measurements: &[&Measurement], whole: bool) -> Table {
                 .essential()
                 .define(format!("The tokens that it adds to every request of {host}.")),
             Column::new(format!("{host} loaded"))
-                .priority(shown_if(defers, Priority::High))
+                .priority(Priority::High.only_if(defers))
                 .define("Its tokens after the model has asked for it, where the host defers it."),
         ]
     });

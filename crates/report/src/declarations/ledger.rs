@@ -6,7 +6,7 @@ use bill::Usd;
 use declaration_cost::{Entry, Ledger};
 use session_model::Tokens;
 
-use super::{by_number, shown_if, tokens};
+use super::{by_number, tokens};
 use crate::chart::{Axis, Chart, Ink, Plot, Point, Scatter, Series};
 use crate::document::LEDGER;
 use crate::text::{counted, first_few};
@@ -176,7 +176,7 @@ impl Layout {
     fn columns(self, subject: &str) -> [Column; 6] {
         [
             Column::new(subject).essential(),
-            Column::new("host").priority(shown_if(self.several_hosts, Priority::High)),
+            Column::new("host").priority(Priority::High.only_if(self.several_hosts)),
             Column::new("requests")
                 .key("declared_requests")
                 .define("The requests that were sent its full declaration."),
@@ -201,7 +201,7 @@ impl Layout {
         let mut table = Table::new(self.columns(subject).into_iter().chain([
             Column::new("listing tokens")
                 .key("deferred_tokens")
-                .priority(shown_if(any_deferred, Priority::Normal))
+                .priority(Priority::Normal.only_if(any_deferred))
                 .define("The tokens of its name, once for each request that was sent only its name. For a server, its instructions count too."),
             Column::new("calls").essential().define("The calls that the model made itself."),
             Column::new("result tokens").key("result_tokens").priority(Priority::Low).define("The tokens that its calls returned."),
@@ -213,7 +213,7 @@ impl Layout {
             Column::new("assumed").priority(Priority::DataOnly),
             Column::new("calls by scripts")
                 .key("nested_calls")
-                .priority(shown_if(any_nested, Priority::High))
+                .priority(Priority::High.only_if(any_nested))
                 .define("The calls that the model's scripts made. Their results go to the script, not to the model."),
         ]));
         for entry in entries {

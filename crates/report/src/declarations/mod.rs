@@ -17,7 +17,7 @@ use session_model::Tokens;
 pub use hosts::across_hosts;
 pub use ledger::{join_ledger, ledger};
 
-use crate::{Cell, Document, Priority};
+use crate::{Cell, Document};
 
 /// A measurement, with whatever was asked about it.
 #[derive(Clone, Debug, Serialize)]
@@ -132,8 +132,4 @@ fn tokens(count: Tokens) -> String {
 
 fn by_number<'a>(count: impl TryInto<u64>, one: &'a str, several: &'a str) -> &'a str {
     if count.try_into().ok() == Some(1) { one } else { several }
-}
-
-fn shown_if(is_needed: bool, priority: Priority) -> Priority {
-    if is_needed { priority } else { Priority::DataOnly }
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use declaration_cost::{Charge, Cost, Family, Measurement, State};
 use session_model::{Bytes, Tokens};
 
-use super::{findings, shown_if, state_name, tokens};
+use super::{findings, state_name, tokens};
 use crate::chart::{Bars, Chart, Ink, Plot, Series};
 use crate::{Cell, Column, Document, Priority, Table, Unit};
 
@@ -39,19 +39,19 @@ pub(super) fn charge_columns(measurement: &Measurement) -> [Column; 16] {
     let has_parts = any(|tool| tool.declaration != tool.cost.bytes);
     [
         Column::new("tool").essential(),
-        Column::new("server").priority(shown_if(needs_servers, Priority::High)),
+        Column::new("server").priority(Priority::High.only_if(needs_servers)),
         Column::new("state")
-            .priority(shown_if(any(|tool| tool.state != State::Declared), Priority::High))
+            .priority(Priority::High.only_if(any(|tool| tool.state != State::Declared)))
             .define("A declared tool is sent in full with every request. A deferred one is sent after the model asks for it. One that is off by default is sent after the user turns it on."),
         Column::new("declaration")
-            .priority(shown_if(has_parts, Priority::Low))
+            .priority(Priority::Low.only_if(has_parts))
             .define("The bytes of its name, description and parameters, as compact JSON."),
         Column::new("listing")
             .key("snippet")
-            .priority(shown_if(any(|tool| tool.snippet > Bytes::ZERO), Priority::Low))
+            .priority(Priority::Low.only_if(any(|tool| tool.snippet > Bytes::ZERO)))
             .define("The bytes of its line in the system prompt's list of tools."),
         Column::new("guidelines")
-            .priority(shown_if(any(|tool| tool.guidelines > Some(Bytes::ZERO)), Priority::Low))
+            .priority(Priority::Low.only_if(any(|tool| tool.guidelines > Some(Bytes::ZERO))))
             .define("The bytes of its rules in the system prompt. A rule that two tools share is charged to the first."),
         Column::new("bytes").define("The bytes of all the text that it adds to a request."),
         Column::new("tokens").essential().define("The tokens of all the text that it adds to a request."),
@@ -105,14 +105,14 @@ fn row(name: &str, cost: Cost, tool: Option<&Charge>, measurement: &Measurement)
 fn o200k_column(measurement: &Measurement) -> Column {
     Column::new("o200k")
         .key("tokens_o200k")
-        .priority(shown_if(measurement.family != Family::O200k, Priority::Low))
+        .priority(Priority::Low.only_if(measurement.family != Family::O200k))
         .define("The tokens that it adds to a request, as OpenAI's o200k tokenizer counts them.")
 }
 
 fn loaded_column(is_needed: bool) -> Column {
     Column::new("once loaded")
         .key("loaded_tokens")
-        .priority(shown_if(is_needed, Priority::High))
+        .priority(Priority::High.only_if(is_needed))
         .define("The tokens that it takes after the model has asked for it.")
 }
 
@@ -123,7 +123,7 @@ fn share_column() -> Column {
 fn price_column(measurement: &Measurement) -> Column {
     Column::new("per 1,000 requests")
         .key("usd_per_1000_requests")
-        .priority(shown_if(measurement.price.is_some(), Priority::High))
+        .priority(Priority::High.only_if(measurement.price.is_some()))
         .define("What it costs in 1,000 requests that read it from the prompt cache.")
 }
 
@@ -191,7 +191,7 @@ pub(super) fn add_parts(document: &mut Document, measurement: &Measurement, whol
         Column::new("tool").essential(),
         Column::new("tokens now").priority(Priority::High).define("What it adds to every request."),
         Column::new("in full")
-            .priority(shown_if(tools.iter().any(|tool| is_held_back(tool)), Priority::High))
+            .priority(Priority::High.only_if(tools.iter().any(|tool| is_held_back(tool))))
             .define("Its tokens once it is loaded or turned on."),
         Column::new("its largest parts, in tokens").essential(),
     ]);

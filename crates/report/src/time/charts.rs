@@ -65,8 +65,17 @@ fn cuts(turn: &Lane) -> impl Iterator<Item = Range<Timestamp>> {
 
 /// How far from the left edge a moment of `turn` is drawn.
 fn clock(turn: &Lane) -> impl Fn(Timestamp) -> Millis {
-    let (start, cuts) = (turn.span().start, Vec::from_iter(cuts(turn)));
-    move |at| at - start - cuts.iter().map(|cut| cut.end.min(at) - cut.start).sum()
+    let start = turn.span().start;
+    // Each cut, with the length of those before it.
+    let cuts = cuts(turn).scan(Millis::ZERO, |sum, cut| {
+        Some((std::mem::replace(sum, *sum + (cut.end - cut.start)), cut))
+    });
+    let cuts = Vec::from_iter(cuts);
+    move |at| {
+        let last = cuts[..cuts.partition_point(|(_, cut)| cut.start < at)].last();
+        at - start
+            - last.map_or(Millis::ZERO, |(before, cut)| *before + (cut.end.min(at) - cut.start))
+    }
 }
 
 pub(super) fn timeline(session: &SessionTimeline, most_lanes: usize, zone: &TimeZone) -> Chart {

@@ -137,7 +137,12 @@ pub(super) const DATA: [Figure; 14] = [
 ];
 
 /// And their last columns.
-pub(super) const LAST_DATA: [Figure; 3] = [MODEL, SUBAGENTS, OTHER];
+pub(super) const LAST_DATA: [Figure; 4] = [
+    MODEL,
+    SUBAGENTS,
+    OTHER,
+    for_programs("requests_without_output", |it| it.requests_without_output.into()),
+];
 
 /// The columns that say who was waited for.
 pub(super) fn parts(total: &Figures) -> Vec<Figure> {

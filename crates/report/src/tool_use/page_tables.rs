@@ -8,7 +8,7 @@ use bill::{Bill, GroupBill, Usd};
 use super::bill::{COST, share};
 use super::clusters::ListedCluster;
 use super::list::{Listed, Listing};
-use crate::Priority::{self, DataOnly, Normal};
+use crate::Priority::Normal;
 use crate::{Cell, Column, Document, Table};
 
 /// Errors that share a row.
@@ -19,10 +19,6 @@ struct Errors<'a> {
     round_trip_usd: Option<Usd>,
     recovery_calls: usize,
     recovery_usd: Option<Usd>,
-}
-
-fn shown_if(is_telling: bool) -> Priority {
-    if is_telling { Normal } else { DataOnly }
 }
 
 /// A row for each cluster. Unless the page `quotes`, lone errors of one tool and kind share a row,
@@ -41,7 +37,7 @@ pub(super) fn errors(clusters: &[ListedCluster], quotes: bool) -> Document {
         Column::new("host"),
         Column::new("parameter")
             .define("The one that was wrong.")
-            .priority(shown_if(has_parameters)),
+            .priority(Normal.only_if(has_parameters)),
         Column::new("calls to recover").define(
             "After a fault, the calls up to the next success on the same file or command, within \
              ten. Some may have been other work.",
@@ -49,8 +45,10 @@ pub(super) fn errors(clusters: &[ListedCluster], quotes: bool) -> Document {
         Column::new("their cost").define("The requests that made those calls."),
         Column::new("messages")
             .define("How many different messages these errors had, apart from paths and numbers.")
-            .priority(shown_if(!quotes)),
-        Column::new("message").define("Paths and numbers are masked.").priority(shown_if(quotes)),
+            .priority(Normal.only_if(!quotes)),
+        Column::new("message")
+            .define("Paths and numbers are masked.")
+            .priority(Normal.only_if(quotes)),
     ]);
     for errors in in_rows(clusters, quotes) {
         let ListedCluster { host, tool, kind, parameter, message, example, .. } = errors.first;
@@ -130,7 +128,7 @@ pub(super) fn list(listing: &Listing) -> Document {
 }
 
 fn calls(calls: &[Listed]) -> Table {
-    let if_any = |has: fn(&Listed) -> bool| shown_if(calls.iter().any(has));
+    let if_any = |has: fn(&Listed) -> bool| Normal.only_if(calls.iter().any(has));
     let mut table = Table::new([
         Column::new("tool"),
         Column::new("cost").define(COST),
