@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use crate::Format;
 use crate::claims::{Claims, Spared};
-use crate::file::{check_writable, create_folder, write_text};
-use crate::process::print;
+use crate::file::{check_writable, create_folder, write_atomically, write_text};
+use crate::process::{print, printed};
 
 /// The width of a table that goes to a file or a pipe.
 const UNSEEN_WIDTH: usize = 160;
@@ -107,7 +107,14 @@ impl Output {
                 Terminal { width: self.width(), definitions: self.verbose },
             ),
             Format::Markdown => render::markdown(&document()),
-            Format::Json => render::json(results)?,
+            Format::Json => {
+                return match &self.file {
+                    Some(path) => {
+                        write_atomically(path, |file| Ok(render::write_json(results, file)?))
+                    }
+                    None => printed(render::write_json(results, io::stdout().lock())),
+                };
+            }
             Format::Csv => render::csv(&document())?,
             Format::Tsv => render::tsv(&document())?,
             Format::Html => render::html(&document()),

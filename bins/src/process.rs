@@ -45,7 +45,12 @@ pub fn run<Cli: Parser>(work: impl FnOnce(Cli) -> anyhow::Result<Exit>) -> ExitC
 /// Writes to standard output. A reader that has gone, as `head` does, is no error, and must not
 /// hide a tripped gate either, so the command carries on to its own exit code.
 pub(crate) fn print(mut stdout: impl Write, bytes: &[u8]) -> anyhow::Result<()> {
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+    printed(stdout.write_all(bytes).and_then(|()| stdout.flush()))
+}
+
+/// What comes of such a write.
+pub(crate) fn printed(outcome: io::Result<()>) -> anyhow::Result<()> {
+    match outcome {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(anyhow::Error::new(error).context("cannot write to standard output"))
         }

@@ -210,8 +210,11 @@ impl Cli {
             || Breakdown::new(&analysis, &grouping, self.gaps.unwrap_or(0)),
         );
         exported?;
-        let is_page = output.format() == Format::Html;
-        let breakdown = if is_page { breakdown.for_page(&analysis) } else { breakdown };
+        let breakdown = match output.format() {
+            Format::Html => breakdown.for_page(&analysis),
+            Format::Table | Format::Markdown => breakdown.for_people(),
+            _ => breakdown,
+        };
         // The process is about to end, and freeing many logs' records one by one takes a while.
         std::mem::forget(analysis);
         std::mem::forget(corpus);

@@ -9,7 +9,7 @@ mod terminal_chart;
 mod terminal_table;
 
 pub use delimited::{csv, spreadsheet_text, tsv};
-pub use json::json;
+pub use json::{json, write_json};
 pub use markdown::markdown;
 pub use page::html;
 pub use terminal::{Terminal, terminal};

@@ -68,6 +68,8 @@ pub struct Breakdown {
     opened: Vec<(String, SessionTimeline)>,
     #[serde(skip)]
     is_for_page: bool,
+    #[serde(skip)]
+    has_data_table: bool,
 }
 
 /// What the main table is.
@@ -129,6 +131,7 @@ impl Breakdown {
             only_session: timelines(analysis, only_session.as_slice()).pop(),
             opened: Vec::new(),
             is_for_page: false,
+            has_data_table: true,
         }
     }
 
@@ -136,10 +139,18 @@ impl Breakdown {
     /// the timelines of the longest sessions.
     #[must_use]
     pub fn for_page(self, analysis: &Analysis<'_>) -> Self {
-        let gaps = if self.gaps.is_empty() { analysis.gaps(GAPS_ON_PAGE) } else { self.gaps };
+        let gaps =
+            if self.gaps.is_empty() { analysis.gaps(GAPS_ON_PAGE) } else { self.gaps.clone() };
         let sessions = rows::longest_sessions(&self.rows).take(SESSIONS_OPENED);
         let sessions = Vec::from_iter(sessions.filter(|_| self.only_session.is_none()));
-        Self { gaps, opened: timelines(analysis, &sessions), is_for_page: true, ..self }
+        let opened = timelines(analysis, &sessions);
+        Self { gaps, opened, is_for_page: true, ..self.for_people() }
+    }
+
+    /// The same, whose document leaves out the rows for CSV and TSV. They are most of a large one.
+    #[must_use]
+    pub fn for_people(self) -> Self {
+        Self { has_data_table: false, ..self }
     }
 
     /// The same, with a row for each of `arms`, whose logs were read apart.

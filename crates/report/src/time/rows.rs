@@ -74,7 +74,7 @@ pub(super) fn add(breakdown: &Breakdown, zone: &TimeZone, document: &mut Documen
         table.cap(ROWS_SHOWN);
     }
     document.heading(heading(by)).table(table);
-    if !breakdown.is_for_page {
+    if breakdown.has_data_table {
         document.data_table(data(rows));
     }
     let opening = match shown.iter().filter(|row| !row.nested).count() > opened.len() {
