@@ -52,7 +52,7 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// Room for the records of two programs on 10 GB of logs.
+    /// A program keeps 10 MB to 30 MB for a gigabyte of logs.
     pub const DEFAULT_LIMIT: Bytes = Bytes(500_000_000);
 
     /// A cache in `folder`, which is made when it is first used.
