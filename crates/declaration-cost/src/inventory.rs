@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use bill::Prices;
 use serde::{Deserialize, Serialize};
 use session_model::{Bytes, Host};
-use wildmatch::WildMatch;
 
 use crate::Flaw;
 use crate::declaration::{Declaration, is_placeholder, split_mcp_name};
@@ -150,13 +149,6 @@ impl Tool {
     pub(crate) fn full_texts(&self) -> &Texts {
         self.loaded.as_ref().unwrap_or(&self.texts)
     }
-}
-
-/// Whether a host takes `pattern`, a name with any `*`s or a server's `mcp__NAME`, for the tool `name`.
-pub(crate) fn picks(pattern: &str, name: &str) -> bool {
-    WildMatch::new(pattern).matches(name)
-        || pattern.starts_with("mcp__")
-            && name.strip_prefix(pattern).is_some_and(|rest| rest.starts_with("__"))
 }
 
 /// The text that a request spends on tools, sorted by whose it is.

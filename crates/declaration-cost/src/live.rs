@@ -8,9 +8,10 @@ use std::{panic, thread};
 
 use agent_host::{Agent, Capture, Scope, Setup, Tools, WaitLimit};
 use session_model::Bytes;
+use wildmatch::WildMatch;
 
 use crate::instructions::Given;
-use crate::inventory::{Texts, Tool, picks};
+use crate::inventory::{Texts, Tool};
 use crate::{Caveat, Error, Inventory, Origin, State, request};
 
 impl Inventory {
@@ -215,4 +216,11 @@ fn together<A, B: Send>(
         (Ok(a), Err(_)) if has_servers => Ok((a, second()?)),
         (a, b) => Ok((a?, b?)),
     }
+}
+
+/// Whether a host takes `pattern`, a name with any `*`s or a server's `mcp__NAME`, for the tool `name`.
+fn picks(pattern: &str, name: &str) -> bool {
+    WildMatch::new(pattern).matches(name)
+        || pattern.starts_with("mcp__")
+            && name.strip_prefix(pattern).is_some_and(|rest| rest.starts_with("__"))
 }
