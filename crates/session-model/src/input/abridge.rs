@@ -70,12 +70,8 @@ pub(super) fn abridge(line: &[u8], unread: Option<Unread>, out: &mut Vec<u8>) {
 
 /// Counting is enough to tell an object from one that was torn and then written over.
 fn is_whole_object(text: &[u8]) -> bool {
-    // Sums of single bytes, so that many are taken in one step.
-    let (braces, quotes) = text.iter().fold((0u8, false), |(braces, quotes), &byte| {
-        let step = u8::from(byte == b'{').wrapping_sub(u8::from(byte == b'}'));
-        (braces.wrapping_add(step), quotes ^ (byte == b'"'))
-    });
-    matches!(text, [b'{', .., b'}']) && braces == 0 && !quotes
+    let count = |byte| memchr::memchr_iter(byte, text).count();
+    matches!(text, [b'{', .., b'}']) && count(b'{') == count(b'}') && count(b'"') % 2 == 0
 }
 
 /// A tear that was written over would have left a bracket.
