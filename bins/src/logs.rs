@@ -8,7 +8,6 @@ use anyhow::{Context, bail, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use confusion::Rules;
-use etcetera::BaseStrategy;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use session_model::{
     Cache, Cacheable, Corpus, Edge, Filter, Fold, Host, Logs, TimeError, Timestamp,
@@ -109,8 +108,7 @@ impl LogFlags {
 
     /// The user's cache, unless the flags skip it or there is no home folder.
     pub fn cache(&self) -> Option<Cache> {
-        let folders = etcetera::choose_base_strategy().ok().filter(|_| !self.no_cache)?;
-        Some(Cache::new(folders.cache_dir().join("toolgauge")))
+        Cache::default_folder().filter(|_| !self.no_cache).map(Cache::new)
     }
 }
 

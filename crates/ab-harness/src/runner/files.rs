@@ -7,6 +7,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use session_model::Cache;
 use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
@@ -64,9 +65,7 @@ pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// This program's folder in the user's cache.
 pub(crate) fn cache_folder() -> Result<PathBuf> {
-    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|p| p.is_absolute());
-    let cache = chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    Ok(cache.ok_or(Error::UnsetVariable("HOME".into()))?.join("toolgauge"))
+    Cache::default_folder().ok_or(Error::UnsetVariable("HOME".into()))
 }
 
 /// The files below `root`, by relative path.

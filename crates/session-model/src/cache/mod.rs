@@ -55,6 +55,14 @@ impl Cache {
     /// A program keeps 10 MB to 30 MB for a gigabyte of logs.
     pub const DEFAULT_LIMIT: Bytes = Bytes(500_000_000);
 
+    /// The programs' own folder in `XDG_CACHE_HOME`, or else in `~/.cache`.
+    pub fn default_folder() -> Option<PathBuf> {
+        let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+        let chosen = chosen.filter(|path| path.is_absolute());
+        let cache = chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
+        Some(cache.join("toolgauge"))
+    }
+
     /// A cache in `folder`, which is made when it is first used.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), limit: Self::DEFAULT_LIMIT }
